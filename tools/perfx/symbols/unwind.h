@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Call chains from copied user stacks, for x86-64 and arm64, on any host. */
+#ifndef PERFX_SYMBOLS_UNWIND_H
+#define PERFX_SYMBOLS_UNWIND_H
+
+#include "symbols/symbolizer.h"
+
+/* PERF_SAMPLE_REGS_USER and PERF_SAMPLE_STACK_USER of one sample. */
+struct user_stack {
+	uint64_t abi; /* PERF_SAMPLE_REGS_ABI_* */
+	uint64_t register_mask; /* attr.sample_regs_user */
+	const uint64_t *registers; /* one for each bit of the mask */
+	const void *bytes;
+	uint64_t size; /* dyn_size */
+};
+
+enum unwind_end {
+	UNWIND_COMPLETE, /* reached the outermost frame, or there was no user context */
+	UNWIND_STACK_TOO_SMALL, /* ran off the copy: a larger dwarf,SIZE would help */
+	UNWIND_NO_INFORMATION, /* a missing object, or code with no frame information */
+	UNWIND_TOO_DEEP, /* filled the caller's array */
+	UNWIND_UNSUPPORTED, /* another architecture, or a 32-bit task */
+};
+
+/*
+ * Fills @addresses, innermost first and starting with the sampled user address,
+ * and returns how many there are. Callers' addresses point into the call
+ * instruction (the return address less one), ready to be looked up.
+ */
+size_t unwind_user_stack(struct address_space *space, const struct user_stack *stack,
+			 uint64_t *addresses, size_t room, enum unwind_end *end);
+
+/* The attr.sample_regs_user to record with on this machine, or 0 if it cannot be unwound. */
+uint64_t unwind_register_mask(void);
+
+#endif
