@@ -1,0 +1,58 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The options that choose events and a target, shared by the commands that open them. */
+#ifndef PERFX_CLI_SELECTION_H
+#define PERFX_CLI_SELECTION_H
+
+#include "capture/target.h"
+#include "cli/options.h"
+#include "events/event.h"
+
+/* Start with all zero. */
+struct selection {
+	/* NULL until -e is given or selection_settle() has run. */
+	GPtrArray *events;
+	struct target target;
+	/* Where the last -e began in @events: --filter applies from there. */
+	unsigned int last_events;
+	const char *cgroups;
+};
+
+option_parser option_event, option_filter, option_tasks, option_delay;
+
+#define EVENT_OPTIONS(s)                                                               \
+	OPT_CALL('e', "event", option_event, s, "EVENTS", "events; see 'perfx list'"), \
+		OPT_CALL(0, "filter", option_filter, s, "FILTER",                      \
+			 "keep only matching hits of the tracepoints in the -e before it")
+
+#define TARGET_OPTIONS(s)                                                                      \
+	OPT_FLAG('a', "all-cpus", &(s)->target.all_cpus, "watch all CPUs"),                    \
+		OPT_CPUS('C', "cpu", &(s)->target.cpus, "CPUS", "watch these CPUs, as 0-3,8"), \
+		OPT_CALL('p', "pid", option_tasks, &(s)->target.pids, "PIDS",                  \
+			 "watch these running processes"),                                     \
+		OPT_CALL('t', "tid", option_tasks, &(s)->target.tids, "TIDS",                  \
+			 "watch these running threads"),                                       \
+		OPT_STRING('G', "cgroup", &(s)->cgroups, "NAMES",                              \
+			   "watch this cgroup, or one for each event"),                        \
+		OPT_FLAG('i', "no-inherit", &(s)->target.no_inherit,                           \
+			 "leave out new children and threads"),                                \
+		OPT_CALL('D', "delay", option_delay, &(s)->target.delay_ns, "MS",              \
+			 "start measuring after this time"),                                   \
+		OPT_CALL(0, "initial-delay", option_delay, &(s)->target.delay_ns, "MS",        \
+			 "the same as --delay"),                                               \
+		OPT_SECONDS(0, "duration", &(s)->target.duration_ns, "SECONDS",                \
+			    "stop measuring after this time")
+
+/*
+ * Call after options_parse(), with the remaining words. Parses
+ * @default_events if there was no -e, gives the events their cgroups, settles
+ * the target, and catches "-e cycles instructions" and "-g dwarf", where a
+ * slip would be taken for the command.
+ */
+bool selection_settle(struct selection *selection, const char *default_events, char **command,
+		      GError **error);
+void selection_clear(struct selection *selection);
+
+typedef struct selection selection_t;
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(selection_t, selection_clear)
+
+#endif

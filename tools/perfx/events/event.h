@@ -1,0 +1,78 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What the user asked to count or sample. A list of events is a GPtrArray that owns them. */
+#ifndef PERFX_EVENTS_EVENT_H
+#define PERFX_EVENTS_EVENT_H
+
+#include <linux/perf_event.h>
+#include <stdint.h>
+
+#include "base/cpus.h"
+
+enum call_graph {
+	CALL_GRAPH_UNSET,
+	CALL_GRAPH_NONE,
+	CALL_GRAPH_FP,
+	CALL_GRAPH_DWARF,
+	CALL_GRAPH_LBR,
+};
+
+struct event {
+	/* As perf would show it: "cycles:u", "sched:sched_switch", "cpu_atom/cycles/". */
+	char *name;
+	/*
+	 * The parser sets what the text says: type, configs, exclusions and the
+	 * like, and a rate only for period= or freq=. The command adds the
+	 * rest. Opening leaves here what the kernel accepted, without
+	 * attr.overhead.
+	 */
+	struct perf_event_attr attr;
+	/* Itself, unless it is a later member of a group. Members follow their leader. */
+	struct event *leader;
+	char *filter;
+	/* Count only in this cgroup. */
+	char *cgroup;
+
+	/* The CPUs that its PMU serves, or NULL for all. */
+	struct cpus *cpus;
+	/* Its PMU counts for a whole package or machine, and cannot follow a task. */
+	bool uncore;
+	/* A count times @scale is in @unit, which may be NULL. */
+	double scale;
+	char *unit;
+
+	/* From the terms call-graph= and stack-size=; 0 if not given. */
+	enum call_graph call_graph;
+	uint32_t stack_size;
+	/* From the terms inherit and no-inherit, which have set attr.inherit. */
+	bool inherit_given;
+	/* The user chose among u, k and h, so opening may not narrow them. */
+	bool levels_given;
+	/* :P, the highest precise_ip that opens. */
+	bool most_precise;
+	/* :S, samples carry the group's counts. */
+	bool sample_read;
+	/* :W, the group may be broken up if it does not fit. */
+	bool weak_group;
+
+	/* Set by opening: why this machine cannot count it, or NULL. */
+	char *unsupported;
+};
+
+GPtrArray *events_new(void);
+/* Appends an event that stands alone, for code that needs no parser. */
+struct event *events_add(GPtrArray *events, const char *name, uint32_t type, uint64_t config);
+/* Appends a copy of @event that stands alone. */
+struct event *events_add_copy(GPtrArray *events, const struct event *event);
+/* A deep copy, groups included. Opening changes events, so each run takes a copy. */
+GPtrArray *events_copy(const GPtrArray *events);
+
+/* cpu-clock or task-clock, whose counts and periods are nanoseconds. */
+bool event_is_clock(const struct perf_event_attr *attr);
+/*
+ * The name that perf gives a generic, cache, software, raw or breakpoint
+ * event, or "type=N/config=0xN" for another. Looks at nothing on this machine.
+ * The caller frees it.
+ */
+char *event_attr_name(const struct perf_event_attr *attr);
+
+#endif
