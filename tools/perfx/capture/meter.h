@@ -1,0 +1,84 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * A meter gathers all that the bill of a live run needs: the listeners' totals, this process's
+ * CPU time, /proc/stat, the events' running times and the stored calibration. It feeds a ledger,
+ * and hands the same notes to the caller to store, so that a file gives the same bill.
+ *
+ *	meter_new()
+ *	open the events; if meter_listens(), listener_mark() one leader per CPU and target
+ *	meter_add_event(), meter_add_fd()
+ *	meter_start()			just before the workload is released or events are enabled
+ *	meter_see(), meter_tick()	while it runs
+ *	meter_stop()			as soon as it has ended, before the last drain
+ *	meter_finish()			after the last drain, before the descriptors are closed
+ *	meter_bill()
+ *
+ * Nothing here fails: what cannot be read is unknown in the bill.
+ */
+#ifndef PERFX_CAPTURE_METER_H
+#define PERFX_CAPTURE_METER_H
+
+#include "ledger/bill.h"
+
+struct meter_options {
+	enum bill_scope scope;
+	/* Do not listen, because the user said so. */
+	bool deaf;
+	/* Between a listener's records; 0 for the kernel's default. */
+	uint64_t interval_ns;
+	/* Takes each whole carrier record, to be written to the file as it is. May be NULL. */
+	void (*emit)(void *context, const struct perf_event_header *record);
+	void *context;
+};
+
+typedef struct meter Meter;
+
+struct meter *meter_new(const struct meter_options *options);
+void meter_free(struct meter *meter);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Meter, meter_free)
+
+bool meter_listens(const struct meter *meter);
+
+/*
+ * @attr is as it was opened, and its read_format should have both TOTAL_TIME flags. Returns the
+ * event's index, counting from 0.
+ */
+unsigned int meter_add_event(struct meter *meter, const char *name,
+			     const struct perf_event_attr *attr);
+/*
+ * Every open descriptor, listener or not, also those opened later for a CPU that came back. @tid
+ * is the pid argument of perf_event_open(). The descriptor stays the caller's.
+ */
+void meter_add_fd(struct meter *meter, unsigned int event, int fd, int cpu, int tid, bool listens);
+/* Before closing a descriptor in the middle of a run. */
+void meter_remove_fd(struct meter *meter, int fd);
+/* The data pages of each ring, as mapped. Before meter_start(). */
+void meter_set_ring_pages(struct meter *meter, unsigned int pages);
+
+/* Everything before this is set-up. With -D, call it when the delay is over. */
+void meter_start(struct meter *meter);
+/*
+ * Every record of @cpu's ring, whole and in order. False means that the record is the meter's,
+ * and must not be written: it has gone through emit() in its carrier.
+ */
+bool meter_see(struct meter *meter, int cpu, const struct perf_event_header *record);
+/* After each pass over the rings, and at least once a second. Cheap when nothing is due. */
+void meter_tick(struct meter *meter);
+/* Brings the ledger up to this moment. For those that have no ring, or steer by the bill. */
+void meter_poll(struct meter *meter);
+void meter_stop(struct meter *meter);
+void meter_finish(struct meter *meter);
+
+/*
+ * To rotate files: drain, meter_end_span(), switch files, meter_begin_span(). Each file then
+ * bills its own span, and the spans add up to the run.
+ */
+void meter_end_span(struct meter *meter);
+void meter_begin_span(struct meter *meter);
+
+/* The bill of the whole run so far. The caller frees it. */
+struct bill *meter_bill(const struct meter *meter);
+/* Forgets the run so far: meter_bill() then covers the time since the last poll. */
+void meter_restart(struct meter *meter);
+
+#endif

@@ -1,0 +1,50 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What `perfx calibrate` measured on one CPU model and kernel. */
+#ifndef PERFX_LEDGER_CALIBRATION_H
+#define PERFX_LEDGER_CALIBRATION_H
+
+#include "perfdata/overhead.h"
+
+#include <json-c/json.h>
+
+/* Changes only if an older reader would go wrong; readers skip keys that they do not know. */
+#define CALIBRATION_FORMAT 1
+
+/* A median and its uncertainty. Both are NAN if it was not measured. */
+struct figure {
+	double ns, spread_ns;
+	/* The spread was too wide to tell. The bill treats such a figure as unknown. */
+	bool noisy;
+};
+
+/* Whole costs, for where the kernel measures nothing, and for predictions. */
+enum whole_cost {
+	WHOLE_TIMER_SAMPLE,
+	WHOLE_PMU_SAMPLE,
+	WHOLE_EVENT_SAMPLE, /* of a software event */
+	WHOLE_CALL_CHAIN, /* to start one */
+	WHOLE_FRAME, /* each entry in it */
+	WHOLE_STACK_COPY, /* to start one, user registers included */
+	WHOLE_STACK_KIB, /* each KiB copied */
+	NR_WHOLE_COSTS
+};
+
+struct calibration {
+	char cpu_model[128];
+	char kernel[160];
+	/* Per outermost operation: what it costs beyond the time that the kernel reports. */
+	struct figure unseen[NR_KINDS];
+	struct figure whole[NR_WHOLE_COSTS];
+};
+
+/* Makes every figure unknown. */
+void calibration_init(struct calibration *calibration);
+const char *whole_cost_name(enum whole_cost cost);
+/* NAN if it is unknown or noisy. */
+double figure_ns(const struct figure *figure);
+
+struct json_object *calibration_to_json(const struct calibration *calibration);
+bool calibration_from_json(struct json_object *json, struct calibration *calibration,
+			   GError **error);
+
+#endif

@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* PERF_RECORD_OVERHEAD, as a ring, the read ioctl or a file holds it. */
+#ifndef PERFX_PERFDATA_OVERHEAD_H
+#define PERFX_PERFDATA_OVERHEAD_H
+
+#include "base/error.h"
+
+#include <linux/perf_overhead.h>
+#include <stdint.h>
+
+/* Kinds of a later kernel are summed into one more, so that the total stays whole. */
+#define KIND_OTHER PERF_OVERHEAD_KIND_MAX
+#define NR_KINDS (KIND_OTHER + 1)
+#define NR_BUCKETS PERF_OVERHEAD_BUCKETS
+
+/* One listener's running totals on one CPU, or on all (-1). See the UAPI header. */
+struct overhead_totals {
+	uint64_t id;
+	uint64_t time;
+	uint64_t time_enabled;
+	uint64_t kinds;
+	int cpu;
+	struct perf_overhead_entry entries[NR_KINDS];
+	uint64_t buckets[NR_BUCKETS];
+};
+
+/* What overhead_encode() writes: a record of today's layout. */
+struct overhead_image {
+	struct perf_overhead_record head;
+	struct perf_overhead_entry entries[NR_KINDS];
+	uint64_t buckets[NR_BUCKETS];
+};
+
+/* "nmi", "mux", ... and "other". */
+const char *overhead_kind_name(unsigned int kind);
+
+/* @record starts at the perf_event_header, need not be aligned, and is not trusted. */
+bool overhead_decode(const void *record, size_t size, struct overhead_totals *totals,
+		     GError **error);
+void overhead_encode(const struct overhead_totals *totals, struct overhead_image *image);
+
+/* Leaves in @totals what has happened since @earlier. */
+void overhead_subtract(struct overhead_totals *totals, const struct overhead_totals *earlier);
+/* The time of all kinds together. */
+uint64_t overhead_time(const struct overhead_totals *totals);
+
+#endif

@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef PERFX_RENDER_BILL_H
+#define PERFX_RENDER_BILL_H
+
+#include "ledger/bill.h"
+
+#include <json-c/json.h>
+#include <stdio.h>
+
+/* All of --show-overhead: verdict, kinds, CPUs, stalls, who paid, trust, and advice last. */
+void bill_print(FILE *out, const struct bill *bill);
+/* The value of "overhead". The caller owns it. */
+struct json_object *bill_json(const struct bill *bill);
+
+/* The rest return plain text without a newline, which the caller frees. */
+
+/* "Profiling slowed the workload by 2.41% (241 ms on 10.0 s of CPU time)" */
+char *bill_verdict(const struct bill *bill);
+/* For the end of record's one line: "cost 2.41% of the workload's CPU time (241 ms)" */
+char *bill_brief(const struct bill *bill);
+/*
+ * What a user should hear even without --show-overhead, a sentence each: losses, throttling,
+ * a lowered ceiling, multiplexing, a cost above 5%. bill_print() includes them.
+ */
+GStrv bill_warnings(const struct bill *bill);
+/* "Copying stacks is the largest part. --call-graph fp would cost about 1.4%." */
+char *bill_advice_text(const struct bill_advice *advice);
+
+#endif
