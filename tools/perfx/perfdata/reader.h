@@ -1,0 +1,50 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Reads perf.data, in file or pipe mode, compressed or not, in memory that does not grow with its
+ * length.
+ *
+ * Kernel records come out in time order. Tool records, carriers among them, have no time and come
+ * out as soon as they are read: so before the kernel records of their own round, and of part of
+ * the round before. Records of unknown types are passed on.
+ */
+#ifndef PERFX_PERFDATA_READER_H
+#define PERFX_PERFDATA_READER_H
+
+#include "perfdata/recording.h"
+
+typedef struct reader reader_t;
+
+struct record {
+	/* The whole record, 8-byte aligned. */
+	const struct perf_event_header *header;
+	/* Where it, or the compressed record that held it, lies in the file. */
+	uint64_t offset;
+	/* NULL for a tool record, and for an ID that no event has. */
+	const struct recorded_event *event;
+	/* Parsed if there is an event: all of a sample, the sample_id of other records. */
+	struct sample sample;
+};
+
+/* @path "-" is standard input. Reads the header, and in file mode the events and features. */
+struct reader *reader_open(const char *path, GError **error);
+/* The same for an open descriptor, which the reader then owns. */
+struct reader *reader_open_fd(int fd, GError **error);
+void reader_free(struct reader *reader);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(reader_t, reader_free)
+
+struct recording *reader_recording(struct reader *reader);
+
+/*
+ * The next record, valid until the next call; NULL at the end. If the file is damaged, the records
+ * before the damage come out first, and then NULL with an error. A file that merely stops early
+ * gives no error: see reader_incomplete().
+ */
+const struct record *reader_next(struct reader *reader, GError **error);
+
+/* After the last record: NULL if the recording is whole, otherwise why it is not. */
+const char *reader_incomplete(const struct reader *reader);
+
+/* The share of the file that has been read, from 0 to 1; negative for a stream. */
+double reader_progress(const struct reader *reader);
+
+#endif
