@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The options that say what and how to record, for every command that records. */
+#ifndef PERFX_CLI_RECORD_OPTIONS_H
+#define PERFX_CLI_RECORD_OPTIONS_H
+
+#include "capture/recording.h"
+#include "cli/selection.h"
+
+/* Start with all zero, and end with selection_clear() on @selection. */
+struct record_options {
+	struct selection selection;
+	struct recording_options recording;
+};
+
+/* The table's entries and then those of @more, with its OPT_END. The caller frees it. */
+struct option_spec *record_options_table(struct record_options *options,
+					 const struct option_spec *more);
+
+/* For usage.lacks: the options of perf record that are not in the table. */
+extern const char record_options_lacks[];
+
+/*
+ * Call after options_parse(), with the remaining words. Completes
+ * options->recording, and calibrates if a budget needs that. recording.path is
+ * left NULL if there was no -o.
+ */
+bool record_options_settle(struct record_options *options, char **command, GError **error);
+
+#endif
