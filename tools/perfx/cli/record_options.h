@@ -3,13 +3,13 @@
 #ifndef PERFX_CLI_RECORD_OPTIONS_H
 #define PERFX_CLI_RECORD_OPTIONS_H
 
-#include "capture/recording.h"
+#include "capture/recorder.h"
 #include "cli/selection.h"
 
 /* Start with all zero, and end with selection_clear() on @selection. */
 struct record_options {
 	struct selection selection;
-	struct recording_options recording;
+	struct recorder_options recorder;
 };
 
 /* The table's entries and then those of @more, with its OPT_END. The caller frees it. */
@@ -21,7 +21,7 @@ extern const char record_options_lacks[];
 
 /*
  * Call after options_parse(), with the remaining words. Completes
- * options->recording, and calibrates if a budget needs that. recording.path is
+ * options->recorder, and calibrates if a budget needs that. recorder.path is
  * left NULL if there was no -o.
  */
 bool record_options_settle(struct record_options *options, char **command, GError **error);

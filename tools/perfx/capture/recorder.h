@@ -2,13 +2,13 @@
 /*
  * One run of the recorder, for any command that needs one. It prints nothing.
  *
- *	recording_new()		set-up; the workload is held, and no file is touched
- *	recording_run()		records until something ends it, and finishes the file
- *	recording_wait()	waits for a workload that outlives the recording
- *	recording_free()
+ *	recorder_new()		set-up; the workload is held, and no file is touched
+ *	recorder_run()		records until something ends it, and finishes the file
+ *	recorder_wait()	waits for a workload that outlives the recording
+ *	recorder_free()
  */
-#ifndef PERFX_CAPTURE_RECORDING_H
-#define PERFX_CAPTURE_RECORDING_H
+#ifndef PERFX_CAPTURE_RECORDER_H
+#define PERFX_CAPTURE_RECORDER_H
 
 #include "capture/output.h"
 #include "capture/sampling.h"
@@ -16,7 +16,7 @@
 #include "ledger/bill.h"
 
 /* Beyond @events, @target and @path, zero is the default. All is borrowed until the end. */
-struct recording_options {
+struct recorder_options {
 	/* Copied, so they serve any number of runs. */
 	const GPtrArray *events;
 	/* Settled; see target_settle(). */
@@ -54,7 +54,7 @@ struct recording_options {
 	void (*notify)(const char *text);
 };
 
-struct recording_result {
+struct recorder_result {
 	/* Of the whole run; NULL if it never started. It belongs to the recording. */
 	struct bill *bill;
 	uint64_t samples, bytes;
@@ -69,17 +69,17 @@ struct recording_result {
 	bool command_cut_short;
 };
 
-struct recording;
+struct recorder;
 
-struct recording *recording_new(const struct recording_options *options, GError **error);
+struct recorder *recorder_new(const struct recorder_options *options, GError **error);
 /* On failure what was written is readable, and the workload is left running. */
-bool recording_run(struct recording *recording, GError **error);
-const struct recording_result *recording_result(const struct recording *recording);
-/* After recording_run(). NULL if no command was started. */
-const struct workload_result *recording_wait(struct recording *recording);
-void recording_free(struct recording *recording);
+bool recorder_run(struct recorder *recorder, GError **error);
+const struct recorder_result *recorder_result(const struct recorder *recorder);
+/* After recorder_run(). NULL if no command was started. */
+const struct workload_result *recorder_wait(struct recorder *recorder);
+void recorder_free(struct recorder *recorder);
 
-typedef struct recording recording_t;
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(recording_t, recording_free)
+typedef struct recorder recorder_t;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(recorder_t, recorder_free)
 
 #endif
