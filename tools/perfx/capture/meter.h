@@ -5,8 +5,7 @@
  * and hands the same notes to the caller to store, so that a file gives the same bill.
  *
  *	meter_new()
- *	open the events; if meter_listens(), listener_mark() one leader per CPU and target
- *	meter_add_event(), meter_add_fd()
+ *	counters_open()			with plan.listen = meter_listens(), and COUNTER_READ_FORMAT
  *	meter_start()			just before the workload is released or events are enabled
  *	meter_see(), meter_tick()	while it runs
  *	meter_stop()			as soon as it has ended, before the last drain
@@ -18,10 +17,10 @@
 #ifndef PERFX_CAPTURE_METER_H
 #define PERFX_CAPTURE_METER_H
 
+#include "capture/counters.h"
 #include "ledger/bill.h"
 
 struct meter_options {
-	enum bill_scope scope;
 	/* Do not listen, because the user said so. */
 	bool deaf;
 	/* Between a listener's records; 0 for the kernel's default. */
@@ -31,37 +30,31 @@ struct meter_options {
 	void *context;
 };
 
-typedef struct meter Meter;
+struct sample;
+typedef struct meter meter_t;
 
 struct meter *meter_new(const struct meter_options *options);
 void meter_free(struct meter *meter);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Meter, meter_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(meter_t, meter_free)
 
 bool meter_listens(const struct meter *meter);
 
-/*
- * @attr is as it was opened, and its read_format should have both TOTAL_TIME flags. Returns the
- * event's index, counting from 0.
- */
-unsigned int meter_add_event(struct meter *meter, const char *name,
-			     const struct perf_event_attr *attr);
-/*
- * Every open descriptor, listener or not, also those opened later for a CPU that came back. @tid
- * is the pid argument of perf_event_open(). The descriptor stays the caller's.
- */
-void meter_add_fd(struct meter *meter, unsigned int event, int fd, int cpu, int tid, bool listens);
-/* Before closing a descriptor in the middle of a run. */
-void meter_remove_fd(struct meter *meter, int fd);
 /* The data pages of each ring, as mapped. Before meter_start(). */
 void meter_set_ring_pages(struct meter *meter, unsigned int pages);
 
-/* Everything before this is set-up. With -D, call it when the delay is over. */
-void meter_start(struct meter *meter);
+/*
+ * Everything before this is set-up. With -D, call it when the delay is over. @counters is borrowed
+ * until meter_finish(), and may grow. Starting again with others adds that run to the bill.
+ */
+void meter_start(struct meter *meter, const struct counters *counters);
 /*
  * Every record of @cpu's ring, whole and in order. False means that the record is the meter's,
  * and must not be written: it has gone through emit() in its carrier.
  */
 bool meter_see(struct meter *meter, int cpu, const struct perf_event_header *record);
+/* Each sample too, once it is parsed. @attr is its event's. */
+void meter_see_sample(struct meter *meter, int cpu, const struct perf_event_attr *attr,
+		      const struct sample *sample);
 /* After each pass over the rings, and at least once a second. Cheap when nothing is due. */
 void meter_tick(struct meter *meter);
 /* Brings the ledger up to this moment. For those that have no ring, or steer by the bill. */

@@ -131,10 +131,10 @@ typedef struct bill {
 	GArray *commands, *cgroups;
 	size_t nr_advice;
 	struct bill_advice advice[BILL_MAX_ADVICE];
-} Bill;
+} bill_t;
 
 void bill_free(struct bill *bill);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Bill, bill_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(bill_t, bill_free)
 
 /* What budgets, gates and warnings apply to: the worst CPU for SCOPE_CPUS, else the whole. */
 const struct bill_cost *bill_judged_cost(const struct bill *bill);

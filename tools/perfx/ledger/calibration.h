@@ -11,7 +11,7 @@
 #define CALIBRATION_FORMAT 1
 
 /* A median and its uncertainty. Both are NAN if it was not measured. */
-struct figure {
+struct measurement {
 	double ns, spread_ns;
 	/* The spread was too wide to tell. The bill treats such a figure as unknown. */
 	bool noisy;
@@ -33,15 +33,15 @@ struct calibration {
 	char cpu_model[128];
 	char kernel[160];
 	/* Per outermost operation: what it costs beyond the time that the kernel reports. */
-	struct figure unseen[NR_KINDS];
-	struct figure whole[NR_WHOLE_COSTS];
+	struct measurement unseen[NR_KINDS];
+	struct measurement whole[NR_WHOLE_COSTS];
 };
 
 /* Makes every figure unknown. */
 void calibration_init(struct calibration *calibration);
 const char *whole_cost_name(enum whole_cost cost);
 /* NAN if it is unknown or noisy. */
-double figure_ns(const struct figure *figure);
+double measurement_ns(const struct measurement *measurement);
 
 struct json_object *calibration_to_json(const struct calibration *calibration);
 bool calibration_from_json(struct json_object *json, struct calibration *calibration,

@@ -18,12 +18,12 @@ struct ledger_window {
 	size_t nr_cpus;
 };
 
-typedef struct ledger Ledger;
+typedef struct ledger ledger_t;
 
 /* @window may be NULL. */
 struct ledger *ledger_new(const struct ledger_window *window);
 void ledger_free(struct ledger *ledger);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Ledger, ledger_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ledger_t, ledger_free)
 
 /*
  * The payload of a carrier record, or with CARRIER_OVERHEAD a raw PERF_RECORD_OVERHEAD from its
@@ -31,6 +31,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Ledger, ledger_free)
  */
 bool ledger_add_note(struct ledger *ledger, unsigned int type, const void *payload, size_t size,
 		     GError **error);
+
+/* Each event of a file. It tells the scope of a recording that perfx did not make. */
+void ledger_add_attr(struct ledger *ledger, const struct perf_event_attr *attr);
 
 /* In all of these, an unknown @time is 0 and an unknown @cpu -1. The ledger applies its window. */
 void ledger_add_lost(struct ledger *ledger, uint64_t time, int cpu, uint64_t records);
