@@ -25,7 +25,10 @@ struct record {
 	struct sample sample;
 };
 
-/* @path "-" is standard input. Reads the header, and in file mode the events and features. */
+/*
+ * @path "-" is standard input. Reads the header, and in file mode the events and features. Errors
+ * leave it to the caller to name the file.
+ */
 struct reader *reader_open(const char *path, GError **error);
 /* The same for an open descriptor, which the reader then owns. */
 struct reader *reader_open_fd(int fd, GError **error);
@@ -36,10 +39,16 @@ struct recording *reader_recording(struct reader *reader);
 
 /*
  * The next record, valid until the next call; NULL at the end. If the file is damaged, the records
- * before the damage come out first, and then NULL with an error. A file that merely stops early
- * gives no error: see reader_incomplete().
+ * that can be read come out first, and then NULL with the first error. A file that merely stops
+ * early gives no error: see reader_incomplete().
  */
 const struct record *reader_next(struct reader *reader, GError **error);
+
+/* Takes over an error about a record's contents, to give it at the end. */
+void reader_note_damage(struct reader *reader, GError *error);
+
+/* Records that came out of order because ordering had run out of memory. */
+uint64_t reader_late_records(const struct reader *reader);
 
 /* After the last record: NULL if the recording is whole, otherwise why it is not. */
 const char *reader_incomplete(const struct reader *reader);

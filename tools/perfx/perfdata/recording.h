@@ -10,6 +10,7 @@
 #define RECORDING_CPUS_MAX 65536
 #define RECORDING_EVENTS_MAX 16384
 #define RECORDING_IDS_MAX (4 << 20)
+#define RECORDING_WORDS_MAX 1048576
 #define RECORDING_FEATURE_SIZE_MAX (64 << 20)
 
 struct recorded_event {
@@ -38,6 +39,7 @@ struct recording {
 	GPtrArray *events; /* struct recorded_event */
 	GArray *build_ids; /* struct recorded_build_id */
 	GBytes *tracing_data;
+	uint64_t tracing_data_offset;
 	char *hostname;
 	char *os_release;
 	char *tool_version;
@@ -62,6 +64,7 @@ struct recording {
 	GHashTable *ids;
 	struct recorded_id *recent_ids[256];
 	GStringChunk *paths;
+	size_t build_id_bytes;
 };
 
 void recording_init(struct recording *recording);
@@ -79,6 +82,9 @@ bool recording_add_event(struct recording *recording, struct cursor attr, struct
 
 /* NULL if no event has this ID. */
 struct recorded_id *recording_find_id(struct recording *recording, uint64_t id);
+
+/* Takes in one build_id_record. */
+void recording_add_build_id(struct recording *recording, struct cursor *cursor);
 
 /* Takes in a header feature's body. Unknown features are ignored. */
 bool recording_add_feature(struct recording *recording, uint64_t feature, struct cursor body,

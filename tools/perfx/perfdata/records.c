@@ -58,6 +58,15 @@ const char *record_type_name(uint32_t type)
 	return type < G_N_ELEMENTS(type_names) && type_names[type] ? type_names[type] : "UNKNOWN";
 }
 
+bool fail_implausible(GError **error, const char *what, uint64_t offset,
+		      struct perf_event_header header)
+{
+	if (header.size < sizeof(header))
+		return fail_damaged(error, what, offset, "a record's size cannot be %u bytes",
+				    header.size);
+	return fail_damaged(error, what, offset, "%#x is not a record type", header.type);
+}
+
 static struct cursor body_of(const struct perf_event_header *record, uint64_t offset,
 			     const char *what)
 {

@@ -96,6 +96,18 @@ bool cgroup_parse(const struct perf_event_header *record, uint64_t offset,
 /* Steps over one build_id_record, which need not be aligned. */
 void build_id_record_parse(struct cursor *cursor, struct recorded_build_id *out);
 
+/* Far above the types in use. Anything higher is not the start of a record. */
+#define RECORD_TYPE_LIMIT 1024
+
+static inline bool record_is_plausible(struct perf_event_header header)
+{
+	return header.size >= sizeof(header) && header.type && header.type < RECORD_TYPE_LIMIT;
+}
+
+/* Says what is wrong with a header that is not plausible. Returns false. */
+bool fail_implausible(GError **error, const char *what, uint64_t offset,
+		      struct perf_event_header header);
+
 /* A cursor over what follows a record's header. */
 struct cursor record_body(const struct perf_event_header *record, uint64_t offset);
 

@@ -1,0 +1,223 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "perfdata/reader.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "perfdata/order.h"
+#include "perfdata/stream.h"
+
+/* Memory for ordering. Without rounds it all gets used, so it is only a few default rings a CPU. */
+#define ORDER_BYTES_MAX ((size_t)256 << 20)
+#define ORDER_BYTES_MIN ((size_t)16 << 20)
+#define ORDER_BYTES_PER_CPU ((size_t)2 << 20)
+
+struct reader {
+	struct stream stream;
+	struct order *order;
+	bool ended;
+	struct record record;
+};
+
+struct reader *reader_open_fd(int fd, GError **error)
+{
+	struct reader *reader = g_new0(struct reader, 1);
+	uint64_t bytes;
+
+	reader->order = order_new();
+	if (!stream_init(&reader->stream, fd, error)) {
+		reader_free(reader);
+		return NULL;
+	}
+	bytes = (uint64_t)reader->stream.recording.cpus_online * ORDER_BYTES_PER_CPU;
+	order_set_limit(reader->order, CLAMP(bytes, ORDER_BYTES_MIN, ORDER_BYTES_MAX));
+	return reader;
+}
+
+struct reader *reader_open(const char *path, GError **error)
+{
+	int fd = g_str_equal(path, "-") ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+					: open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+
+	if (fd < 0) {
+		fail_errno(error, "cannot open it");
+		return NULL;
+	}
+	return reader_open_fd(fd, error);
+}
+
+void reader_free(struct reader *reader)
+{
+	if (!reader)
+		return;
+	stream_clear(&reader->stream);
+	order_free(reader->order);
+	g_free(reader);
+}
+
+struct recording *reader_recording(struct reader *reader)
+{
+	return &reader->stream.recording;
+}
+
+/* A field at a place that struct sample_layout gives; 0 if the record is too short for it. */
+static uint64_t peek_field(const uint8_t *record, struct perf_event_header header, size_t in_sample,
+			   size_t from_end)
+{
+	bool is_sample = header.type == PERF_RECORD_SAMPLE;
+	size_t bytes = (is_sample ? in_sample : from_end) * sizeof(uint64_t);
+	uint64_t value;
+
+	if (!bytes || bytes + sizeof(value) > header.size)
+		return 0;
+	memcpy(&value, record + (is_sample ? bytes : header.size - bytes), sizeof(value));
+	return value;
+}
+
+static const struct recorded_event *event_of(struct recording *recording, const void *record,
+					     struct perf_event_header header)
+{
+	const struct recorded_event *first;
+	const struct recorded_id *entry;
+	uint64_t id;
+
+	if (!recording->events->len)
+		return NULL;
+	first = recording_event(recording, 0);
+	if (recording->events->len == 1)
+		return first;
+	/* All events keep their ID in one place. Records that a tool made up have the ID 0. */
+	id = peek_field(record, header, first->layout.id, first->layout.id_from_end);
+	if (!id)
+		return first;
+	entry = recording_find_id(recording, id);
+	return entry ? entry->event : NULL;
+}
+
+static void end_stream(struct reader *reader)
+{
+	reader->ended = true;
+	order_end_all(reader->order);
+}
+
+static bool parse_record(struct record *record, GError **error)
+{
+	const struct perf_event_attr *attr = &record->event->attr;
+	struct sample *sample = &record->sample;
+
+	if (!(record->header->type == PERF_RECORD_SAMPLE
+		      ? sample_parse(attr, record->header, record->offset, sample, error)
+		      : sample_id_parse(attr, record->header, record->offset, sample, error)))
+		return false;
+	if (sample->cpu >= RECORDING_CPUS_MAX || sample->cpu < -1)
+		return fail_damaged(error, "record", record->offset,
+				    "CPU %u is past the limit of %d", (uint32_t)sample->cpu,
+				    RECORDING_CPUS_MAX);
+	return true;
+}
+
+/* NULL if the record's contents are damaged, which does not harm the records after it. */
+static const struct record *deliver(struct reader *reader, const struct perf_event_header *header,
+				    uint64_t offset, const struct recorded_event *event)
+{
+	struct record *record = &reader->record;
+	GError *error = NULL;
+
+	record->header = header;
+	record->offset = offset;
+	record->event = event;
+	if (!event)
+		record->sample = (struct sample){ .pid = -1, .tid = -1, .cpu = -1 };
+	else if (!parse_record(record, &error))
+		stream_damaged(&reader->stream, error);
+	return error ? NULL : record;
+}
+
+static const struct record *take_tool_record(struct reader *reader,
+					     const struct perf_event_header *header)
+{
+	struct stream *stream = &reader->stream;
+
+	/* Whoever writes one of these also marks rounds, however long the first one is. */
+	if (header->type == RECORD_FINISHED_ROUND || header->type == RECORD_FINISHED_INIT ||
+	    stream->recording.by_perfx)
+		order_set_limit(reader->order, ORDER_BYTES_MAX);
+	if (header->type == RECORD_FINISHED_ROUND)
+		order_end_round(reader->order);
+	return deliver(reader, header, stream->offset, NULL);
+}
+
+/* Reads one record, and returns it unless it has to wait its turn. */
+static const struct record *read_record(struct reader *reader)
+{
+	struct stream *stream = &reader->stream;
+	const void *bytes = stream_next(stream);
+	const struct recorded_event *event;
+	struct perf_event_header header;
+	struct queued_record *queued;
+	uint64_t time = 0;
+
+	if (!bytes) {
+		end_stream(reader);
+		return NULL;
+	}
+	memcpy(&header, bytes, sizeof(header));
+	if (header.type >= RECORD_TOOL_FIRST)
+		return take_tool_record(reader, bytes);
+	event = event_of(&stream->recording, bytes, header);
+	/* If only samples have times, sorting would part them from their mappings. */
+	if (event && event->attr.sample_id_all)
+		time = peek_field(bytes, header, event->layout.time, event->layout.time_from_end);
+	if (!time || time == UINT64_MAX)
+		return deliver(reader, memcpy(stream->aligned, bytes, header.size), stream->offset,
+			       event);
+	queued = order_push(reader->order, bytes, header.size, time);
+	queued->event = event;
+	queued->offset = stream->offset;
+	return NULL;
+}
+
+const struct record *reader_next(struct reader *reader, GError **error)
+{
+	const struct record *record = NULL;
+
+	while (!record) {
+		const struct queued_record *queued = order_pop(reader->order);
+
+		if (queued)
+			record = deliver(reader, &queued->header, queued->offset, queued->event);
+		else if (!reader->ended)
+			record = read_record(reader);
+		else
+			break;
+	}
+	if (!record && reader->stream.damage)
+		g_propagate_error(error, g_error_copy(reader->stream.damage));
+	return record;
+}
+
+void reader_note_damage(struct reader *reader, GError *error)
+{
+	stream_damaged(&reader->stream, error);
+}
+
+const char *reader_incomplete(const struct reader *reader)
+{
+	const struct stream *stream = &reader->stream;
+
+	return stream->damage ? stream->damage->message : stream->incomplete;
+}
+
+uint64_t reader_late_records(const struct reader *reader)
+{
+	return order_late_records(reader->order);
+}
+
+double reader_progress(const struct reader *reader)
+{
+	const struct input *input = &reader->stream.input;
+
+	if (!input->file_size)
+		return -1;
+	return MIN(1, (double)input->offset / (double)input->file_size);
+}

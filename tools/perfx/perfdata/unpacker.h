@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Compressed records hold pieces of one zstd stream, cut anywhere. This turns the pieces back into
+ * records, a window at a time.
+ */
+#ifndef PERFX_PERFDATA_UNPACKER_H
+#define PERFX_PERFDATA_UNPACKER_H
+
+#include "base/cursor.h"
+
+/* Of one compressed record, which has at most 64 KiB. */
+#define UNPACKED_SIZE_MAX (256 << 20)
+
+struct unpacker;
+
+struct unpacker *unpacker_new(void);
+void unpacker_free(struct unpacker *unpacker);
+
+/* The bytes of @piece must last until unpacker_next() has run out of records. */
+void unpacker_feed(struct unpacker *unpacker, struct cursor piece, uint64_t offset);
+
+/* Sets *@record to the next whole record, unaligned, or to NULL if it needs another piece. */
+bool unpacker_next(struct unpacker *unpacker, const void **record, GError **error);
+
+/* Whether it holds the beginning of a record. */
+bool unpacker_is_waiting(const struct unpacker *unpacker);
+
+#endif
