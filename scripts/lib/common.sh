@@ -1,0 +1,96 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash disable=SC2034
+# Shared by the scripts that build, boot and check.
+
+set -euo pipefail
+shopt -s inherit_errexit
+
+ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd -P)
+SCRIPTS=$ROOT/scripts
+CACHE=$(realpath -m "${PERFX_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/perfx}")
+JOBS=${JOBS:-$(nproc)}
+FAILURE_STATUS=1
+OPTIONS=()
+
+say() {
+	printf '%s: %s\n' "${0##*/}" "$*" >&2
+}
+
+die() {
+	say "$@"
+	exit "$FAILURE_STATUS"
+}
+
+# A script's help is the comment that opens it.
+show_help() {
+	sed -n '3,/^$/s/^# \?//p' "$0"
+	exit 0
+}
+
+bad_usage() {
+	say "$* (see --help)"
+	exit 2
+}
+
+# parse_options LONG_OPTIONS ARGUMENT...: leaves getopt's normal form in OPTIONS.
+parse_options() {
+	local parsed
+
+	parsed=$(getopt -n "${0##*/}" -o +h -l "help,$1" -- "${@:2}") || exit 2
+	eval "OPTIONS=($parsed)"
+}
+
+# require_choice OPTION VALUE CHOICE...
+require_choice() {
+	local choice
+
+	for choice in "${@:3}"; do
+		[[ $2 != "$choice" ]] || return 0
+	done
+	bad_usage "$1 takes one of: ${*:3}; not '$2'"
+}
+
+digest() {
+	sha256sum | cut -c1-16
+}
+
+# locked FILE COMMAND...: runs the command while no other holder of FILE runs.
+locked() {
+	mkdir -p "$(dirname "$1")"
+	(
+		flock -n 9 || {
+			say "waiting for another build ($1)"
+			flock 9
+		}
+		"${@:2}" 9>&-
+	) 9>"$1"
+}
+
+# cached DIR COMMAND...: unless DIR exists, has COMMAND fill a folder, given as
+# its last argument, that then becomes DIR. An interrupted run leaves no DIR.
+cached() {
+	[[ -d $1 ]] || locked "$1.lock" fill_cache_entry "$@"
+}
+
+fill_cache_entry() {
+	[[ ! -d $1 ]] || return 0
+	rm -rf "$1.new"
+	mkdir "$1.new"
+	"${@:2}" "$1.new" >&2
+	mv "$1.new" "$1"
+}
+
+# Sets what Debian, the compiler and kbuild call an architecture.
+select_arch() {
+	case $1 in
+	arm64) DEBIAN_ARCH=arm64 TRIPLET=aarch64-linux-gnu KERNEL_IMAGE=arch/arm64/boot/Image ;;
+	x86_64) DEBIAN_ARCH=amd64 TRIPLET=x86_64-linux-gnu KERNEL_IMAGE=arch/x86/boot/bzImage ;;
+	*) bad_usage "--arch takes one of: arm64 x86_64; not '$1'" ;;
+	esac
+}
+
+# pack_cpio DIR [FIND_TEST...]: an initramfs archive. The kernel unpacks any number, end to end.
+pack_cpio() {
+	(cd "$1" && find . -mindepth 1 "${@:2}" -print0 | LC_ALL=C sort -z |
+		cpio --quiet -0 -o -H newc -R 0:0 --reproducible)
+}
