@@ -4,10 +4,12 @@ PKG_CONFIG ?= pkg-config
 CFLAGS ?= -O2 -g
 
 PERFX_PACKAGES := glib-2.0 libelf libdw libtraceevent libtracefs smartcols json-c libzstd
+PACKAGE_CFLAGS = $(call once,PACKAGE_CFLAGS,$(PKG_CONFIG) --cflags $(PERFX_PACKAGES))
+PACKAGE_LIBS = $(call once,PACKAGE_LIBS,$(PKG_CONFIG) --libs $(PERFX_PACKAGES))
 PERFX_CPPFLAGS = -D_GNU_SOURCE -Itools/perfx -Iinclude -Iinclude/uapi \
-	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(PERFX_PACKAGES)))
+	$(patsubst -I%,-isystem %,$(PACKAGE_CFLAGS))
 PERFX_CFLAGS := -std=gnu11 -Wall -Wextra -Wshadow -Wmissing-prototypes -Wformat=2
-PERFX_LIBS = -Wl,--as-needed $(shell $(PKG_CONFIG) --libs $(PERFX_PACKAGES)) -liberty -lm
+PERFX_LIBS = -Wl,--as-needed $(PACKAGE_LIBS) -liberty -lm
 
 PERFX_FOLDERS := base perfdata events symbols ledger capture analysis render
 CORE_SOURCES := $(sort $(wildcard $(PERFX_FOLDERS:%=tools/perfx/%/*.c)))
@@ -18,13 +20,20 @@ UNIT_SUPPORT := $(filter-out %_test.c,$(wildcard tools/perfx/tests/unit/*.c))
 
 objects = $(1:%.c=$(BUILD)/obj/%.o)
 
-$(BUILD)/obj/%.o: %.c
+# Libraries that came from elsewhere than Debian's packages do as well.
+build-deps:
+	@{ $(PKG_CONFIG) --exists $(PERFX_PACKAGES) && \
+		$(CC) $(CPPFLAGS) -E -include libiberty/demangle.h - </dev/null; } >/dev/null 2>&1 || \
+	{ scripts/deps build && $(PKG_CONFIG) --print-errors --exists $(PERFX_PACKAGES); }
+
+$(BUILD)/obj/%.o: %.c | build-deps
 	@mkdir -p $(@D)
 	$(CC) $(PERFX_CPPFLAGS) $(CPPFLAGS) $(PERFX_CFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
 
-$(BUILD)/core.a: $(call objects,$(CORE_SOURCES))
+# The folders are prerequisites so that a source's removal is noticed.
+$(BUILD)/core.a: $(call objects,$(CORE_SOURCES)) $(wildcard $(PERFX_FOLDERS:%=tools/perfx/%/.))
 	@rm -f $@
-	$(AR) rcsTP $@ $^
+	$(AR) rcsTP $@ $(filter %.o,$^)
 
 $(BUILD)/perfx: $(call objects,$(CLI_SOURCES)) $(BUILD)/core.a
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(PERFX_LIBS) -o $@
@@ -33,8 +42,19 @@ $(BUILD)/unit/%: $(call objects,tools/perfx/tests/unit/%.c $(UNIT_SUPPORT)) $(BU
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(PERFX_LIBS) -lcmocka -o $@
 
+# Programs to be profiled: their flags are fixed, since tests count on their symbols and frames.
+# A .mk file may add to WORKLOAD_FLAGS for one of them.
+WORKLOAD_SOURCES := $(wildcard tools/perfx/tests/workloads/*.c)
+WORKLOAD_FLAGS = -O2 -g -fno-omit-frame-pointer -mno-omit-leaf-frame-pointer \
+	-fno-optimize-sibling-calls -pthread
+
+$(BUILD)/workloads/%: tools/perfx/tests/workloads/%.c $(wildcard tools/perfx/tests/workloads/*.h)
+	@mkdir -p $(@D)
+	$(CC) -D_GNU_SOURCE -Iinclude -Iinclude/uapi $(PERFX_CFLAGS) $< $(WORKLOAD_FLAGS) -o $@
+
+workloads: $(WORKLOAD_SOURCES:tools/perfx/tests/workloads/%.c=$(BUILD)/workloads/%)
 unit-tests: $(UNIT_TESTS)
 
-.PHONY: unit-tests
+.PHONY: build-deps workloads unit-tests
 .SECONDARY:
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

@@ -1,0 +1,66 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# Builds QEMU's command line in the array QEMU. qemu_machine comes first.
+
+require_kvm() {
+	[[ $(uname -m) == "${TRIPLET%%-*}" ]] || die "--kvm: this $(uname -m) host cannot run $1 code"
+	[[ -r /dev/kvm && -w /dev/kvm ]] || die "--kvm: /dev/kvm is missing, or not open to this user"
+}
+
+# qemu_machine ARCH CPUS MEGABYTES ICOUNT KVM
+qemu_machine() {
+	local cpu
+
+	# A busy host can starve a virtual CPU for long, which is no fault of the guest's kernel.
+	KERNEL_ARGUMENTS='loglevel=5 panic=-1 oops=panic nmi_watchdog=0 nosoftlockup'
+	KERNEL_ARGUMENTS+=' rcupdate.rcu_cpu_stall_timeout=120'
+	QEMU=("qemu-system-${TRIPLET%%-*}" -nodefaults -display none -no-reboot -smp "$2" -m "$3")
+	if [[ $1 == arm64 ]]; then
+		cpu=cortex-a57 VIRTIO_BUS=device
+		QEMU+=(-M "virt,gic-version=3")
+		KERNEL_ARGUMENTS+=' console=ttyAMA0 irqchip.gicv3_pseudo_nmi=1'
+	else
+		cpu=qemu64 VIRTIO_BUS=pci
+		QEMU+=(-M pc)
+		KERNEL_ARGUMENTS+=' console=ttyS0 reboot=t no_timer_check tsc=reliable'
+	fi
+	if [[ $5 == yes ]]; then
+		QEMU+=(-accel kvm -cpu "host,pmu=on")
+	else
+		QEMU+=(-accel tcg -cpu "$cpu")
+	fi
+	if [[ $4 == yes ]]; then
+		QEMU+=(-icount "shift=0,sleep=off" -seed 1)
+		KERNEL_ARGUMENTS+=' norandmaps'
+	fi
+}
+
+# qemu_share TAG FOLDER ro|rw
+qemu_share() {
+	local options="local,id=$1,path=${2//,/,,},security_model=none,multidevs=remap"
+
+	[[ $3 == rw ]] || options+=,readonly=on
+	QEMU+=(-fsdev "$options" -device "virtio-9p-$VIRTIO_BUS,fsdev=$1,mount_tag=$1")
+}
+
+# qemu_channels FOLDER INTERACTIVE: the port numbers are those that scripts/guest/init expects.
+qemu_channels() {
+	local folder=${1//,/,,} name number=0
+
+	if [[ $2 == yes ]]; then
+		QEMU+=(-chardev "stdio,id=console,signal=off,logfile=$folder/console")
+	else
+		QEMU+=(-chardev "file,id=console,path=$folder/console")
+	fi
+	QEMU+=(-serial chardev:console -device "virtio-serial-$VIRTIO_BUS,max_ports=4")
+	for name in status stdout stderr; do
+		number=$((number + 1))
+		QEMU+=(-chardev "file,id=$name,path=$folder/$name"
+			-device "virtserialport,chardev=$name,nr=$number")
+	done
+}
+
+# qemu_boot IMAGE INITRAMFS ARGUMENTS
+qemu_boot() {
+	QEMU+=(-kernel "$1" -initrd "$2" -append "$KERNEL_ARGUMENTS$3")
+}
