@@ -1,0 +1,54 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# Runs suites that print TAP and adds up their results, in the folder $RESULTS.
+
+# A skipped test has not passed. A suite that stops short, fails without naming a test or runs
+# nothing counts as one more failure.
+# shellcheck disable=SC2016
+JUDGE_TAP='
+	/^1\.\.[0-9]+/ { planned += substr($1, 4) }
+	/^(not )?ok( |$)/ {
+		ran++
+		test = $0; sub(/^(not )?ok *[0-9]* *-? */, "", test)
+		if (/^not/) verdict = "failed"
+		else if (toupper($0) !~ /# *SKIP/) verdict = "passed"
+		else verdict = skips
+		failed += verdict == "failed"
+		print verdict "\t" suite ": " test
+	}
+	END {
+		if (!ran) print "failed\t" suite ": no test ran (exit status " status ")"
+		else if (ran != planned) print "failed\t" suite ": ran " ran " of " planned " tests"
+		else if (status && !failed) print "failed\t" suite ": exit status " status
+	}'
+
+# run_suite NAME skipped|failed COMMAND...: the second argument is what a skip counts as.
+run_suite() {
+	local log=$RESULTS/${1//\//-}.tap status=0
+
+	echo "== $1"
+	"${@:3}" </dev/null 2>&1 | tee "$log" || status=$?
+	awk -v suite="$1" -v skips="$2" -v status="$status" "$JUDGE_TAP" "$log" >"$log.verdicts"
+}
+
+# run_check NAME COMMAND...: a command whose exit status is one test.
+run_check() {
+	local verdict=passed
+
+	echo "== $1"
+	"${@:2}" </dev/null || verdict=failed
+	printf '%s\t%s\n' "$verdict" "$1" >"$RESULTS/${1//\//-}.verdicts"
+}
+
+# Names what did not pass, ends with the totals, and fails unless something passed and nothing failed.
+sum_up() {
+	cat "$RESULTS"/*.verdicts | awk -F '\t' '
+		{ count[$1]++ }
+		$1 == "skipped" { print "skipped: " $2 }
+		$1 == "failed" { failures = failures "FAILED: " $2 "\n" }
+		END {
+			if (count["skipped"]) print count["skipped"] " skipped, and not counted below"
+			printf "%s%d passed, %d failed\n", failures, count["passed"], count["failed"]
+			exit count["failed"] || !count["passed"]
+		}'
+}

@@ -1,0 +1,49 @@
+# SPDX-License-Identifier: GPL-2.0
+# One stamp for each file, so that only what changed is checked again. FILES='a.c b.sh' narrows it.
+
+FILES ?= $(shell find $(wildcard .ci examples include kernel-patches packaging scripts selftests \
+	tools) -type f)
+LINT := $(BUILD)/lint
+SHELL_FILES = $(shell grep -lsIE '^(\#! */.*[/ ](sh|bash|bats)|\# shellcheck shell=.*)$$' $(FILES)) \
+	$(filter %.bats %.bash %.sh,$(FILES))
+# The UAPI header is the kernel's: checkpatch sees it in the series.
+C_FILES = $(filter-out include/uapi/%,$(filter %.c %.h,$(FILES)))
+
+LINT_FLAGS = $(PERFX_CPPFLAGS) $(PERFX_CFLAGS)
+$(LINT)/selftests/%: LINT_FLAGS = -D_GNU_SOURCE -std=gnu11 -Wall -Wextra -Iinclude/uapi \
+	-isystem $(KERNEL_TREE)/tools/testing/selftests
+
+$(LINT)/%.c.ok: %.c .clang-format .clang-tidy
+	@echo "lint $<" && mkdir -p $(@D)
+	@clang-format --dry-run -Werror $<
+	@$(CC) $(LINT_FLAGS) -O2 -Werror -MMD -MP -MT $@ -MF $(@:.ok=.d) -S $< -o /dev/null
+	@clang-tidy --quiet $< -- $(LINT_FLAGS) >$@ 2>&1 || { grep -v ' generated\.$$' $@; exit 1; }
+
+$(LINT)/%.h.ok: %.h .clang-format
+	@clang-format --dry-run -Werror $<
+	@mkdir -p $(@D) && touch $@
+
+$(LINT)/%.patch.ok: %.patch scripts/checkpatch
+	@echo "lint $<" && scripts/checkpatch $<
+	@mkdir -p $(@D) && touch $@
+
+$(LINT)/%.shell-ok: % $(wildcard scripts/lib/*.sh)
+	@echo "lint $<" && shellcheck $<
+	@mkdir -p $(@D) && touch $@
+
+lint: ## -Werror, clang-format, clang-tidy, shellcheck and checkpatch; FILES= narrows it
+	@scripts/deps build lint
+	@$(MAKE) -sk $(if $(findstring -j,$(MAKEFLAGS)),,-j$${JOBS:-$$(nproc)}) -Otarget lint-files \
+		LINTING=yes
+
+ifdef LINTING
+lint-files: $(patsubst %,$(LINT)/%.ok,$(C_FILES) $(filter %.patch,$(FILES))) \
+	$(SHELL_FILES:%=$(LINT)/%.shell-ok)
+
+-include $(wildcard $(C_FILES:%=$(LINT)/%.d))
+endif
+
+format: ## lay out the C files as lint wants them; FILES= narrows it
+	clang-format -i $(C_FILES)
+
+.PHONY: lint lint-files format

@@ -1,0 +1,19 @@
+# SPDX-License-Identifier: GPL-2.0
+
+# What the host's bats tests need built. Give it a prerequisite to add a program.
+host-programs: $(BUILD)/perfx workloads
+
+test: ## the host's tests, also under sanitizers, then the kselftests and perfx in a guest
+	@scripts/test $(TESTS)
+
+test-all: ## lint, and every kernel, architecture and configuration
+	@scripts/matrix all
+
+demo: ## build, boot, record and report
+	@scripts/demo
+
+bench: ## the speed of report and record against the newest stock perf
+	@$(MAKE) --no-print-directory bench-report
+	@$(MAKE) --no-print-directory bench-record
+
+.PHONY: host-programs test test-all demo bench
