@@ -8,12 +8,22 @@
 
 #include "base/cpus.h"
 
+#define EVENTS_MAX 16384
+
 enum call_graph {
 	CALL_GRAPH_UNSET,
 	CALL_GRAPH_NONE,
 	CALL_GRAPH_FP,
 	CALL_GRAPH_DWARF,
 	CALL_GRAPH_LBR,
+};
+
+/* Figures that perfx stat takes itself, and that perf lets users name as events. */
+enum tool_event {
+	TOOL_NONE,
+	TOOL_DURATION,
+	TOOL_USER_TIME,
+	TOOL_SYSTEM_TIME,
 };
 
 struct event {
@@ -32,7 +42,9 @@ struct event {
 	/* Count only in this cgroup. */
 	char *cgroup;
 
-	/* The CPUs that its PMU serves, or NULL for all. */
+	enum tool_event tool;
+	/* Its PMU and the CPUs that it serves; both NULL unless that is only some. */
+	char *pmu;
 	struct cpus *cpus;
 	/* Its PMU counts for a whole package or machine, and cannot follow a task. */
 	bool uncore;
@@ -45,6 +57,8 @@ struct event {
 	uint32_t stack_size;
 	/* From the terms inherit and no-inherit, which have set attr.inherit. */
 	bool inherit_given;
+	/* @name came from the term name=; or else, it ends in modifiers. */
+	bool name_given, name_has_modifiers;
 	/* The user chose among u, k and h, so opening may not narrow them. */
 	bool levels_given;
 	/* :P, the highest precise_ip that opens. */
@@ -66,6 +80,11 @@ struct event *events_add_copy(GPtrArray *events, const struct event *event);
 /* A deep copy, groups included. Opening changes events, so each run takes a copy. */
 GPtrArray *events_copy(const GPtrArray *events);
 
+/* Shows further modifiers in the name, unless the user chose that. */
+void event_name_modifiers(struct event *event, const char *modifiers);
+
+/* The generic event of this type and config, on whichever core PMU. */
+bool event_is(const struct perf_event_attr *attr, uint32_t type, uint64_t config);
 /* cpu-clock or task-clock, whose counts and periods are nanoseconds. */
 bool event_is_clock(const struct perf_event_attr *attr);
 /*
