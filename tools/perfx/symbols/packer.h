@@ -12,8 +12,8 @@
 #include "symbols/symbolizer.h"
 
 struct packer_options {
-	bool kernel; /* some event samples the kernel */
-	bool no_build_ids; /* -B: open no mapped file */
+	bool kernel;	      /* some event samples the kernel */
+	bool no_build_ids;    /* -B: open no mapped file */
 	bool no_cache_update; /* -N: write nothing under ~/.cache/perfx */
 };
 

@@ -13,15 +13,11 @@
 #define PERFX_SYMBOLS_SYMBOLIZER_H
 
 #include "base/error.h"
+#include "perfdata/carrier.h"
+#include "symbols/build_id.h"
 
 #include <stdint.h>
-
-#define BUILD_ID_MAX 20
-
-struct build_id {
-	uint8_t size; /* 0 if there is none */
-	uint8_t bytes[BUILD_ID_MAX];
-};
+#include <time.h>
 
 /* Owned by the symbolizer. Two objects can have one name: group by the name's pointer. */
 struct object {
@@ -33,8 +29,8 @@ struct object {
 /* Owned by the symbolizer, which gives the same pointer for the same symbol. */
 struct symbol {
 	const struct object *object; /* named "[unknown]" outside any mapping */
-	const char *name; /* demangled; if not @known, the address as "0x%016x" */
-	uint32_t id; /* counts up from 0, in order of first look-up */
+	const char *name;	     /* demangled; if not @known, the address as "0x%016x" */
+	uint32_t id;		     /* counts up from 0, in order of first look-up */
 	bool known;
 };
 
@@ -48,16 +44,18 @@ struct mapped_file {
 	uint32_t major;
 	uint32_t minor;
 	uint64_t inode;
+	uint64_t generation; /* ino_generation */
 	struct build_id build_id;
 	bool data; /* PERF_RECORD_MISC_MMAP_DATA */
 };
 
-/* All may be NULL or false. The strings are copied. */
+/* All may be left zero. The strings are copied. */
 struct symbolizer_options {
-	const char *symfs; /* --symfs */
-	const char *kallsyms; /* --kallsyms */
-	const char *vmlinux; /* -k, --vmlinux */
-	bool no_demangle; /* --no-demangle */
+	const char *symfs;	    /* --symfs */
+	const char *kallsyms;	    /* --kallsyms */
+	const char *vmlinux;	    /* -k, --vmlinux */
+	bool no_demangle;	    /* --no-demangle */
+	struct timespec written_at; /* the recording's st_mtim, if it is a regular file */
 };
 
 struct symbolizer;
@@ -75,10 +73,10 @@ void symbolizer_set_machine(struct symbolizer *symbolizer, const char *hostname,
 void symbolizer_add_build_id(struct symbolizer *symbolizer, const char *path,
 			     const struct build_id *id);
 /*
- * The payload of a CARRIER_SYMBOLS record, in file order. The recorder writes
- * each ahead of the records that need it, so one pass is enough.
+ * Any carrier, in file order; those of other subjects are ignored. The recorder
+ * writes each ahead of the records that need it, so one pass is enough.
  */
-bool symbolizer_add_carried(struct symbolizer *symbolizer, const void *payload, size_t size,
+bool symbolizer_add_carried(struct symbolizer *symbolizer, const struct carrier *carrier,
 			    GError **error);
 /* A PERF_RECORD_KSYMBOL that registers a symbol. */
 void symbolizer_add_ksymbol(struct symbolizer *symbolizer, uint64_t address, uint32_t size,

@@ -7,19 +7,19 @@
 
 /* PERF_SAMPLE_REGS_USER and PERF_SAMPLE_STACK_USER of one sample. */
 struct user_stack {
-	uint64_t abi; /* PERF_SAMPLE_REGS_ABI_* */
-	uint64_t register_mask; /* attr.sample_regs_user */
+	uint64_t abi;		   /* PERF_SAMPLE_REGS_ABI_* */
+	uint64_t register_mask;	   /* attr.sample_regs_user */
 	const uint64_t *registers; /* one for each bit of the mask */
 	const void *bytes;
 	uint64_t size; /* dyn_size */
 };
 
 enum unwind_end {
-	UNWIND_COMPLETE, /* reached the outermost frame, or there was no user context */
+	UNWIND_COMPLETE,	/* reached the outermost frame, or there was no user context */
 	UNWIND_STACK_TOO_SMALL, /* ran off the copy: a larger dwarf,SIZE would help */
-	UNWIND_NO_INFORMATION, /* a missing object, or code with no frame information */
-	UNWIND_TOO_DEEP, /* filled the caller's array */
-	UNWIND_UNSUPPORTED, /* another architecture, or a 32-bit task */
+	UNWIND_NO_INFORMATION,	/* a missing object, or code with no frame information */
+	UNWIND_TOO_DEEP,	/* filled the caller's array */
+	UNWIND_UNSUPPORTED,	/* another architecture, or a 32-bit task */
 };
 
 /*

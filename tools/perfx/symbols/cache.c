@@ -1,0 +1,54 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "symbols/cache.h"
+
+#include <glib.h>
+#include <stdio.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+char *cache_path(const char *name)
+{
+	return g_build_filename(g_get_user_cache_dir(), "perfx", name, NULL);
+}
+
+static bool is_ours(const char *path)
+{
+	struct stat status;
+
+	return !stat(path, &status) && status.st_uid == geteuid();
+}
+
+bool cache_has(const char *name)
+{
+	g_autofree char *path = cache_path(name);
+
+	return is_ours(path);
+}
+
+/* Under sudo the home can still be the user's, where root should leave nothing. */
+static bool make_our_folder(const char *path)
+{
+	g_autofree char *parent = g_path_get_dirname(path);
+
+	if (g_file_test(path, G_FILE_TEST_EXISTS) || g_str_equal(parent, path))
+		return is_ours(path);
+	return make_our_folder(parent) && !mkdir(path, 0700);
+}
+
+void cache_store(const char *name, const void *bytes, size_t size)
+{
+	g_autofree char *path = cache_path(name);
+	g_autofree char *folder = g_path_get_dirname(path);
+	g_autofree char *draft = g_strdup_printf("%s.%d", path, getpid());
+	struct rlimit limit;
+
+	/* Past this limit a write raises SIGXFSZ. */
+	if (getrlimit(RLIMIT_FSIZE, &limit) || size > limit.rlim_cur || !make_our_folder(folder))
+		return;
+	/* Renamed here, because GLib would wait for the disk before it replaced a file. */
+	if (!g_file_set_contents_full(draft, bytes, (gssize)size, G_FILE_SET_CONTENTS_NONE, 0600,
+				      NULL) ||
+	    rename(draft, path))
+		unlink(draft);
+}

@@ -1,0 +1,53 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The payloads of the carrier records for symbols. These are stored formats:
+ * see Documentation/symbols.md.
+ */
+#ifndef PERFX_SYMBOLS_CARRIED_H
+#define PERFX_SYMBOLS_CARRIED_H
+
+#include "symbols/build_id.h"
+
+#include <glib.h>
+
+#define CARRIED_VERSION 1
+
+/*
+ * CARRIER_KERNEL_SYMBOLS is a run of these, each followed by its name and its
+ * module ("[ext4]", or "") as NUL-terminated strings, without alignment.
+ */
+struct carried_symbol {
+	uint64_t start;
+	uint32_t size;
+	uint32_t entry_size; /* from this entry to the next */
+};
+
+/* Which file an MMAP2 record means. */
+struct file_key {
+	uint32_t major;
+	uint32_t minor;
+	uint64_t inode;
+	uint64_t generation;
+};
+
+/* What that file was. All zero if the recorder could not reach it. */
+struct file_identity {
+	uint64_t size;
+	int64_t modified_ns;
+	uint64_t code_bias; /* see image_code_bias() */
+	struct build_id build_id;
+	uint8_t reserved[3];
+};
+
+/* CARRIER_OBJECT_ID; the path follows as a NUL-terminated string. */
+struct carried_object {
+	struct file_key key;
+	struct file_identity identity;
+};
+
+G_STATIC_ASSERT(sizeof(struct carried_symbol) == 16);
+G_STATIC_ASSERT(sizeof(struct carried_object) == 72);
+
+/* CARRIER_VDSO is the ELF image itself. */
+
+#endif

@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The symbol tables of an ELF file. They point into the image, which must outlive them. */
+#ifndef PERFX_SYMBOLS_ELF_SYMBOLS_H
+#define PERFX_SYMBOLS_ELF_SYMBOLS_H
+
+#include "symbols/image.h"
+
+/* From ".symtab" or ".dynsym"; empty if there is none. The caller frees the entries. */
+struct symtab elf_symbols_read(const struct image *image, const char *section_name);
+/* The value of one symbol of .symtab, or 0. */
+uint64_t elf_symbol_value(const struct image *image, const char *name);
+
+/*
+ * A "NAME@plt" for each stub, on x86-64 and arm64. @symbols names the targets of
+ * indirect functions. The caller frees the entries and the strings.
+ */
+struct symtab elf_plt_read(const struct image *image, const struct symtab *symbols);
+
+#endif

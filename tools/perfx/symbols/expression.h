@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Evaluates the DWARF expressions that libdw makes of call frame information. */
+#ifndef PERFX_SYMBOLS_EXPRESSION_H
+#define PERFX_SYMBOLS_EXPRESSION_H
+
+#include <elfutils/libdw.h>
+#include <stdbool.h>
+
+#define FRAME_REGISTERS 32
+
+/* One frame's registers, by their DWARF numbers. */
+struct frame {
+	uint64_t registers[FRAME_REGISTERS];
+	uint32_t known;
+	uint64_t cfa;
+};
+
+struct stack_copy {
+	const uint8_t *bytes;
+	uint64_t start;
+	uint64_t size;
+	bool overrun; /* something above the copy was asked for */
+};
+
+bool stack_copy_read(struct stack_copy *stack, uint64_t address, uint64_t *value);
+
+/* The value of a canonical frame address expression. */
+bool expression_value(const Dwarf_Op *ops, size_t count, const struct frame *frame,
+		      struct stack_copy *stack, uint64_t *value);
+/* What is at the place that a register's rule describes. */
+bool expression_contents(const Dwarf_Op *ops, size_t count, const struct frame *frame,
+			 struct stack_copy *stack, uint64_t *value);
+
+#endif

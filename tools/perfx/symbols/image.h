@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* One ELF file of any architecture. Addresses here are the ones that it was linked at. */
+#ifndef PERFX_SYMBOLS_IMAGE_H
+#define PERFX_SYMBOLS_IMAGE_H
+
+#include "symbols/build_id.h"
+#include "symbols/symtab.h"
+
+#include <elfutils/libdw.h>
+#include <gelf.h>
+#include <glib.h>
+#include <sys/stat.h>
+
+struct image {
+	Elf *elf;
+	GElf_Half machine;
+	struct build_id build_id;
+	struct stat status;  /* zero for an image in memory */
+	uint32_t generation; /* of the inode; 0 if the file system does not say */
+	GArray *segments;    /* GElf_Phdr, of type PT_LOAD */
+
+	void *memory;
+	/* Opened by the first image_frame(). */
+	bool frames_opened;
+	Dwarf_CFI *eh_frame;
+	Dwarf *dwarf;
+};
+
+/* NULL unless @path is a regular ELF file. The image holds no descriptor. */
+struct image *image_open(const char *path);
+/* Copies @bytes. */
+struct image *image_from_memory(const void *bytes, size_t size);
+void image_free(struct image *image);
+
+/* Is it the inode that an MMAP2 record names? A @generation of 0 is not compared. */
+bool image_is_inode(const struct image *image, uint64_t inode, uint64_t generation);
+/* False if no segment holds that @offset of the file. */
+bool image_address(const struct image *image, uint64_t offset, uint64_t *address);
+/* Address less file offset, in the first executable segment. */
+uint64_t image_code_bias(const struct image *image);
+/* NULL if there is no such section, or it has no contents in this file. */
+Elf_Scn *image_section(const struct image *image, const char *name, GElf_Shdr *header);
+/* The CRC-32 of the whole file, as .gnu_debuglink states it. */
+uint32_t image_checksum(const struct image *image);
+/* From .eh_frame or else .debug_frame; NULL if neither covers @address. The caller free()s it. */
+Dwarf_Frame *image_frame(struct image *image, uint64_t address);
+
+/* The vDSO of this process, or NULL. */
+const void *running_vdso(size_t *size);
+
+#endif

@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A sorted table of symbols. It holds no pointers but these two, so it can be mapped from disk. */
+#ifndef PERFX_SYMBOLS_SYMTAB_H
+#define PERFX_SYMBOLS_SYMTAB_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+struct symtab_entry {
+	uint64_t start;
+	uint32_t size;
+	uint32_t name; /* an offset in the strings */
+};
+
+/* Owns nothing. */
+struct symtab {
+	const struct symtab_entry *entries;
+	size_t count;
+	const char *strings; /* the last byte is a NUL */
+	size_t strings_size;
+};
+
+/* The innermost symbol that holds @address, or NULL. */
+const struct symtab_entry *symtab_find(const struct symtab *table, uint64_t address);
+/* "" if @offset is out of bounds. */
+const char *symtab_string(const struct symtab *table, size_t offset);
+/* Orders anything that begins with its address. */
+int symtab_compare_starts(const void *a, const void *b);
+
+#endif

@@ -1,0 +1,358 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * libdw reads the call frame information; the rule that it gives for an address
+ * is kept, because a profile comes back to the same few addresses. Its own
+ * unwinder would work each out again, and wants a live process or a core file.
+ */
+#include "symbols/unwind.h"
+
+#include "symbols/expression.h"
+#include "symbols/internal.h"
+
+#include <linux/perf_event.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define NO_DWARF_NUMBER (-1)
+
+struct architecture {
+	GElf_Half machine;
+	uint64_t sampled; /* the registers to record, by perf's numbers */
+	unsigned int pc;  /* perf's number */
+	int (*dwarf_number)(unsigned int perf_number);
+	unsigned int registers, sp, fp, return_address; /* DWARF's numbers */
+	uint64_t address_mask;
+};
+
+static int x86_64_number(unsigned int perf_number)
+{
+	/* ax bx cx dx si di bp sp ip; then flags and segments; then r8 to r15 */
+	static const int first[] = { 0, 3, 2, 1, 4, 5, 6, 7, 16 };
+
+	if (perf_number < G_N_ELEMENTS(first))
+		return first[perf_number];
+	return perf_number >= 16 && perf_number < 24 ? (int)perf_number - 8 : NO_DWARF_NUMBER;
+}
+
+static int arm64_number(unsigned int perf_number)
+{
+	return perf_number < 32 ? (int)perf_number : NO_DWARF_NUMBER;
+}
+
+static const struct architecture x86_64 = {
+	.machine = EM_X86_64,
+	.sampled = 0xff0fff,
+	.pc = 8,
+	.dwarf_number = x86_64_number,
+	.registers = 17,
+	.sp = 7,
+	.fp = 6,
+	.return_address = 16,
+	.address_mask = UINT64_MAX,
+};
+
+static const struct architecture arm64 = {
+	.machine = EM_AARCH64,
+	.sampled = 0x1ffffffff,
+	.pc = 32,
+	.dwarf_number = arm64_number,
+	.registers = 32,
+	.sp = 31,
+	.fp = 29,
+	.return_address = 30,
+	.address_mask = (1ULL << 48) - 1, /* pointer authentication signs the rest */
+};
+
+struct register_rule {
+	unsigned int number;
+	size_t count;
+	const Dwarf_Op *ops; /* libdw's own, or NULL for @short_ops */
+	Dwarf_Op short_ops[3];
+};
+
+struct frame_rule {
+	uint64_t address; /* the key */
+	bool found;
+	bool outermost;
+	bool signal;
+	int return_address;
+	struct register_rule cfa;
+	size_t count;
+	struct register_rule changed[];
+};
+
+struct walk {
+	struct address_space *space;
+	const struct architecture *architecture;
+	struct stack_copy stack;
+	struct frame frame;
+	uint64_t pc;
+	bool pc_is_exact; /* else it is a return address */
+	enum unwind_end end;
+};
+
+uint64_t unwind_register_mask(void)
+{
+#if defined(__x86_64__)
+	return x86_64.sampled;
+#elif defined(__aarch64__)
+	return arm64.sampled;
+#else
+	return 0;
+#endif
+}
+
+static const Dwarf_Op *rule_ops(const struct register_rule *rule)
+{
+	return rule->ops ? rule->ops : rule->short_ops;
+}
+
+/* Returns how many registers of the caller differ from the callee's. */
+static size_t read_rule(Dwarf_Frame *frame, const struct architecture *architecture,
+			struct frame_rule *rule, struct register_rule *changed)
+{
+	size_t count = 0;
+	Dwarf_Op *ops;
+
+	rule->return_address = dwarf_frame_info(frame, NULL, NULL, &rule->signal);
+	if (rule->return_address < 0 || rule->return_address >= FRAME_REGISTERS ||
+	    dwarf_frame_cfa(frame, &ops, &rule->cfa.count) || !rule->cfa.count)
+		return 0;
+	/* A single operation lives in @frame, a longer expression as long as the image. */
+	rule->cfa.short_ops[0] = ops[0];
+	rule->cfa.ops = rule->cfa.count > 1 ? ops : NULL;
+
+	for (unsigned int number = 0; number < architecture->registers; number++) {
+		struct register_rule *next = &changed[count];
+
+		if (dwarf_frame_register(frame, (int)number, next->short_ops, &ops, &next->count))
+			return 0;
+		/* libdw also calls some preserved registers undefined, so believe it only here. */
+		if (!next->count && ops && (int)number == rule->return_address)
+			rule->outermost = true;
+		next->number = number;
+		next->ops = ops == next->short_ops ? NULL : ops;
+		count += next->count != 0;
+	}
+	rule->found = true;
+	return count;
+}
+
+static Dwarf_Frame *find_frame(const struct walk *walk, struct image *image, uint64_t address)
+{
+	return image && image->machine == walk->architecture->machine ? image_frame(image, address)
+								      : NULL;
+}
+
+static struct frame_rule *make_rule(const struct walk *walk, struct source *source,
+				    uint64_t address)
+{
+	struct register_rule changed[FRAME_REGISTERS];
+	struct frame_rule head = { .address = address }, *rule;
+	Dwarf_Frame *frame = find_frame(walk, source->image, address);
+
+	if (!frame)
+		frame = find_frame(walk, source_debug_image(walk->space->symbolizer, source),
+				   address);
+	if (frame)
+		head.count = read_rule(frame, walk->architecture, &head, changed);
+	free(frame);
+	rule = g_malloc(sizeof(head) + head.count * sizeof(*changed));
+	*rule = head;
+	memcpy(rule->changed, changed, head.count * sizeof(*changed));
+	return rule;
+}
+
+static const struct frame_rule *find_rule(const struct walk *walk, uint64_t pc)
+{
+	const struct range *mapping = ranges_find(walk->space->mappings, pc);
+	struct source *source = mapping ? mapping->target : NULL;
+	struct frame_rule *rule;
+	uint64_t address;
+
+	if (!source || !source_address(walk->space->symbolizer, source,
+				       pc - mapping->start + mapping->offset, &address))
+		return NULL;
+	if (!source->frame_rules)
+		source->frame_rules =
+			g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+	rule = g_hash_table_lookup(source->frame_rules, &address);
+	if (!rule) {
+		rule = make_rule(walk, source, address);
+		g_hash_table_add(source->frame_rules, rule);
+	}
+	return rule->found ? rule : NULL;
+}
+
+static bool is_known(const struct frame *frame, unsigned int number)
+{
+	return frame->known & 1U << number;
+}
+
+static void set_register(struct frame *frame, unsigned int number, uint64_t value)
+{
+	frame->registers[number] = value;
+	frame->known |= 1U << number;
+}
+
+/*
+ * A step by frame pointer leaves arm64's stack pointer unknown. But the frame
+ * pointer points at its own saved copy, whose place the rule gives from the CFA.
+ */
+static bool cfa_from_frame_record(struct walk *walk, const struct frame_rule *rule)
+{
+	unsigned int fp = walk->architecture->fp;
+	uint64_t offset;
+
+	walk->frame.cfa = 0;
+	for (size_t i = 0; i < rule->count && is_known(&walk->frame, fp); i++) {
+		const struct register_rule *saved = &rule->changed[i];
+
+		if (saved->number == fp && expression_value(rule_ops(saved), saved->count,
+							    &walk->frame, &walk->stack, &offset)) {
+			walk->frame.cfa = walk->frame.registers[fp] - offset;
+			return true;
+		}
+	}
+	return false;
+}
+
+static bool step_by_rule(struct walk *walk, const struct frame_rule *rule)
+{
+	const struct architecture *architecture = walk->architecture;
+	struct frame *frame = &walk->frame, caller;
+	uint64_t value, pc;
+
+	if (!expression_value(rule_ops(&rule->cfa), rule->cfa.count, frame, &walk->stack,
+			      &frame->cfa) &&
+	    (is_known(frame, architecture->sp) || !cfa_from_frame_record(walk, rule)))
+		return false;
+	caller = *frame;
+	set_register(&caller, architecture->sp, frame->cfa);
+	for (size_t i = 0; i < rule->count; i++) {
+		const struct register_rule *saved = &rule->changed[i];
+
+		if (expression_contents(rule_ops(saved), saved->count, frame, &walk->stack, &value))
+			set_register(&caller, saved->number, value);
+		/* An epilogue has popped the register, though its rule still points below the
+		 * stack. */
+		else if (!walk->pc_is_exact || walk->stack.overrun)
+			caller.known &= ~(1U << saved->number);
+	}
+	if (!is_known(&caller, rule->return_address))
+		return false;
+	pc = caller.registers[rule->return_address] & architecture->address_mask;
+	if (pc == walk->pc &&
+	    caller.registers[architecture->sp] == frame->registers[architecture->sp])
+		return false;
+	*frame = caller;
+	walk->pc = pc;
+	walk->pc_is_exact = rule->signal;
+	return true;
+}
+
+/* For generated code and missing objects. Both architectures keep {frame pointer, return address}.
+ */
+static bool step_by_frame_pointer(struct walk *walk)
+{
+	const struct architecture *architecture = walk->architecture;
+	struct frame *frame = &walk->frame;
+	uint64_t record = frame->registers[architecture->fp], fp, pc;
+	struct stack_copy stack = walk->stack;
+
+	if (!is_known(frame, architecture->fp) || record < frame->registers[architecture->sp] ||
+	    !stack_copy_read(&stack, record, &fp) || !stack_copy_read(&stack, record + 8, &pc))
+		return false;
+	walk->pc = pc & architecture->address_mask;
+	walk->pc_is_exact = false;
+	frame->known = 0;
+	set_register(frame, architecture->fp, fp);
+	/* On arm64 the record is at the bottom of its frame, so this is only a lower bound. */
+	frame->registers[architecture->sp] = record + 16;
+	if (architecture == &x86_64)
+		frame->known |= 1U << architecture->sp;
+	return true;
+}
+
+static uint64_t current_address(const struct walk *walk)
+{
+	return walk->pc - !walk->pc_is_exact;
+}
+
+/* Moves to the caller, or says why not. */
+static bool step(struct walk *walk)
+{
+	const struct frame_rule *rule = find_rule(walk, current_address(walk));
+
+	walk->end = UNWIND_COMPLETE;
+	if (rule && rule->outermost)
+		return false;
+	if (!(rule ? step_by_rule(walk, rule) : step_by_frame_pointer(walk))) {
+		walk->end = walk->stack.overrun ? UNWIND_STACK_TOO_SMALL : UNWIND_NO_INFORMATION;
+		return false;
+	}
+	if (ranges_find(walk->space->mappings, current_address(walk)))
+		return true;
+	if (walk->pc || !rule)
+		walk->end = UNWIND_NO_INFORMATION;
+	return false;
+}
+
+static const struct architecture *find_architecture(const char *name, uint64_t register_mask)
+{
+	/* A recording that stock perf never finished does not name its machine. */
+	if (name ? !strcmp(name, "x86_64") : register_mask == x86_64.sampled)
+		return &x86_64;
+	if (name ? !strcmp(name, "aarch64") || !strcmp(name, "arm64")
+		 : (register_mask & arm64.sampled) == arm64.sampled)
+		return &arm64;
+	return NULL;
+}
+
+static bool start(struct walk *walk, const struct user_stack *stack)
+{
+	const struct architecture *architecture = walk->architecture;
+	const uint64_t *value = stack->registers;
+
+	for (uint64_t mask = stack->register_mask; mask; mask &= mask - 1, value++) {
+		unsigned int perf_number = __builtin_ctzll(mask);
+		int number = architecture->dwarf_number(perf_number);
+
+		if (perf_number == architecture->pc)
+			walk->pc = *value;
+		if (number != NO_DWARF_NUMBER)
+			set_register(&walk->frame, number, *value);
+	}
+	walk->stack = (struct stack_copy){ .bytes = stack->bytes,
+					   .start = walk->frame.registers[architecture->sp],
+					   .size = stack->size };
+	walk->pc_is_exact = true;
+	return stack->register_mask >> architecture->pc & 1 &&
+	       is_known(&walk->frame, architecture->sp);
+}
+
+size_t unwind_user_stack(struct address_space *space, const struct user_stack *stack,
+			 uint64_t *addresses, size_t room, enum unwind_end *end)
+{
+	struct walk walk = {
+		.space = space,
+		.architecture = find_architecture(space->symbolizer->arch, stack->register_mask),
+	};
+	size_t count = 0;
+
+	*end = UNWIND_COMPLETE;
+	if (stack->abi == PERF_SAMPLE_REGS_ABI_NONE)
+		return 0;
+	*end = UNWIND_UNSUPPORTED;
+	if (stack->abi != PERF_SAMPLE_REGS_ABI_64 || !walk.architecture || !start(&walk, stack))
+		return 0;
+	*end = UNWIND_TOO_DEEP;
+	while (count < room) {
+		addresses[count++] = current_address(&walk);
+		if (!step(&walk)) {
+			*end = walk.end;
+			break;
+		}
+	}
+	return count;
+}
