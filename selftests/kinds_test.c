@@ -1,0 +1,242 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Each kind, in each scope, against a count that the listeners have no part in. */
+#include "lib/workload.h"
+#include "overhead.h"
+
+#define OPERATIONS 20
+
+enum scope {
+	CPU,
+	STRANGER,
+	TASK,
+	CGROUP,
+	SCOPES
+};
+
+static const char *const scope_names[] = { "CPU", "stranger's CPU", "task", "cgroup" };
+
+FIXTURE(kind)
+{
+	struct load load;
+	int listener[SCOPES];
+	int scopes;
+};
+
+FIXTURE_VARIANT(kind)
+{
+	const struct workload *workload;
+};
+
+#define KIND_VARIANT(name)              \
+	FIXTURE_VARIANT_ADD(kind, name) \
+	{                               \
+		&load_##name            \
+	}
+
+KIND_VARIANT(nmi);
+KIND_VARIANT(mux);
+KIND_VARIANT(mmap);
+KIND_VARIANT(comm);
+KIND_VARIANT(fork_record);
+KIND_VARIANT(namespaces);
+KIND_VARIANT(cgroup_record);
+KIND_VARIANT(switch_record);
+KIND_VARIANT(ksymbol);
+KIND_VARIANT(bpf);
+KIND_VARIANT(cpu_clock);
+KIND_VARIANT(task_clock);
+KIND_VARIANT(callchain);
+KIND_VARIANT(user_stack);
+KIND_VARIANT(callchain_and_stack);
+KIND_VARIANT(sched);
+KIND_VARIANT(inherit);
+KIND_VARIANT(tick);
+KIND_VARIANT(wakeup);
+KIND_VARIANT(sigtrap);
+KIND_VARIANT(refresh);
+KIND_VARIANT(read);
+KIND_VARIANT(toggle);
+KIND_VARIANT(install);
+KIND_VARIANT(page_fault);
+KIND_VARIANT(switch_event);
+KIND_VARIANT(tracepoint);
+KIND_VARIANT(sys_enter);
+KIND_VARIANT(sys_exit);
+KIND_VARIANT(kprobe);
+KIND_VARIANT(kretprobe);
+KIND_VARIANT(uprobe);
+KIND_VARIANT(uretprobe);
+KIND_VARIANT(breakpoint);
+
+FIXTURE_SETUP(kind)
+{
+	const struct workload *workload = variant->workload;
+	struct perf_event_attr family = listening(dummy_attr());
+
+	if (workload->needs_pmu)
+		REQUIRE_PMU();
+	REQUIRE_CGROUPS();
+
+	cgroup_enter("kinds", 0);
+	self->listener[self->scopes++] = open_listener(ANY, home_cpu);
+	self->listener[self->scopes++] = open_as_stranger(listening(dummy_attr()), ANY, home_cpu);
+	workload->start(&self->load);
+	if (workload->cpu_only)
+		return;
+	family.inherit = 1;
+	self->listener[self->scopes++] = open_event(family, SELF, ANY);
+	if (!workload->switches)
+		self->listener[self->scopes++] = open_cgroup_listener("kinds", home_cpu);
+}
+
+FIXTURE_TEARDOWN(kind)
+{
+}
+
+static void step_until(const struct workload *workload, struct load *load, __u64 count)
+{
+	__u64 deadline = now() + PATIENCE;
+
+	while (operations(workload, load) < count) {
+		must(now() < deadline);
+		workload->step(load);
+	}
+}
+
+/*
+ * Interrupts go on while the listeners are read, so the independent count is
+ * taken on both sides of each reading. For most kinds the two bounds are equal.
+ */
+TEST_F(kind, is_counted)
+{
+	const struct workload *workload = variant->workload;
+	unsigned int allowed = 1U << workload->kind | workload->also | ambient_kinds();
+	struct totals before[SCOPES], after[SCOPES];
+	__u64 outer, inner, elapsed, fewest, most;
+
+	outer = operations(workload, &self->load);
+	elapsed = now();
+	for (int i = 0; i < self->scopes; i++)
+		before[i] = read_totals(self->listener[i]);
+	inner = operations(workload, &self->load);
+
+	step_until(workload, &self->load, inner + OPERATIONS);
+
+	fewest = operations(workload, &self->load) - inner;
+	for (int i = 0; i < self->scopes; i++)
+		after[i] = read_totals(self->listener[i]);
+	elapsed = now() - elapsed;
+	most = operations(workload, &self->load) - outer;
+	fewest -= fewest * workload->slack_percent / 100;
+	most += most * workload->slack_percent / 100;
+
+	for (int i = 0; i < self->scopes && __test_passed(_metadata); i++) {
+		struct totals heard = totals_between(&before[i], &after[i]);
+		struct perf_overhead_entry *entry = &heard.kind[workload->kind];
+
+		EXPECT_BETWEEN(fewest, entry->count, most);
+		EXPECT_BETWEEN(1, entry->time, AT_MOST(elapsed));
+		EXPECT_LE(total_time(&heard), AT_MOST(elapsed));
+		EXPECT_EQ(0, kinds_heard(&heard) & ~allowed);
+		if (i == STRANGER) {
+			EXPECT_BETWEEN(AT_LEAST(entry->time), entry->foreign, AT_MOST(entry->time));
+		} else if (!(ambient_kinds() & KIND(NMI)) || workload->kind != PERF_NMI_OVERHEAD) {
+			EXPECT_EQ(0, entry->foreign);
+		}
+		if (!__test_passed(_metadata))
+			TH_LOG("as heard by the %s listener", scope_names[i]);
+	}
+}
+
+TEST(unprovoked_kinds_stay_zero)
+{
+	int task = open_listener(SELF, ANY), cpu = open_listener(ANY, home_cpu);
+	struct totals heard;
+
+	/* All that would be work for perf, if an event asked for it. */
+	mark(10);
+	rename_self(NULL);
+	must(mmap(NULL, 1, PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) != MAP_FAILED);
+	spin(20 * MS);
+	nap(MS);
+
+	heard = read_totals(task);
+	EXPECT_EQ(0, kinds_heard(&heard) & ~ambient_kinds());
+	heard = read_totals(cpu);
+	EXPECT_EQ(0, kinds_heard(&heard) & ~ambient_kinds());
+}
+
+TEST(tasks_without_events_cost_nothing)
+{
+	int listener = open_listener(ANY, home_cpu);
+	struct totals heard;
+
+	fork_and_reap(NULL);
+	nap(MS);
+	heard = read_totals(listener);
+	EXPECT_EQ(0, kinds_heard(&heard) & (KIND(SCHED) | KIND(INHERIT) | KIND(SB)));
+}
+
+TEST(one_hit_is_one_operation_for_many_events)
+{
+	int listener = open_listener(SELF, ANY);
+
+	watch_marks();
+	for (int i = 0; i < 5; i++)
+		open_event(mark_attr(), SELF, ANY);
+	mark(10);
+	EXPECT_EQ(10, marks_heard(listener));
+}
+
+/* The sum of the PMU's lines in /proc/interrupts, on all CPUs. */
+static __u64 pmu_interrupts(void)
+{
+	FILE *file = fopen("/proc/interrupts", "r");
+	char *line = NULL;
+	size_t size = 0;
+	__u64 sum = 0;
+
+	must(file);
+	while (getline(&line, &size, file) > 0) {
+		char *field = strchr(line, ':');
+
+		if (!field || !(strstr(line, "PMI:") || strstr(line, "-pmu")))
+			continue;
+		for (field++; isdigit(field[strspn(field, " ")]);)
+			sum += strtoull(field, &field, 10);
+	}
+	free(line);
+	fclose(file);
+	return sum;
+}
+
+static void check_against_interrupts(struct __test_metadata *_metadata, bool throttling)
+{
+	int listener = open_listener(ANY, home_cpu);
+	struct load load = { 0 };
+	__u64 interrupts, heard;
+
+	set_throttling(throttling);
+	interrupts = pmu_interrupts();
+	load_nmi.start(&load);
+	step_until(&load_nmi, &load, 50);
+	disable(load.fd);
+	heard = read_totals(listener).kind[PERF_NMI_OVERHEAD].count;
+	interrupts = pmu_interrupts() - interrupts;
+	set_throttling(false);
+
+	EXPECT_BETWEEN(interrupts - interrupts / 10, heard, interrupts);
+	EXPECT_GT(heard, 0);
+}
+
+TEST(nmi_matches_proc_interrupts)
+{
+	REQUIRE_PMU();
+	check_against_interrupts(_metadata, true);
+}
+
+TEST(nmi_is_timed_with_throttling_off)
+{
+	REQUIRE_PMU();
+	check_against_interrupts(_metadata, false);
+}

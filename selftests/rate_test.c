@@ -1,0 +1,147 @@
+// SPDX-License-Identifier: GPL-2.0
+/* PERF_EVENT_IOC_RATE: a new rate for an event and all its inherited copies. */
+#include "overhead.h"
+
+#define RATE_ERRNO(fd, ...) \
+	ERRNO_OF(ioctl(fd, PERF_EVENT_IOC_RATE, &(struct perf_event_rate){ __VA_ARGS__ }))
+
+#define SAMPLES 12
+
+static struct perf_event_attr sampler(struct perf_event_attr attr, bool freq, __u64 rate)
+{
+	attr.inherit = 1;
+	attr.freq = freq;
+	attr.sample_period = rate;
+	return attr;
+}
+
+TEST(a_period_reaches_old_and_new_copies)
+{
+	int event = open_event(sampler(mark_attr(), false, 1), SELF, home_cpu);
+	struct ring *ring = ring_map(event, 8);
+	pid_t children[] = { held_marker(1000), 0 };
+
+	ASSERT_EQ(0, RATE_ERRNO(event, .value = 100));
+	children[1] = held_marker(1000);
+	for (size_t i = 0; i < ARRAY_SIZE(children); i++) {
+		__u64 samples;
+
+		run_to_end(children[i]);
+		samples = ring_count(ring, PERF_RECORD_SAMPLE);
+		EXPECT_BETWEEN(10, samples, 11);
+	}
+}
+
+/* The period of the last of some samples from a child that was busy before the change. */
+static __u64 period_in_child(struct perf_event_attr attr, struct perf_event_rate rate)
+{
+	struct {
+		struct perf_event_header header;
+		__u32 pid, tid;
+		__u64 period;
+	} const *sample;
+	__u64 deadline = now() + PATIENCE, period = 0;
+	struct ring *ring;
+	pid_t child;
+	int event;
+
+	attr.sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_PERIOD;
+	event = open_event(attr, SELF, home_cpu);
+	ring = ring_map(event, 8);
+	child = fork();
+	if (!child) {
+		spin(PATIENCE);
+		_exit(0);
+	}
+	nap(5 * MS);
+	must(!ioctl(event, PERF_EVENT_IOC_RATE, &rate));
+	ring_count(ring, PERF_RECORD_SAMPLE);
+
+	for (int seen = 0; seen < SAMPLES && now() < deadline;) {
+		sample = ring_next_of(ring, PERF_RECORD_SAMPLE);
+		if (!sample) {
+			nap(5 * MS);
+		} else if (sample->pid == (__u32)child) {
+			period = sample->period;
+			seen++;
+		}
+	}
+	kill(child, SIGKILL);
+	close(event);
+	return period;
+}
+
+static struct perf_event_rate hertz(__u64 frequency)
+{
+	return (struct perf_event_rate){ .value = frequency, .flags = PERF_RATE_FREQ };
+}
+
+TEST(a_clock_takes_a_frequency)
+{
+	struct perf_event_attr clock = software_attr(PERF_COUNT_SW_CPU_CLOCK);
+
+	EXPECT_EQ(2 * MS, period_in_child(sampler(clock, true, 1000), hertz(500)));
+}
+
+TEST(a_clock_takes_a_period)
+{
+	struct perf_event_attr clock = software_attr(PERF_COUNT_SW_TASK_CLOCK);
+
+	EXPECT_EQ(2 * MS, period_in_child(sampler(clock, true, 1000),
+					  (struct perf_event_rate){ .value = 2 * MS }));
+}
+
+TEST(a_counter_takes_a_period)
+{
+	REQUIRE_PMU();
+	EXPECT_EQ(3000000, period_in_child(sampler(cycles_attr(0), false, 1000000),
+					   (struct perf_event_rate){ .value = 3000000 }));
+}
+
+/* The period that a frequency leads to depends on the CPU, so count samples against time. */
+TEST(a_counter_takes_a_frequency)
+{
+	struct perf_event_attr clock_attr = software_attr(PERF_COUNT_SW_TASK_CLOCK);
+	struct ring *ring;
+	int event, clock;
+	pid_t child;
+
+	REQUIRE_PMU();
+	event = open_event(sampler(cycles_attr(0), true, 10), SELF, home_cpu);
+	ring = ring_map(event, 32);
+	child = fork_held();
+	if (!child) {
+		spin(PATIENCE);
+		_exit(0);
+	}
+	clock = open_event(clock_attr, child, ANY);
+	ASSERT_EQ(0, RATE_ERRNO(event, .value = 1000, .flags = PERF_RATE_FREQ));
+	release(child);
+	nap(200 * MS);
+	ring_count(ring, PERF_RECORD_SAMPLE);
+	must(!ioctl(clock, PERF_EVENT_IOC_RESET, 0));
+	nap(300 * MS);
+	kill(child, SIGKILL);
+	EXPECT_GT(ring_count(ring, PERF_RECORD_SAMPLE), 50 * event_count(clock) / SECOND);
+}
+
+TEST(bad_rates_are_refused)
+{
+	struct perf_event_attr faults = software_attr(PERF_COUNT_SW_EMULATION_FAULTS);
+	int counting = open_event(faults, SELF, ANY);
+	int by_period = open_event(sampler(faults, false, 100), SELF, ANY);
+	int by_freq = open_event(sampler(faults, true, 100), SELF, ANY);
+	__u64 ceiling = read_number(SYSCTL("event_max_sample_rate"));
+
+	EXPECT_EQ(EINVAL, RATE_ERRNO(counting, .value = 100));
+	EXPECT_EQ(0, RATE_ERRNO(by_period, .value = 100));
+	EXPECT_EQ(EINVAL, RATE_ERRNO(by_period, .value = 0));
+	EXPECT_EQ(EINVAL, RATE_ERRNO(by_period, .value = 1ULL << 63));
+	EXPECT_EQ(EINVAL, RATE_ERRNO(by_period, .value = 100, .flags = PERF_RATE_FREQ));
+	EXPECT_EQ(EINVAL, RATE_ERRNO(by_period, .value = 100, .flags = 2));
+	EXPECT_EQ(EINVAL, RATE_ERRNO(by_period, .value = 100, .reserved = 1));
+	EXPECT_EQ(EINVAL, RATE_ERRNO(by_freq, .value = 100));
+	EXPECT_EQ(0, RATE_ERRNO(by_freq, .value = ceiling, .flags = PERF_RATE_FREQ));
+	EXPECT_EQ(EINVAL, RATE_ERRNO(by_freq, .value = ceiling + 1, .flags = PERF_RATE_FREQ));
+	EXPECT_EQ(EFAULT, ERRNO_OF(ioctl(by_period, PERF_EVENT_IOC_RATE, NULL)));
+}

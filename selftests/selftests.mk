@@ -1,0 +1,19 @@
+# SPDX-License-Identifier: GPL-2.0
+# The project's targets for this folder. The kernel's own build uses the Makefile alone.
+
+STRESS_SEED ?= 1
+STRESS_SECONDS ?= 1800
+
+selftests: ## build/selftests/, for selftests/run on this machine
+	+@$(MAKE) --no-print-directory -C selftests CC="$(CC)" KERNEL_SRC="$(KERNEL_TREE)" \
+		OUTPUT="$(abspath $(BUILD))/selftests"
+
+guest-programs: selftests
+
+stress: ## race listeners on the debug kernel for 30 minutes; STRESS_SEED=, STRESS_SECONDS=
+	@selftests/run-stress $(STRESS_SECONDS) $(STRESS_SEED)
+
+stress-short: ## the same for 40 seconds
+	@selftests/run-stress 40 $(STRESS_SEED)
+
+.PHONY: selftests stress stress-short

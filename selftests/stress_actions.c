@@ -1,0 +1,380 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * What a stress worker does. Events live in slots, which are fixed descriptor
+ * numbers, so any worker may close or replace what another is using. Most
+ * calls may therefore fail, and only what must hold regardless is checked.
+ */
+#include <errno.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "stress.h"
+
+#define FIRST_SLOT 512
+#define SLOTS 24
+#define RING_SIZE (3 * (size_t)getpagesize())
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+
+static const char *const cgroups[] = { "a", "a/below", "b" };
+static __u64 buffer[16384];
+
+static int any_slot(void)
+{
+	return FIRST_SLOT + draw(SLOTS);
+}
+
+static int any_cpu(void)
+{
+	return draw(stress->cpus);
+}
+
+static void fill_slot(int fd)
+{
+	int slot = any_slot();
+
+	if (fd < 0)
+		return;
+	dup2(fd, slot);
+	close(fd);
+}
+
+static struct perf_event_attr any_attr(void)
+{
+	struct perf_event_attr attr;
+
+	switch (draw(8)) {
+	case 0:
+		return cycles_attr(0);
+	case 1:
+		attr = software_attr(PERF_COUNT_SW_CPU_CLOCK);
+		attr.sample_period = 20 * MS;
+		return attr;
+	case 2:
+		attr = mark_attr();
+		attr.sample_period = attr.wakeup_events = 1;
+		attr.sample_type = PERF_SAMPLE_CALLCHAIN;
+		return attr;
+	case 3:
+		attr = software_attr(draw(2) ? PERF_COUNT_SW_PAGE_FAULTS
+					     : PERF_COUNT_SW_CONTEXT_SWITCHES);
+		attr.freq = 1;
+		attr.sample_freq = 50;
+		return attr;
+	default:
+		attr = dummy_attr();
+		attr.mmap = attr.comm = attr.task = draw(2);
+		attr.context_switch = !draw(4);
+		return attr;
+	}
+}
+
+static int open_anywhere(struct perf_event_attr attr)
+{
+	int cpu = any_cpu(), cgroup, fd;
+
+	attr.sample_id_all = 1;
+	attr.disabled = !draw(4);
+	switch (draw(4)) {
+	case 0:
+		return try_open(attr, ANY, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+	case 1:
+		cgroup = cgroup_open(cgroups[draw(COUNT_OF(cgroups))]);
+		fd = try_open(attr, cgroup, cpu, -1, PERF_FLAG_PID_CGROUP);
+		close(cgroup);
+		return fd;
+	default:
+		attr.inherit = !!draw(4);
+		attr.inherit_thread = attr.inherit && !draw(4);
+		attr.enable_on_exec = !draw(4);
+		attr.remove_on_exec = !attr.enable_on_exec && !draw(4);
+		cpu = draw(2) ? cpu : ANY;
+		return try_open(attr, stress->workers[draw(WORKERS)], cpu, -1, 0);
+	}
+}
+
+static void open_a_listener(void)
+{
+	__u64 interval = PERF_OVERHEAD_INTERVAL_MIN;
+	int fd = open_anywhere(listening(any_attr()));
+
+	ioctl(fd, PERF_EVENT_IOC_OVERHEAD_INTERVAL, &interval);
+	fill_slot(fd);
+}
+
+static void open_an_event(void)
+{
+	fill_slot(open_anywhere(any_attr()));
+}
+
+static void close_one(void)
+{
+	close(any_slot());
+}
+
+static void toggle(void)
+{
+	int slot = any_slot();
+
+	ioctl(slot, draw(3) ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+}
+
+static void read_count(void)
+{
+	must(read(any_slot(), buffer, sizeof(buffer)) >= 0 || errno == EBADF);
+}
+
+static void read_a_listener(void)
+{
+	static struct totals last[SLOTS][4];
+	int slot = any_slot(), cpu = any_cpu();
+	struct perf_overhead_read request = { .buf = (uintptr_t)buffer,
+					      .size = sizeof(buffer),
+					      .cpu = cpu };
+	struct totals totals;
+
+	if (ioctl(slot, PERF_EVENT_IOC_OVERHEAD_READ, &request))
+		return;
+	totals = parse_totals((const void *)buffer);
+	check_totals(&last[slot - FIRST_SLOT][cpu % 4], &totals);
+	tally(&stress->readings, 1);
+}
+
+static void list_accounts(void)
+{
+	struct perf_overhead_accounts request = {
+		.buf = (uintptr_t)buffer,
+		.nr = sizeof(buffer) / (sizeof(struct perf_overhead_account)),
+		.entry_size = sizeof(struct perf_overhead_account)
+	};
+
+	ioctl(any_slot(), PERF_EVENT_IOC_OVERHEAD_ACCOUNTS, &request);
+}
+
+static void remap_a_ring(void)
+{
+	static struct perf_event_mmap_page *rings[4];
+	struct perf_event_mmap_page **ring = &rings[draw(COUNT_OF(rings))];
+
+	if (*ring)
+		munmap(*ring, RING_SIZE);
+	*ring = mmap(NULL, RING_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, any_slot(), 0);
+	if (*ring == MAP_FAILED)
+		*ring = NULL;
+	for (size_t i = 0; i < COUNT_OF(rings); i++)
+		if (rings[i])
+			rings[i]->data_tail = rings[i]->data_head;
+}
+
+/* Few pairs may share a ring, so go on until one does. */
+static void redirect_a_ring(void)
+{
+	int slot = any_slot();
+
+	if (!draw(4)) {
+		ioctl(slot, PERF_EVENT_IOC_SET_OUTPUT, -1);
+		return;
+	}
+	for (int other = FIRST_SLOT; other < FIRST_SLOT + SLOTS; other++)
+		if (!ioctl(slot, PERF_EVENT_IOC_SET_OUTPUT, other))
+			return;
+}
+
+static void change_rate(void)
+{
+	struct perf_event_rate rate = { .flags = draw(2) ? PERF_RATE_FREQ : 0 };
+
+	rate.value = rate.flags ? 10 + draw(90) : (10 + draw(90)) * MS;
+	ioctl(any_slot(), PERF_EVENT_IOC_RATE, &rate);
+}
+
+/* Each half-word of the argument is one that tends to matter, in a place where it may not belong.
+ */
+static void pass_bad_arguments(void)
+{
+	static const unsigned long commands[] = { PERF_EVENT_IOC_OVERHEAD_INTERVAL,
+						  PERF_EVENT_IOC_OVERHEAD_READ,
+						  PERF_EVENT_IOC_OVERHEAD_ACCOUNTS,
+						  PERF_EVENT_IOC_RATE };
+	static const __u32 edges[] = { 0, 0, 0, 0, 1, 72, 80, 4096, INT32_MAX, UINT32_MAX };
+	unsigned long command = commands[draw(COUNT_OF(commands))];
+	struct {
+		__u64 first;
+		__u32 rest[4];
+	} argument;
+
+	/* A rate that is tiny, but valid, would only bury the machine in interrupts. */
+	argument.first = draw(2) ? (uintptr_t)buffer : -(__u64)draw(2);
+	for (size_t i = 0; i < COUNT_OF(argument.rest); i++)
+		argument.rest[i] = edges[draw(COUNT_OF(edges))];
+	if (command == PERF_EVENT_IOC_OVERHEAD_ACCOUNTS &&
+	    (__u64)argument.rest[0] * argument.rest[1] > sizeof(buffer))
+		argument.first = 8;
+	ioctl(any_slot(), command, draw(8) ? &argument : NULL);
+}
+
+static void provoke(void)
+{
+	int self = open("/proc/self/exe", O_RDONLY | O_CLOEXEC);
+	void *code = mmap(NULL, 1, PROT_READ | PROT_EXEC, MAP_PRIVATE, self, 0);
+
+	if (code != MAP_FAILED)
+		munmap(code, 1);
+	close(self);
+	prctl(PR_SET_NAME, "worker");
+	mark(5);
+	sched_yield();
+}
+
+static void migrate(void)
+{
+	cpu_set_t set;
+
+	CPU_ZERO(&set);
+	CPU_SET(any_cpu(), &set);
+	sched_setaffinity(stress->workers[draw(WORKERS)], sizeof(set), &set);
+}
+
+static void change_cgroup(void)
+{
+	cgroup_enter(cgroups[draw(COUNT_OF(cgroups))], 0);
+}
+
+static void fork_and_wait(bool exec)
+{
+	pid_t child = fork();
+
+	if (!child) {
+		mark(2);
+		if (exec)
+			execl("/proc/self/exe", "stress", "--exit", NULL);
+		_exit(0);
+	}
+	if (child > 0)
+		waitpid(child, NULL, 0);
+}
+
+static void fork_and_exit(void)
+{
+	fork_and_wait(false);
+}
+
+static void fork_and_exec(void)
+{
+	fork_and_wait(true);
+}
+
+static void *mark_twice(void *unused)
+{
+	mark(2);
+	return unused;
+}
+
+static void run_a_thread(void)
+{
+	pthread_t thread;
+
+	if (!pthread_create(&thread, NULL, mark_twice, NULL))
+		pthread_join(thread, NULL);
+}
+
+/* The hrtimer's own handler disables the listener that it is being charged to. */
+static void refresh_a_timer(void)
+{
+	struct perf_event_attr attr = listening(software_attr(PERF_COUNT_SW_CPU_CLOCK));
+	int fd;
+
+	attr.disabled = 1;
+	attr.sample_period = MS;
+	fd = try_open(attr, SELF, ANY, -1, 0);
+	must(fd >= 0 && !ioctl(fd, PERF_EVENT_IOC_REFRESH, 1 + draw(2)));
+	spin(draw(4) * MS);
+	close(fd);
+}
+
+static void open_a_plain_listener(void)
+{
+	fill_slot(try_open(listening(dummy_attr()), SELF, ANY, -1, 0));
+}
+
+/* fail-nth counts down the task's allocations, and reads 0 once one has been failed. */
+static void fail_an_allocation(void)
+{
+	static void (*const victims[])(void) = { open_a_plain_listener, open_a_plain_listener,
+						 list_accounts, fork_and_exit, remap_a_ring };
+	void (*victim)(void) = victims[draw(COUNT_OF(victims))];
+	int control = open("/proc/thread-self/fail-nth", O_RDWR | O_CLOEXEC);
+	char left = 0;
+
+	if (control < 0)
+		return;
+	dprintf(control, "%u", 1 + draw(victim == fork_and_exit ? 40 : 8));
+	victim();
+	must(pread(control, &left, 1, 0) == 1 && write(control, "0", 1) == 1);
+	tally(&stress->failed_allocations, left == '0');
+	close(control);
+}
+
+#define ACTION(function, weight)            \
+	{                                   \
+#function, function, weight \
+	}
+
+static const struct action {
+	const char *name;
+	void (*run)(void);
+	unsigned int weight;
+} actions[] = {
+	ACTION(open_a_listener, 8),
+	ACTION(open_an_event, 3),
+	ACTION(close_one, 2),
+	ACTION(toggle, 8),
+	ACTION(read_count, 3),
+	ACTION(read_a_listener, 30),
+	ACTION(list_accounts, 2),
+	ACTION(remap_a_ring, 6),
+	ACTION(redirect_a_ring, 3),
+	ACTION(change_rate, 4),
+	ACTION(pass_bad_arguments, 10),
+	ACTION(provoke, 6),
+	ACTION(migrate, 3),
+	ACTION(change_cgroup, 2),
+	ACTION(fork_and_exit, 2),
+	ACTION(fork_and_exec, 1),
+	ACTION(run_a_thread, 2),
+	ACTION(refresh_a_timer, 2),
+	ACTION(fail_an_allocation, 4),
+};
+
+_Static_assert(COUNT_OF(actions) <= MAX_ACTIONS, "room for the tallies");
+
+void work(void)
+{
+	unsigned int weights = 0;
+
+	for (size_t i = 0; i < COUNT_OF(actions); i++)
+		weights += actions[i].weight;
+	while (now() < stress->round_end) {
+		unsigned int lot = draw(weights), i = 0;
+
+		while (lot >= actions[i].weight)
+			lot -= actions[i++].weight;
+		actions[i].run();
+		tally(&stress->actions[i], 1);
+	}
+}
+
+void print_actions(void)
+{
+	for (size_t i = 0; i < COUNT_OF(actions); i++)
+		printf("# %10llu %s\n", stress->actions[i], actions[i].name);
+}
