@@ -1,0 +1,136 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * places PLACE MILLISECONDS: spends that much CPU time in one kind of place, reached
+ * through main > outer > middle. Once it is there it prints its PID.
+ */
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <time.h>
+#include <unistd.h>
+
+#define KEPT __attribute__((noinline, noipa))
+#ifndef SPIN
+#define SPIN spin
+#endif
+
+static long budget_ms;
+
+static KEPT int time_is_left(void)
+{
+	struct timespec used;
+
+	clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &used);
+	return used.tv_sec * 1000 + used.tv_nsec / 1000000 < budget_ms;
+}
+
+static KEPT void SPIN(void)
+{
+	do {
+		for (volatile int i = 0; i < 1000000; i++)
+			;
+	} while (time_is_left());
+}
+
+static KEPT void under_large_frame(void)
+{
+	volatile char room[16384];
+
+	room[0] = 1;
+	SPIN();
+	room[1] = room[0];
+}
+
+static KEPT void handler(int number)
+{
+	(void)number;
+	SPIN();
+}
+
+static KEPT void in_handler(void)
+{
+	signal(SIGUSR1, handler);
+	raise(SIGUSR1);
+}
+
+static KEPT void in_vdso(void)
+{
+	struct timespec now;
+
+	do {
+		for (int i = 0; i < 10000; i++)
+			clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
+	} while (time_is_left());
+}
+
+static KEPT void in_kernel(void)
+{
+	static char buffer[1 << 20];
+	int fd = open("/dev/zero", O_RDONLY);
+
+	while (read(fd, buffer, sizeof(buffer)) > 0 && time_is_left())
+		;
+}
+
+static KEPT void in_generated_code(void)
+{
+	/* Counts its argument down to zero. */
+#ifdef __aarch64__
+	static const unsigned int loop[] = { 0xf1000400, 0x54ffffe1, 0xd65f03c0 };
+#else
+	static const unsigned char loop[] = { 0x48, 0xff, 0xcf, 0x75, 0xfb, 0xc3 };
+#endif
+	char *code = mmap(NULL, sizeof(loop), PROT_READ | PROT_WRITE | PROT_EXEC,
+			  MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	char path[64];
+	FILE *map;
+
+	snprintf(path, sizeof(path), "/tmp/perf-%d.map", getpid());
+	map = fopen(path, "w");
+	if (code == MAP_FAILED || !map)
+		exit(1);
+	memcpy(code, loop, sizeof(loop));
+	__builtin___clear_cache(code, code + sizeof(loop));
+	fprintf(map, "%lx %zx JS:*count down\n", (unsigned long)code, sizeof(loop));
+	fclose(map);
+	do
+		((void (*)(long))code)(1000000);
+	while (time_is_left());
+}
+
+static KEPT int middle(const char *wanted)
+{
+	static const struct {
+		const char *name;
+		void (*run)(void);
+	} places[] = {
+		{ "user", SPIN },    { "large-frame", under_large_frame }, { "handler", in_handler },
+		{ "vdso", in_vdso }, { "kernel", in_kernel },		   { "jit", in_generated_code },
+	};
+
+	for (size_t i = 0; i < sizeof(places) / sizeof(*places); i++) {
+		if (strcmp(wanted, places[i].name) == 0) {
+			printf("%d\n", getpid());
+			fflush(stdout);
+			places[i].run();
+			return 0;
+		}
+	}
+	return 2;
+}
+
+static KEPT int outer(const char *wanted)
+{
+	return middle(wanted);
+}
+
+int main(int argc, char **argv)
+{
+	if (argc != 3)
+		return 2;
+	budget_ms = strtol(argv[2], NULL, 10);
+	return outer(argv[1]);
+}
