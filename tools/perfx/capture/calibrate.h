@@ -8,6 +8,8 @@
 /* Takes a few seconds of one CPU, in a child process. Fails if nothing could be measured. */
 bool calibrate(struct calibration *calibration, GError **error);
 
+/* Fills in @cpu_model and @kernel. */
+void calibration_name_machine(struct calibration *calibration);
 /* Where this CPU model and kernel's calibration is saved. The caller frees it. */
 char *calibration_path(void);
 /* The code is ENOENT if there is none for this CPU model and kernel. */

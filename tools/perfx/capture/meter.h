@@ -71,7 +71,9 @@ void meter_begin_span(struct meter *meter);
 
 /* The bill of the whole run so far. The caller frees it. */
 struct bill *meter_bill(const struct meter *meter);
-/* Forgets the run so far: meter_bill() then covers the time since the last poll. */
+/* As ledger_cost(). */
+void meter_cost(const struct meter *meter, int cpu, struct bill_cost *cost);
+/* Forgets the run up to the last meter_poll(). */
 void meter_restart(struct meter *meter);
 
 #endif

@@ -9,15 +9,15 @@
 #include "perfdata/overhead.h"
 
 enum bill_scope {
-	SCOPE_TASKS, /* a command, -p or -t: the percentage is a slowdown */
-	SCOPE_CPUS, /* -a or -C: the percentage is a share of online time */
+	SCOPE_TASKS,   /* a command, -p or -t: the percentage is a slowdown */
+	SCOPE_CPUS,    /* -a or -C: the percentage is a share of online time */
 	SCOPE_CGROUPS, /* -G: billed as tasks are */
 };
 
 struct bill_kind {
 	double count, time_ns, max_ns;
 	double estimated_ns; /* what no hook sees of these operations */
-	double foreign_ns; /* how much of @time_ns served someone else's events */
+	double foreign_ns;   /* how much of @time_ns served someone else's events */
 };
 
 /* The figures that exist for the whole run and for each CPU. */
@@ -35,6 +35,7 @@ struct bill_cpu {
 	int cpu;
 	struct bill_cost cost;
 	double offline_ns;
+	double samples;
 };
 
 /* The run, cut into at most BILL_MAX_SLOTS equal slots. */
@@ -78,7 +79,7 @@ struct bill_starved_event {
 /* Whether the profile can be trusted. */
 struct bill_trust {
 	double lost_records;
-	GArray *losses; /* struct bill_loss, one per CPU that lost any */
+	GArray *losses;		   /* struct bill_loss, one per CPU that lost any */
 	unsigned int pages_needed; /* the -m that would have held them, or 0 */
 	double throttles, throttled_ns;
 	double ceiling_before_hz, ceiling_after_hz;
@@ -94,9 +95,9 @@ struct bill_payer {
 #define BILL_MAX_ADVICE 3
 
 struct bill_advice {
-	const char *topic; /* a stable word for scripts */
-	char *reason; /* one sentence */
-	char *change; /* the exact flag or setting */
+	const char *topic;			/* a stable word for scripts */
+	char *reason;				/* one sentence */
+	char *change;				/* the exact flag or setting */
 	double predicted_ns, predicted_percent; /* the total afterwards */
 };
 
@@ -115,13 +116,13 @@ typedef struct bill {
 	struct bill_cost cost;
 	const char *denominator; /* "workload_cpu_time" or "online_cpu_time" */
 	double estimated_spread_ns;
-	double own_ns, foreign_ns; /* the total, split by whose events it served */
+	double own_ns, foreign_ns;  /* the total, split by whose events it served */
 	double setup_ns, finish_ns; /* CPU time outside the total */
 	double elapsed_ns, samples, bytes;
 	uint64_t begin; /* of the run, on the samples' clock; 0 if unknown */
 
 	size_t nr_cpus;
-	struct bill_cpu *cpus; /* ascending */
+	struct bill_cpu *cpus;		  /* ascending */
 	const struct bill_cpu *worst_cpu; /* NULL unless SCOPE_CPUS */
 
 	struct bill_timeline timeline;
@@ -142,9 +143,9 @@ const struct bill_cost *bill_judged_cost(const struct bill *bill);
 #define BILL_WARNING_PERCENT 5.0
 
 enum gate_verdict {
-	GATE_PASSED, /* exit 0 */
+	GATE_PASSED,   /* exit 0 */
 	GATE_UNPROVEN, /* exit 1 */
-	GATE_OVER, /* exit 3 */
+	GATE_OVER,     /* exit 3 */
 };
 
 /* --max-overhead. *@why is always set, to one sentence that the caller frees. */

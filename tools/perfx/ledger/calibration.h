@@ -22,10 +22,10 @@ enum whole_cost {
 	WHOLE_TIMER_SAMPLE,
 	WHOLE_PMU_SAMPLE,
 	WHOLE_EVENT_SAMPLE, /* of a software event */
-	WHOLE_CALL_CHAIN, /* to start one */
-	WHOLE_FRAME, /* each entry in it */
-	WHOLE_STACK_COPY, /* to start one, user registers included */
-	WHOLE_STACK_KIB, /* each KiB copied */
+	WHOLE_CALL_CHAIN,   /* to start one */
+	WHOLE_FRAME,	    /* each entry in it */
+	WHOLE_STACK_COPY,   /* to start one, user registers included */
+	WHOLE_STACK_KIB,    /* each KiB copied */
 	NR_WHOLE_COSTS
 };
 
@@ -44,7 +44,9 @@ const char *whole_cost_name(enum whole_cost cost);
 double measurement_ns(const struct measurement *measurement);
 
 struct json_object *calibration_to_json(const struct calibration *calibration);
-bool calibration_from_json(struct json_object *json, struct calibration *calibration,
-			   GError **error);
+/* The text of a calibration file. The caller frees it. */
+char *calibration_format(const struct calibration *calibration);
+/* On failure every figure is unknown. */
+bool calibration_parse(const char *text, struct calibration *calibration, GError **error);
 
 #endif

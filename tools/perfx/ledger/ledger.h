@@ -8,6 +8,7 @@
 #define PERFX_LEDGER_LEDGER_H
 
 #include "ledger/bill.h"
+#include "perfdata/carrier.h"
 
 /* The part of a run to bill. All zeroes mean the whole of it. */
 struct ledger_window {
@@ -32,6 +33,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(ledger_t, ledger_free)
 bool ledger_add_note(struct ledger *ledger, unsigned int type, const void *payload, size_t size,
 		     GError **error);
 
+/* The same for an opened carrier, which is also ignored if its version is a later one. */
+bool ledger_add_carrier(struct ledger *ledger, const struct carrier *carrier, GError **error);
+
 /* Each event of a file. It tells the scope of a recording that perfx did not make. */
 void ledger_add_attr(struct ledger *ledger, const struct perf_event_attr *attr);
 
@@ -49,7 +53,7 @@ struct sighting {
 	uint32_t record_type;
 	/* Compared by address, and kept: they must be interned and outlive the ledger. */
 	const char *comm, *cgroup; /* @cgroup may be NULL */
-	bool idle; /* the task is PID 0 */
+	bool idle;		   /* the task is PID 0 */
 	/* For samples only: */
 	const struct perf_event_attr *attr;
 	uint64_t period;
@@ -61,5 +65,7 @@ void ledger_add_sighting(struct ledger *ledger, const struct sighting *sighting)
 
 /* The caller frees it. May be called at any time, and again later. */
 struct bill *ledger_bill(const struct ledger *ledger);
+/* Only the figures, of one CPU or with -1 of the whole: cheap enough to steer by. */
+void ledger_cost(const struct ledger *ledger, int cpu, struct bill_cost *cost);
 
 #endif

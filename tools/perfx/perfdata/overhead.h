@@ -24,20 +24,12 @@ struct overhead_totals {
 	uint64_t buckets[NR_BUCKETS];
 };
 
-/* What overhead_encode() writes: a record of today's layout. */
-struct overhead_image {
-	struct perf_overhead_record head;
-	struct perf_overhead_entry entries[NR_KINDS];
-	uint64_t buckets[NR_BUCKETS];
-};
-
 /* "nmi", "mux", ... and "other". */
 const char *overhead_kind_name(unsigned int kind);
 
 /* @record starts at the perf_event_header, need not be aligned, and is not trusted. */
 bool overhead_decode(const void *record, size_t size, struct overhead_totals *totals,
 		     GError **error);
-void overhead_encode(const struct overhead_totals *totals, struct overhead_image *image);
 
 /* Leaves in @totals what has happened since @earlier. */
 void overhead_subtract(struct overhead_totals *totals, const struct overhead_totals *earlier);

@@ -1,0 +1,467 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "capture/meter.h"
+
+#include "base/clock.h"
+#include "base/sysfs.h"
+#include "capture/calibrate.h"
+#include "capture/event_facts.h"
+#include "capture/listener.h"
+#include "capture/usage.h"
+#include "ledger/ledger.h"
+#include "perfdata/records.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+/* How often to do what is slow or disturbs other CPUs: just under the caller's second. */
+#define SLOW_INTERVAL_NS (900 * NS_PER_MS)
+
+struct meter {
+	struct meter_options options;
+	const struct counters *counters;
+	struct ledger *ledger;
+	/* Why nothing listens, or NULL. */
+	char *unavailable;
+	/* The text of the calibration, or NULL. */
+	char *calibration;
+	struct run_note run;
+	struct usage_book usage;
+	/* The events' times when the span began. */
+	struct event_time *times_before;
+
+	/* Those of the counters that listen, of the first @nr_adopted. */
+	GPtrArray *listeners;
+	guint nr_adopted;
+	/* Their records as last read, one after another. */
+	GByteArray *totals;
+	GByteArray *scratch;
+
+	/* The samples' clock is @clock plus @clock_offset. */
+	clockid_t clock;
+	uint64_t clock_offset;
+	/* Until when usage is measured, noted, and measured in the slow ways. */
+	uint64_t measured_at, noted_at, slow_at;
+	uint64_t span_begin;
+	bool running;
+};
+
+static uint64_t now(const struct meter *meter)
+{
+	return clock_ns(meter->clock) + meter->clock_offset;
+}
+
+static uint64_t rate_ceiling(void)
+{
+	int64_t hz = 0;
+
+	sysfs_number(&hz, "/proc/sys/kernel/perf_event_max_sample_rate");
+	return (uint64_t)hz;
+}
+
+static void emit(struct meter *meter, enum carrier_subtype type, const void *note, size_t size)
+{
+	if (!meter->options.emit)
+		return;
+	g_byte_array_set_size(meter->scratch, 0);
+	carrier_append(meter->scratch, type, NOTE_VERSION, note, size);
+	meter->options.emit(meter->options.context, (const void *)meter->scratch->data);
+}
+
+static void enter(struct meter *meter, enum carrier_subtype type, const void *note, size_t size)
+{
+	ledger_add_note(meter->ledger, type, note, size, NULL);
+}
+
+typedef void note_taker(struct meter *meter, enum carrier_subtype type, const void *note,
+			size_t size);
+
+static void enter_and_emit(struct meter *meter, enum carrier_subtype type, const void *note,
+			   size_t size)
+{
+	enter(meter, type, note, size);
+	emit(meter, type, note, size);
+}
+
+struct meter *meter_new(const struct meter_options *options)
+{
+	struct meter *meter = g_new0(struct meter, 1);
+	g_autoptr(GError) error = NULL;
+	struct calibration calibration;
+
+	meter->options = *options;
+	meter->ledger = ledger_new(NULL);
+	meter->listeners = g_ptr_array_new();
+	meter->totals = g_byte_array_new();
+	meter->scratch = g_byte_array_new();
+	if (options->deaf)
+		meter->unavailable = g_strdup("the run was told not to listen to the kernel");
+	else if (!listener_kernel_fits(&error))
+		meter->unavailable = g_strdup(error->message);
+	if (calibration_load(&calibration, NULL))
+		meter->calibration = calibration_format(&calibration);
+	usage_init(&meter->usage);
+	return meter;
+}
+
+void meter_free(struct meter *meter)
+{
+	if (!meter)
+		return;
+	usage_clear(&meter->usage);
+	g_byte_array_unref(meter->scratch);
+	g_byte_array_unref(meter->totals);
+	g_ptr_array_unref(meter->listeners);
+	ledger_free(meter->ledger);
+	g_free(meter->times_before);
+	g_free(meter->calibration);
+	g_free(meter->unavailable);
+	g_free(meter);
+}
+
+bool meter_listens(const struct meter *meter)
+{
+	return !meter->unavailable;
+}
+
+void meter_set_ring_pages(struct meter *meter, unsigned int pages)
+{
+	meter->run.page_bytes = (uint64_t)sysconf(_SC_PAGESIZE);
+	meter->run.ring_bytes = pages * meter->run.page_bytes;
+}
+
+/* Also finds those of CPUs that have come back. */
+static void adopt_listeners(struct meter *meter)
+{
+	for (; meter->nr_adopted < meter->counters->all->len; meter->nr_adopted++) {
+		struct counter *counter = meter->counters->all->pdata[meter->nr_adopted];
+
+		if (!counter->listens)
+			continue;
+		g_ptr_array_add(meter->listeners, counter);
+		if (meter->options.interval_ns)
+			listener_set_interval(counter->fd, meter->options.interval_ns, NULL);
+	}
+}
+
+static void read_listener(struct meter *meter, const struct counter *counter)
+{
+	union listener_record record;
+
+	if (!listener_read_record(counter->fd, counter->cpu, &record, NULL))
+		return;
+	if (counter->cpu >= 0 || !record.head.time_enabled) {
+		g_byte_array_append(meter->totals, (void *)&record, record.head.header.size);
+		return;
+	}
+	/* One that is bound to no CPU is asked for each in turn, up to the last possible one. */
+	for (int cpu = 0, nr_cpus = (int)sysconf(_SC_NPROCESSORS_CONF); cpu < CPUS_MAX; cpu++) {
+		if (listener_read_record(counter->fd, cpu, &record, NULL)) {
+			if (record.head.time_enabled)
+				g_byte_array_append(meter->totals, (void *)&record,
+						    record.head.header.size);
+		} else if (cpu >= nr_cpus) {
+			break;
+		}
+	}
+}
+
+static void read_totals(struct meter *meter)
+{
+	adopt_listeners(meter);
+	g_byte_array_set_size(meter->totals, 0);
+	for (guint i = 0; i < meter->listeners->len; i++)
+		read_listener(meter, meter->listeners->pdata[i]);
+}
+
+static void give_totals(struct meter *meter, enum carrier_subtype type, note_taker *take)
+{
+	for (guint at = 0; at < meter->totals->len;) {
+		const struct perf_event_header *record = (const void *)(meter->totals->data + at);
+
+		take(meter, type, record, record->size);
+		at += record->size;
+	}
+}
+
+static void measure_usage(struct meter *meter, bool all_of_it)
+{
+	uint64_t time = now(meter);
+	bool slow = all_of_it || time - meter->slow_at >= SLOW_INTERVAL_NS;
+
+	if (meter->run.scope == SCOPE_CPUS) {
+		usage_add_online_time(&meter->usage, meter->counters, time - meter->measured_at);
+		if (slow)
+			usage_add_busy_time(&meter->usage);
+	} else if (slow && !meter->listeners->len) {
+		usage_add_workload_time(&meter->usage, meter->counters);
+	}
+	meter->measured_at = time;
+	if (slow)
+		meter->slow_at = time;
+}
+
+static void note_usage(struct meter *meter)
+{
+	static const struct usage_note nothing;
+
+	for (int cpu = -1; cpu + 1 < (int)meter->usage.cpus->len; cpu++) {
+		struct usage_note *note = &usage_of(&meter->usage, cpu)->note;
+
+		if (!memcmp(note, &nothing, sizeof(nothing)))
+			continue;
+		note->cpu = cpu;
+		note->begin = meter->noted_at;
+		note->end = meter->measured_at;
+		enter_and_emit(meter, CARRIER_USAGE, note, sizeof(*note));
+		*note = nothing;
+	}
+	meter->noted_at = meter->measured_at;
+}
+
+static void give_opening(struct meter *meter, note_taker *take)
+{
+	take(meter, CARRIER_RUN_FACTS, &meter->run, sizeof(meter->run));
+	if (meter->calibration)
+		take(meter, CARRIER_CALIBRATION, meter->calibration, strlen(meter->calibration));
+	for (guint i = 0; i < meter->counters->plan.events->len; i++) {
+		struct event_note note;
+
+		event_facts(meter->counters, i, &note);
+		take(meter, CARRIER_EVENT_FACTS, &note, sizeof(note));
+	}
+}
+
+/* The file gets the span's own running times; the ledger gets those of the whole run. */
+static void note_event_times(struct meter *meter)
+{
+	struct event_time *times = event_times(meter->counters);
+
+	for (guint i = 0; i < meter->counters->plan.events->len; i++) {
+		struct event_note note;
+
+		if (!times[i].wanted_ns)
+			continue;
+		event_facts(meter->counters, i, &note);
+		note.wanted_ns = times[i].wanted_ns;
+		note.running_ns = times[i].running_ns;
+		enter(meter, CARRIER_EVENT_FACTS, &note, sizeof(note));
+		if (meter->times_before) {
+			note.wanted_ns -= MIN(note.wanted_ns, meter->times_before[i].wanted_ns);
+			note.running_ns -= MIN(note.running_ns, meter->times_before[i].running_ns);
+		}
+		emit(meter, CARRIER_EVENT_FACTS, &note, sizeof(note));
+	}
+	g_free(meter->times_before);
+	meter->times_before = times;
+}
+
+static void choose_clock(struct meter *meter)
+{
+	const struct event *event = meter->counters->plan.events->pdata[0];
+	const struct counter *listener = meter->listeners->len ? meter->listeners->pdata[0] : NULL;
+	struct overhead_totals totals;
+
+	meter->clock = event->attr.use_clockid ? event->attr.clockid : CLOCK_MONOTONIC;
+	meter->clock_offset = 0;
+	/* The kernel's own perf clock cannot be read from here, but a listener tells its time. */
+	if (!event->attr.use_clockid && listener && listener_read(listener->fd, -1, &totals, NULL))
+		meter->clock_offset = totals.time - monotonic_ns();
+}
+
+static void describe_run(struct meter *meter)
+{
+	const struct counters *counters = meter->counters;
+	const struct target *target = counters->plan.target;
+	struct run_note *run = &meter->run;
+
+	run->scope = SCOPE_TASKS;
+	if (target && target_is_cpus(target))
+		run->scope = target->cgroups ? SCOPE_CGROUPS : SCOPE_CPUS;
+	run->flags = target && target_is_attached(target) ? RUN_ATTACHED : 0;
+	run->interval_ns = meter->options.interval_ns;
+	run->ceiling_hz = rate_ceiling();
+	run->nr_cpus = counted_cpus(counters);
+	if (!meter->listeners->len && !meter->unavailable)
+		meter->unavailable =
+			listener_refusal(counters->listen_errno ? counters->listen_errno : ENODEV);
+	g_strlcpy(run->unavailable, meter->unavailable ? meter->unavailable : "",
+		  sizeof(run->unavailable));
+}
+
+void meter_start(struct meter *meter, const struct counters *counters)
+{
+	/* Between runs, the caller's time is not the set-up of either. */
+	uint64_t set_up_from = meter->counters ? own_cpu_ns() : 0;
+
+	meter->counters = counters;
+	meter->nr_adopted = 0;
+	g_ptr_array_set_size(meter->listeners, 0);
+	g_array_set_size(meter->usage.cpus, 0);
+	g_clear_pointer(&meter->times_before, g_free);
+	adopt_listeners(meter);
+	choose_clock(meter);
+	describe_run(meter);
+	meter->run.begin = meter->span_begin = now(meter);
+	meter->run.setup_ns = own_cpu_ns() - set_up_from;
+	give_opening(meter, enter_and_emit);
+	if (meter->run.scope == SCOPE_CPUS)
+		usage_add_busy_time(&meter->usage);
+	meter->measured_at = meter->noted_at = meter->slow_at = now(meter);
+	meter->running = true;
+	meter->usage.own_cpu_ns = own_cpu_ns();
+}
+
+static void see_overhead(struct meter *meter, const struct perf_event_header *record)
+{
+	uint64_t time = ((const struct perf_overhead_record *)record)->time;
+
+	/* The totals that closed the last span, or the run, have the last word. */
+	if (time >= meter->span_begin && (meter->running || time <= meter->measured_at))
+		enter_and_emit(meter, CARRIER_OVERHEAD, record, record->size);
+}
+
+static void see_trouble(struct meter *meter, int cpu, const struct perf_event_header *record)
+{
+	struct throttle_record throttle;
+	struct lost_record lost;
+
+	if (record->type == PERF_RECORD_LOST || record->type == PERF_RECORD_LOST_SAMPLES) {
+		if (lost_parse(record, 0, &lost, NULL))
+			ledger_add_lost(meter->ledger, now(meter), cpu, lost.count);
+	} else if (throttle_parse(record, 0, &throttle, NULL)) {
+		ledger_add_throttle(meter->ledger, throttle.time, cpu, throttle.stream_id,
+				    record->type == PERF_RECORD_THROTTLE);
+	}
+}
+
+bool meter_see(struct meter *meter, int cpu, const struct perf_event_header *record)
+{
+	struct usage_note *note = &usage_of(&meter->usage, cpu)->note;
+
+	note->records++;
+	note->bytes += record->size;
+	switch (record->type) {
+	case PERF_RECORD_OVERHEAD:
+		see_overhead(meter, record);
+		return false;
+	case PERF_RECORD_LOST:
+	case PERF_RECORD_LOST_SAMPLES:
+	case PERF_RECORD_THROTTLE:
+	case PERF_RECORD_UNTHROTTLE:
+		see_trouble(meter, cpu, record);
+		return true;
+	default:
+		return true;
+	}
+}
+
+void meter_see_sample(struct meter *meter, int cpu, const struct perf_event_attr *attr,
+		      const struct sample *sample)
+{
+	usage_add_sample(usage_of(&meter->usage, cpu), attr, sample);
+}
+
+void meter_tick(struct meter *meter)
+{
+	uint64_t interval_ns = meter->options.interval_ns ? meter->options.interval_ns
+							  : PERF_OVERHEAD_INTERVAL_DEFAULT;
+
+	if (!meter->running)
+		return;
+	usage_add_own_time(&meter->usage, false);
+	if (now(meter) - meter->noted_at < MIN(interval_ns, SLOW_INTERVAL_NS))
+		return;
+	adopt_listeners(meter);
+	measure_usage(meter, false);
+	note_usage(meter);
+	usage_add_own_time(&meter->usage, true);
+}
+
+void meter_poll(struct meter *meter)
+{
+	if (!meter->running)
+		return;
+	usage_add_own_time(&meter->usage, false);
+	read_totals(meter);
+	give_totals(meter, CARRIER_OVERHEAD, enter);
+	/* Without a listener, the workload's time is the denominator, and cannot wait. */
+	measure_usage(meter, !meter->listeners->len && meter->run.scope != SCOPE_CPUS);
+	usage_add_own_time(&meter->usage, true);
+	note_usage(meter);
+}
+
+static void close_books(struct meter *meter)
+{
+	usage_add_own_time(&meter->usage, false);
+	read_totals(meter);
+	measure_usage(meter, true);
+}
+
+static void note_closing(struct meter *meter)
+{
+	give_totals(meter, CARRIER_OVERHEAD, enter_and_emit);
+	note_usage(meter);
+	note_event_times(meter);
+}
+
+void meter_stop(struct meter *meter)
+{
+	if (meter->running)
+		close_books(meter);
+	meter->running = false;
+}
+
+void meter_finish(struct meter *meter)
+{
+	struct end_note end = { 0 };
+
+	if (!meter->counters)
+		return;
+	meter_stop(meter);
+	note_closing(meter);
+	end.ceiling_hz = rate_ceiling();
+	end.finish_ns = own_cpu_ns() - meter->usage.own_cpu_ns;
+	enter_and_emit(meter, CARRIER_RUN_END, &end, sizeof(end));
+}
+
+void meter_end_span(struct meter *meter)
+{
+	struct end_note end = { .ceiling_hz = rate_ceiling() };
+
+	meter->span_begin = now(meter);
+	close_books(meter);
+	note_closing(meter);
+	emit(meter, CARRIER_RUN_END, &end, sizeof(end));
+	meter->run.ceiling_hz = end.ceiling_hz;
+}
+
+static void open_span(struct meter *meter, note_taker *take)
+{
+	meter->run.begin = meter->span_begin;
+	meter->run.setup_ns = 0;
+	give_opening(meter, take);
+	give_totals(meter, CARRIER_OVERHEAD_BASE, take);
+}
+
+void meter_begin_span(struct meter *meter)
+{
+	open_span(meter, emit);
+}
+
+void meter_restart(struct meter *meter)
+{
+	ledger_free(meter->ledger);
+	meter->ledger = ledger_new(NULL);
+	meter->span_begin = meter->noted_at;
+	open_span(meter, enter);
+}
+
+struct bill *meter_bill(const struct meter *meter)
+{
+	return ledger_bill(meter->ledger);
+}
+
+void meter_cost(const struct meter *meter, int cpu, struct bill_cost *cost)
+{
+	ledger_cost(meter->ledger, cpu, cost);
+}

@@ -1,0 +1,344 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * What to change. Each adviser works out what one change would save, from the parts of the bill
+ * that the change touches. Only perfx's own part counts: no flag lowers another profiler's cost.
+ */
+#include "ledger/books.h"
+
+#include "base/cpus.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#define NO_ADVICE_BELOW_PERCENT 0.5
+/* A change has to save this share of the total to be worth a line. */
+#define MIN_SAVING 0.05
+#define RATE_DIVISOR 4
+#define MIN_RATE_HZ 49
+#define EVENT_PERIOD_FACTOR 100
+#define STACK_DIVISOR 4
+#define MIN_STACK_BYTES 512
+#define ROTATION_FACTOR 10
+/* A CPU with less of the workload's time than this is not worth watching. */
+#define MIN_CPU_SHARE 0.01
+#define MAX_EVENTS_NAMED 16
+
+struct facts {
+	const struct ledger *ledger;
+	const struct tally *sum;
+	const struct bill *bill;
+};
+
+struct proposal {
+	struct bill_advice advice;
+	double stall_saved_ns, recorder_saved_ns;
+};
+
+static double own(const struct facts *facts, unsigned int kind)
+{
+	return cost_own_ns(&facts->bill->cost.kinds[kind]);
+}
+
+static double price(const struct facts *facts, enum whole_cost cost)
+{
+	return measurement_ns(&facts->ledger->calibration.whole[cost]);
+}
+
+static const struct event_note *event_at(const struct facts *facts, guint index)
+{
+	return &g_array_index(facts->ledger->events, struct event_note, index);
+}
+
+static bool is_dummy(const struct event_note *event)
+{
+	return event->attr_type == PERF_TYPE_SOFTWARE && event->config == PERF_COUNT_SW_DUMMY;
+}
+
+/* The first sampling event that goes by time, or the first that does not. */
+static const struct event_note *sampler(const struct facts *facts, bool timed)
+{
+	for (guint i = 0; i < facts->ledger->events->len; i++) {
+		const struct event_note *event = event_at(facts, i);
+
+		if (event->rate && !is_dummy(event) &&
+		    timed == (source_of(event->attr_type, event->config) != SOURCE_EVENT))
+			return event;
+	}
+	return NULL;
+}
+
+/* The recorder's time that grows with what it drains. */
+static double draining_ns(const struct facts *facts)
+{
+	return or_zero(facts->bill->cost.recorder_ns) *
+	       (1 - fraction(facts->sum->upkeep_ns, facts->sum->recorder_ns));
+}
+
+static double draining_of(const struct facts *facts, double samples)
+{
+	return draining_ns(facts) * fraction(samples, facts->sum->records);
+}
+
+/* Advice gets pasted into a shell, and names come from a file. The caller frees it. */
+static char *shell_word(const char *text)
+{
+	if (text[strspn(text, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-,.:/=")])
+		return g_shell_quote(text);
+	return g_strdup(text);
+}
+
+static void say(struct proposal *proposal, const char *topic, const char *reason, char *change)
+{
+	proposal->advice = (struct bill_advice){ topic, g_strdup(reason), change, NAN, NAN };
+}
+
+static void lower_rate(const struct facts *facts, struct proposal *proposal)
+{
+	const struct event_note *event = sampler(facts, true);
+	double timed = facts->sum->samples[SOURCE_TIMER] + facts->sum->samples[SOURCE_PMU];
+	double kept = 1.0 / RATE_DIVISOR;
+	uint64_t hz;
+
+	if (!event || facts->ledger->rate_changed || event->rate > UINT64_MAX / RATE_DIVISOR)
+		return;
+	if (event->flags & EVENT_FREQ) {
+		hz = MAX(event->rate / RATE_DIVISOR, MIN_RATE_HZ);
+		kept = (double)hz / (double)event->rate;
+		say(proposal, "rate", "Each sample has a price, and fewer may do.",
+		    g_strdup_printf("-F %" PRIu64, hz));
+	} else {
+		say(proposal, "rate", "Each sample has a price, and fewer may do.",
+		    g_strdup_printf("-c %" PRIu64, event->rate * RATE_DIVISOR));
+	}
+	proposal->recorder_saved_ns = draining_of(facts, timed) * (1 - kept);
+	proposal->stall_saved_ns =
+		facts->bill->cost.sampling_ns * (1 - kept) - proposal->recorder_saved_ns;
+}
+
+/* Every hit is still counted; what is saved is writing it out. */
+static void longer_period(const struct facts *facts, struct proposal *proposal)
+{
+	const struct event_note *event = sampler(facts, false);
+	double samples = facts->sum->samples[SOURCE_EVENT];
+	double dropped = 1 - 1.0 / EVENT_PERIOD_FACTOR;
+
+	if (!event || sampler(facts, true) || event->flags & EVENT_FREQ ||
+	    event->rate > UINT32_MAX || !facts->bill->available ||
+	    isnan(price(facts, WHOLE_EVENT_SAMPLE)))
+		return;
+	say(proposal, "period", "These events are sampled very often.",
+	    g_strdup_printf("-c %" PRIu64, event->rate * EVENT_PERIOD_FACTOR));
+	proposal->stall_saved_ns =
+		(samples * price(facts, WHOLE_EVENT_SAMPLE) + own(facts, PERF_UNWIND_OVERHEAD) +
+		 own(facts, PERF_DEFERRED_OVERHEAD)) *
+		dropped;
+	proposal->recorder_saved_ns = draining_of(facts, samples) * dropped;
+}
+
+/* Wake-ups and the recorder's work both go by the bytes in the ring. */
+static void save_bytes(const struct facts *facts, double bytes, struct proposal *proposal)
+{
+	double share = fraction(bytes, facts->sum->bytes);
+
+	proposal->stall_saved_ns += own(facts, PERF_DEFERRED_OVERHEAD) * share;
+	proposal->recorder_saved_ns = draining_ns(facts) * share;
+}
+
+static double copying_ns(const struct facts *facts, double bytes)
+{
+	return price(facts, WHOLE_STACK_KIB) * bytes / 1024;
+}
+
+static void frame_pointers(const struct facts *facts, struct proposal *proposal)
+{
+	const struct tally *sum = facts->sum;
+	double copies =
+		price(facts, WHOLE_STACK_COPY) * sum->stacks + copying_ns(facts, sum->stack_bytes);
+	double walks = price(facts, WHOLE_CALL_CHAIN) * fmax(sum->stacks - sum->chains, 0) +
+		       price(facts, WHOLE_FRAME) * sum->stack_frames;
+
+	if (sum->stacks <= 0)
+		return;
+	say(proposal, "frame_pointers",
+	    "Copying stacks is costly, and programs with frame pointers do not need it.",
+	    g_strdup("--call-graph fp"));
+	/* Without a calibration, the walk is taken to be a small part of the copy. */
+	proposal->stall_saved_ns =
+		isnan(copies - walks) ? own(facts, PERF_UNWIND_OVERHEAD) * 0.75 : copies - walks;
+	save_bytes(facts, sum->stack_room_bytes - sum->stack_frames * sizeof(uint64_t), proposal);
+}
+
+static void smaller_stack_copy(const struct facts *facts, struct proposal *proposal)
+{
+	const struct tally *sum = facts->sum;
+	double room = fraction(sum->stack_room_bytes, sum->stacks);
+	double size = floor(room / STACK_DIVISOR / MIN_STACK_BYTES) * MIN_STACK_BYTES;
+	double uncopied = fmax(sum->stack_bytes - size * sum->stacks, 0);
+
+	if (size < MIN_STACK_BYTES)
+		return;
+	say(proposal, "stack_size", "A smaller stack copy loses only the outermost callers.",
+	    g_strdup_printf("--call-graph dwarf,%.0f", size));
+	proposal->stall_saved_ns = copying_ns(facts, uncopied);
+	if (isnan(proposal->stall_saved_ns))
+		proposal->stall_saved_ns =
+			own(facts, PERF_UNWIND_OVERHEAD) * fraction(uncopied, sum->stack_bytes);
+	save_bytes(facts, (room - size) * sum->stacks, proposal);
+}
+
+static bool is_multiplexed(const struct event_note *event)
+{
+	return event->wanted_ns && event->running_ns < event->wanted_ns;
+}
+
+static void longer_rotation(const struct facts *facts, struct proposal *proposal)
+{
+	for (guint i = 0; i < facts->ledger->events->len; i++) {
+		const struct event_note *event = event_at(facts, i);
+		g_autofree char *pmu = shell_word(event->pmu);
+
+		if (!is_multiplexed(event) || !event->mux_interval_ms ||
+		    event->mux_interval_ms > UINT16_MAX)
+			continue;
+		say(proposal, "rotation",
+		    "The events outnumber the counters, and take turns often.",
+		    g_strdup_printf(
+			    "echo %" PRIu64
+			    " > /sys/bus/event_source/devices/%s/perf_event_mux_interval_ms",
+			    event->mux_interval_ms * ROTATION_FACTOR, pmu));
+		proposal->stall_saved_ns =
+			own(facts, PERF_MUX_OVERHEAD) * (1 - 1.0 / ROTATION_FACTOR);
+		return;
+	}
+}
+
+/* On average this many of the PMU's events were counting at once. */
+static double counters_in_use(const struct facts *facts)
+{
+	double counters = 0;
+
+	for (guint i = 0; i < facts->ledger->events->len; i++)
+		counters += fraction((double)event_at(facts, i)->running_ns,
+				     (double)event_at(facts, i)->wanted_ns);
+	return counters;
+}
+
+static void fewer_events(const struct facts *facts, struct proposal *proposal)
+{
+	double room = floor(counters_in_use(facts) + 0.1), kept = 0, all = 0;
+	g_autoptr(GString) list = g_string_new(NULL);
+	g_autofree char *quoted = NULL;
+
+	for (guint i = 0; i < facts->ledger->events->len; i++) {
+		const struct event_note *event = event_at(facts, i);
+
+		/* The list would not say what the user's did. */
+		if (event->flags & (EVENT_IN_GROUP | EVENT_NAME_CUT))
+			return;
+		if (is_dummy(event) || event->flags & EVENT_UNSUPPORTED)
+			continue;
+		all++;
+		if (event->wanted_ns && room-- < 1)
+			continue;
+		kept++;
+		g_string_append_printf(list, "%s%s", list->len ? "," : "", event->name);
+	}
+	if (!kept || kept == all || kept > MAX_EVENTS_NAMED || tally_samples(facts->sum) > 0)
+		return;
+	quoted = shell_word(list->str);
+	say(proposal, "events", "The events outnumber the counters; these would fit.",
+	    g_strdup_printf("-e %s", quoted));
+	proposal->stall_saved_ns = own(facts, PERF_MUX_OVERHEAD) +
+				   own(facts, PERF_INHERIT_OVERHEAD) * (1 - kept / all);
+}
+
+static double following_ns(const struct facts *facts)
+{
+	return own(facts, PERF_SCHED_OVERHEAD) + own(facts, PERF_INHERIT_OVERHEAD);
+}
+
+static void count_per_cpu(const struct facts *facts, struct proposal *proposal)
+{
+	if (facts->bill->scope != SCOPE_TASKS || facts->ledger->run.ring_bytes)
+		return;
+	say(proposal, "per_cpu",
+	    "Counters that follow tasks cost at each switch and fork; a CPU's do not, but count all its tasks.",
+	    g_strdup(facts->ledger->run.flags & RUN_ATTACHED ? "-a instead of -p or -t" : "-a"));
+	proposal->stall_saved_ns = following_ns(facts);
+}
+
+static void fewer_cpus(const struct facts *facts, struct proposal *proposal)
+{
+	const struct bill *bill = facts->bill;
+	g_autofree struct cpus *used = g_malloc0(sizeof(*used) + bill->nr_cpus * sizeof(int));
+	double opened = (double)facts->ledger->run.nr_cpus;
+	g_autofree char *list = NULL;
+
+	for (size_t i = 0; i < bill->nr_cpus; i++) {
+		if (bill->cpus[i].cost.denominator_ns >= MIN_CPU_SHARE * bill->cost.denominator_ns)
+			used->cpu[used->count++] = bill->cpus[i].cpu;
+	}
+	if (bill->scope != SCOPE_TASKS || !facts->ledger->run.ring_bytes || !used->count)
+		return;
+	list = cpus_format(used);
+	if (!(facts->ledger->run.flags & RUN_ATTACHED)) {
+		say(proposal, "per_cpu",
+		    "Each new task inherits an event for every CPU; watching the CPUs that it uses avoids that, but samples all their tasks.",
+		    g_strdup_printf("-C %s", list));
+		proposal->stall_saved_ns = following_ns(facts);
+	} else if (used->count < opened) {
+		say(proposal, "cpus",
+		    "Each new task inherits an event for every CPU, and the workload uses only some.",
+		    g_strdup_printf("-C %s", list));
+		proposal->stall_saved_ns =
+			own(facts, PERF_INHERIT_OVERHEAD) * (1 - used->count / opened);
+	}
+}
+
+static double saving(const struct proposal *proposal)
+{
+	return proposal->advice.topic ? proposal->stall_saved_ns + proposal->recorder_saved_ns : 0;
+}
+
+static int largest_saving_first(const void *left, const void *right)
+{
+	double a = or_zero(saving(left)), b = or_zero(saving(right));
+
+	return (a < b) - (a > b);
+}
+
+static bool deserves_advice(const struct bill *bill)
+{
+	return bill_judged_cost(bill)->percent >= NO_ADVICE_BELOW_PERCENT &&
+	       (bill->available || bill->calibrated);
+}
+
+void advice_fill(const struct ledger *ledger, const struct tally *sum, struct bill *bill)
+{
+	static void (*const advisers[])(const struct facts *, struct proposal *) = {
+		lower_rate,	 longer_period, frame_pointers, smaller_stack_copy,
+		longer_rotation, fewer_events,	count_per_cpu,	fewer_cpus,
+	};
+	struct proposal proposals[G_N_ELEMENTS(advisers)] = { 0 };
+	const struct facts facts = { ledger, sum, bill };
+
+	if (!deserves_advice(bill))
+		return;
+	for (size_t i = 0; i < G_N_ELEMENTS(advisers); i++)
+		advisers[i](&facts, &proposals[i]);
+	qsort(proposals, G_N_ELEMENTS(proposals), sizeof(proposals[0]), largest_saving_first);
+	for (size_t i = 0; i < G_N_ELEMENTS(proposals); i++) {
+		struct bill_advice *advice = &proposals[i].advice;
+
+		if (bill->nr_advice < BILL_MAX_ADVICE &&
+		    saving(&proposals[i]) >= MIN_SAVING * bill->cost.total_ns) {
+			advice->predicted_ns = fmax(bill->cost.total_ns - saving(&proposals[i]), 0);
+			advice->predicted_percent =
+				100 * advice->predicted_ns / bill->cost.denominator_ns;
+			bill->advice[bill->nr_advice++] = *advice;
+		} else {
+			g_free(advice->reason);
+			g_free(advice->change);
+		}
+	}
+}

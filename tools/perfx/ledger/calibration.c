@@ -1,0 +1,164 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "ledger/calibration.h"
+
+#include <errno.h>
+#include <math.h>
+
+/* No operation takes a second; a larger figure is damage. */
+#define MAX_COST_NS 1e9
+
+static const struct measurement unknown = { NAN, NAN, false };
+
+void calibration_init(struct calibration *calibration)
+{
+	*calibration = (struct calibration){ 0 };
+	for (unsigned int kind = 0; kind < NR_KINDS; kind++)
+		calibration->unseen[kind] = unknown;
+	for (unsigned int cost = 0; cost < NR_WHOLE_COSTS; cost++)
+		calibration->whole[cost] = unknown;
+}
+
+const char *whole_cost_name(enum whole_cost cost)
+{
+	static const char *const names[NR_WHOLE_COSTS] = {
+		[WHOLE_TIMER_SAMPLE] = "timer_sample",
+		[WHOLE_PMU_SAMPLE] = "pmu_sample",
+		[WHOLE_EVENT_SAMPLE] = "event_sample",
+		[WHOLE_CALL_CHAIN] = "call_chain",
+		[WHOLE_FRAME] = "frame",
+		[WHOLE_STACK_COPY] = "stack_copy",
+		[WHOLE_STACK_KIB] = "stack_kib",
+	};
+
+	return names[cost];
+}
+
+double measurement_ns(const struct measurement *measurement)
+{
+	return measurement->noisy ? NAN : measurement->ns;
+}
+
+static struct json_object *tenths(double ns)
+{
+	char text[G_ASCII_DTOSTR_BUF_SIZE];
+
+	return json_object_new_double_s(ns, g_ascii_formatd(text, sizeof(text), "%.1f", ns));
+}
+
+static void put_measurement(struct json_object *parent, const char *key,
+			    const struct measurement *measurement)
+{
+	struct json_object *json = NULL;
+
+	if (!isnan(measurement->ns)) {
+		json = json_object_new_object();
+		json_object_object_add(json, "ns", tenths(measurement->ns));
+		json_object_object_add(json, "spread_ns", tenths(measurement->spread_ns));
+		json_object_object_add(json, "noisy", json_object_new_boolean(measurement->noisy));
+	}
+	json_object_object_add(parent, key, json);
+}
+
+struct json_object *calibration_to_json(const struct calibration *calibration)
+{
+	struct json_object *json = json_object_new_object();
+	struct json_object *unseen = json_object_new_object();
+	struct json_object *whole = json_object_new_object();
+
+	for (unsigned int kind = 0; kind < KIND_OTHER; kind++)
+		put_measurement(unseen, overhead_kind_name(kind), &calibration->unseen[kind]);
+	for (unsigned int cost = 0; cost < NR_WHOLE_COSTS; cost++)
+		put_measurement(whole, whole_cost_name(cost), &calibration->whole[cost]);
+	json_object_object_add(json, "format", json_object_new_int(CALIBRATION_FORMAT));
+	json_object_object_add(json, "cpu_model", json_object_new_string(calibration->cpu_model));
+	json_object_object_add(json, "kernel", json_object_new_string(calibration->kernel));
+	json_object_object_add(json, "unseen", unseen);
+	json_object_object_add(json, "whole", whole);
+	return json;
+}
+
+static bool get_ns(struct json_object *parent, const char *key, double *ns)
+{
+	struct json_object *json = json_object_object_get(parent, key);
+
+	*ns = json_object_get_double(json);
+	return (json_object_is_type(json, json_type_double) ||
+		json_object_is_type(json, json_type_int)) &&
+	       *ns >= 0 && *ns <= MAX_COST_NS;
+}
+
+static bool get_measurement(struct json_object *root, const char *section, const char *key,
+			    struct measurement *measurement, GError **error)
+{
+	struct json_object *json =
+		json_object_object_get(json_object_object_get(root, section), key);
+
+	if (!json)
+		return true;
+	if (!get_ns(json, "ns", &measurement->ns) ||
+	    !get_ns(json, "spread_ns", &measurement->spread_ns))
+		return fail(error, EBADMSG,
+			    "the calibration's %s.%s needs 'ns' and 'spread_ns', from 0 to 1e9",
+			    section, key);
+	measurement->noisy = json_object_get_boolean(json_object_object_get(json, "noisy"));
+	return true;
+}
+
+static void get_text(struct json_object *parent, const char *key, char *text, size_t size)
+{
+	const char *value = json_object_get_string(json_object_object_get(parent, key));
+
+	g_strlcpy(text, value ? value : "", size);
+}
+
+static bool from_json(struct json_object *json, struct calibration *calibration, GError **error)
+{
+	int format = json_object_get_int(json_object_object_get(json, "format"));
+
+	if (format < 1)
+		return fail(error, EBADMSG, "this is not a calibration: it states no format");
+	if (format > CALIBRATION_FORMAT)
+		return fail(error, ENOTSUP, "the calibration has format %d, from a later perfx",
+			    format);
+	get_text(json, "cpu_model", calibration->cpu_model, sizeof(calibration->cpu_model));
+	get_text(json, "kernel", calibration->kernel, sizeof(calibration->kernel));
+	for (unsigned int kind = 0; kind < KIND_OTHER; kind++) {
+		if (!get_measurement(json, "unseen", overhead_kind_name(kind),
+				     &calibration->unseen[kind], error))
+			return false;
+	}
+	for (unsigned int cost = 0; cost < NR_WHOLE_COSTS; cost++) {
+		if (!get_measurement(json, "whole", whole_cost_name(cost),
+				     &calibration->whole[cost], error))
+			return false;
+	}
+	return true;
+}
+
+bool calibration_parse(const char *text, struct calibration *calibration, GError **error)
+{
+	enum json_tokener_error cause;
+	struct json_object *json = json_tokener_parse_verbose(text, &cause);
+	bool parsed;
+
+	calibration_init(calibration);
+	if (cause != json_tokener_success)
+		return fail(error, EBADMSG, "the calibration is not JSON: %s",
+			    json_tokener_error_desc(cause));
+	parsed = from_json(json, calibration, error);
+	json_object_put(json);
+	if (!parsed)
+		calibration_init(calibration);
+	return parsed;
+}
+
+char *calibration_format(const struct calibration *calibration)
+{
+	struct json_object *json = calibration_to_json(calibration);
+	int style =
+		JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED | JSON_C_TO_STRING_NOSLASHESCAPE;
+	char *text = g_strconcat(json_object_to_json_string_ext(json, style), "\n", NULL);
+
+	json_object_put(json);
+	return text;
+}

@@ -1,0 +1,168 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The bill in sentences, for the terminal and the page alike. */
+#include "render/bill.h"
+
+#include "base/units.h"
+
+#include <math.h>
+
+#define MAX_NAMED 4
+
+static const char *at_least(const struct bill *bill)
+{
+	return bill->lower_bound ? "at least " : "";
+}
+
+char *bill_verdict(const struct bill *bill)
+{
+	const struct bill_cost *cost = &bill->cost;
+
+	if (isnan(cost->total_ns))
+		return g_strdup("What profiling cost is unknown");
+	if (isnan(cost->percent))
+		return g_strdup_printf("Profiling cost %s%s, of an unknown amount of CPU time",
+				       at_least(bill), format_duration(cost->total_ns).text);
+	if (bill->scope == SCOPE_CPUS)
+		return g_strdup_printf("Profiling took %s%s of the CPUs' time (%s of %s online)",
+				       at_least(bill), format_percent(cost->percent).text,
+				       format_duration(cost->total_ns).text,
+				       format_duration(cost->denominator_ns).text);
+	return g_strdup_printf("Profiling slowed the workload by %s%s (%s on %s of CPU time)",
+			       at_least(bill), format_percent(cost->percent).text,
+			       format_duration(cost->total_ns).text,
+			       format_duration(cost->denominator_ns).text);
+}
+
+/* The short form of what makes the total a lower bound. */
+static const char *brief_gap(const struct bill *bill)
+{
+	if (!bill->available)
+		return bill->calibrated ? "; kernel time estimated, not measured"
+					: "; kernel time not measured, see 'perfx check'";
+	return bill->lower_bound ? "; see 'perfx calibrate'" : "";
+}
+
+char *bill_brief(const struct bill *bill)
+{
+	const struct bill_cost *cost = &bill->cost;
+
+	if (isnan(cost->total_ns))
+		return g_strdup("cost unknown");
+	if (isnan(cost->percent))
+		return g_strdup_printf("cost %s%s%s", at_least(bill),
+				       format_duration(cost->total_ns).text, brief_gap(bill));
+	return g_strdup_printf(
+		"cost %s%s of %s (%s%s)", at_least(bill), format_percent(cost->percent).text,
+		bill->scope == SCOPE_CPUS ? "online CPU time" : "the workload's CPU time",
+		format_duration(cost->total_ns).text, brief_gap(bill));
+}
+
+char *bill_advice_text(const struct bill_advice *advice)
+{
+	if (g_str_has_prefix(advice->change, "-"))
+		return g_strdup_printf("%s With %s it would cost about %s (%s).", advice->reason,
+				       advice->change,
+				       format_percent(advice->predicted_percent).text,
+				       format_duration(advice->predicted_ns).text);
+	return g_strdup_printf("%s It would cost about %s (%s) after: %s", advice->reason,
+			       format_percent(advice->predicted_percent).text,
+			       format_duration(advice->predicted_ns).text, advice->change);
+}
+
+static void append_loss(GString *text, const struct bill_loss *loss)
+{
+	g_string_append(text, format_decimal(loss->records, 0).text);
+	if (loss->cpu >= 0)
+		g_string_append_printf(text, " on CPU %d", loss->cpu);
+	if (isnan(loss->first_at_ns))
+		return;
+	if (loss->last_at_ns > loss->first_at_ns)
+		g_string_append_printf(text, " from %s to %s",
+				       format_duration(loss->first_at_ns).text,
+				       format_duration(loss->last_at_ns).text);
+	else
+		g_string_append_printf(text, " at %s", format_duration(loss->first_at_ns).text);
+}
+
+static char *losses_text(const struct bill_trust *trust)
+{
+	GString *text = g_string_new("Records were lost: ");
+
+	for (guint i = 0; i < MIN(trust->losses->len, MAX_NAMED); i++) {
+		g_string_append(text, i ? "; " : "");
+		append_loss(text, &g_array_index(trust->losses, struct bill_loss, i));
+	}
+	if (trust->losses->len > MAX_NAMED)
+		g_string_append_printf(text, "; %s in all, on %u CPUs",
+				       format_decimal(trust->lost_records, 0).text,
+				       trust->losses->len);
+	g_string_append_c(text, '.');
+	if (trust->pages_needed)
+		g_string_append_printf(text, " -m %u would have held them.", trust->pages_needed);
+	return g_string_free(text, FALSE);
+}
+
+static char *multiplexed_text(const GArray *events)
+{
+	const struct bill_starved_event *worst = NULL;
+
+	for (guint i = 0; i < events->len; i++) {
+		const struct bill_starved_event *event =
+			&g_array_index(events, struct bill_starved_event, i);
+
+		if (!worst || event->running_percent < worst->running_percent)
+			worst = event;
+	}
+	return g_strdup_printf(
+		"%u event%s had to wait for a counter: %s was multiplexed out %s of the time.",
+		events->len, plural(events->len), worst ? worst->name : "",
+		format_percent(worst ? 100 - worst->running_percent : 0).text);
+}
+
+static char *throttled_text(const struct bill_trust *trust)
+{
+	g_autofree char *length =
+		trust->throttled_ns > 0 ? g_strdup_printf(", for %s in all",
+							  format_duration(trust->throttled_ns).text)
+					: g_strdup("");
+
+	return g_strdup_printf(
+		"The kernel throttled sampling %s time%s%s; the profile misses that time.",
+		format_decimal(trust->throttles, 0).text, trust->throttles == 1 ? "" : "s", length);
+}
+
+static char *too_costly_text(const struct bill *bill)
+{
+	const struct bill_cost *cost = bill_judged_cost(bill);
+	g_autofree char *where = cost == &bill->cost
+					 ? g_strdup("")
+					 : g_strdup_printf(" on CPU %d", bill->worst_cpu->cpu);
+
+	return g_strdup_printf(
+		"Profiling cost %s%s%s: above %g%%, it may change the behaviour that it measures.",
+		at_least(bill), format_percent(cost->percent).text, where, BILL_WARNING_PERCENT);
+}
+
+GStrv bill_warnings(const struct bill *bill)
+{
+	const struct bill_trust *trust = &bill->trust;
+	GPtrArray *lines = g_ptr_array_new();
+
+	if (bill_judged_cost(bill)->percent > BILL_WARNING_PERCENT)
+		g_ptr_array_add(lines, too_costly_text(bill));
+	if (trust->losses->len)
+		g_ptr_array_add(lines, losses_text(trust));
+	if (trust->throttles > 0 || trust->throttled_ns > 0)
+		g_ptr_array_add(lines, throttled_text(trust));
+	if (trust->ceiling_after_hz < trust->ceiling_before_hz)
+		g_ptr_array_add(
+			lines,
+			g_strdup_printf(
+				"kernel.perf_event_max_sample_rate fell from %s to %s during the run.",
+				format_decimal(trust->ceiling_before_hz, 0).text,
+				format_decimal(trust->ceiling_after_hz, 0).text));
+	if (trust->multiplexed->len)
+		g_ptr_array_add(lines, multiplexed_text(trust->multiplexed));
+	g_ptr_array_add(lines, NULL);
+	return (GStrv)g_ptr_array_free(lines, FALSE);
+}
