@@ -35,6 +35,8 @@ bool target_is_attached(const struct target *target);
 bool target_settle(struct target *target, bool has_command, GError **error);
 /* The threads of -p and -t that exist now, ascending: an array of pid_t. */
 GArray *target_threads(const struct target *target);
+/* Orders two pid_t, as that array is. */
+int target_compare_tasks(const void *a, const void *b);
 /* False once every task of -p and -t has exited. True for other targets. */
 bool target_is_alive(const struct target *target);
 /* "process 12", "CPUs 0-3", "all CPUs"; NULL for a command. The caller frees it. */

@@ -14,10 +14,11 @@ struct selection {
 	struct target target;
 	/* Where the last -e began in @events: --filter applies from there. */
 	unsigned int last_events;
-	const char *cgroups;
+	/* The names of every -G, joined by commas, or NULL. */
+	GString *cgroups;
 };
 
-option_parser option_event, option_filter, option_tasks, option_delay;
+option_parser option_event, option_filter, option_cgroups, option_tasks, option_delay;
 
 #define EVENT_OPTIONS(s)                                                               \
 	OPT_CALL('e', "event", option_event, s, "EVENTS", "events; see 'perfx list'"), \
@@ -31,8 +32,8 @@ option_parser option_event, option_filter, option_tasks, option_delay;
 			 "watch these running processes"),                                     \
 		OPT_CALL('t', "tid", option_tasks, &(s)->target.tids, "TIDS",                  \
 			 "watch these running threads"),                                       \
-		OPT_STRING('G', "cgroup", &(s)->cgroups, "NAMES",                              \
-			   "watch this cgroup, or one for each event"),                        \
+		OPT_CALL('G', "cgroup", option_cgroups, s, "NAMES",                            \
+			 "watch this cgroup, or one for each event"),                          \
 		OPT_FLAG('i', "no-inherit", &(s)->target.no_inherit,                           \
 			 "leave out new children and threads"),                                \
 		OPT_CALL('D', "delay", option_delay, &(s)->target.delay_ns, "MS",              \

@@ -70,6 +70,8 @@ struct event {
 
 	/* Set by opening: why this machine cannot count it, or NULL. */
 	char *unsupported;
+	/* That is only because another program holds its PMU. */
+	bool busy;
 };
 
 GPtrArray *events_new(void);
