@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "symbols/cache.h"
 
-#include <glib.h>
-#include <stdio.h>
+#include "base/file.h"
+
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -40,15 +40,9 @@ void cache_store(const char *name, const void *bytes, size_t size)
 {
 	g_autofree char *path = cache_path(name);
 	g_autofree char *folder = g_path_get_dirname(path);
-	g_autofree char *draft = g_strdup_printf("%s.%d", path, getpid());
 	struct rlimit limit;
 
 	/* Past this limit a write raises SIGXFSZ. */
-	if (getrlimit(RLIMIT_FSIZE, &limit) || size > limit.rlim_cur || !make_our_folder(folder))
-		return;
-	/* Renamed here, because GLib would wait for the disk before it replaced a file. */
-	if (!g_file_set_contents_full(draft, bytes, (gssize)size, G_FILE_SET_CONTENTS_NONE, 0600,
-				      NULL) ||
-	    rename(draft, path))
-		unlink(draft);
+	if (!getrlimit(RLIMIT_FSIZE, &limit) && size <= limit.rlim_cur && make_our_folder(folder))
+		file_replace(path, bytes, size, 0600, NULL);
 }
