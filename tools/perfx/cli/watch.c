@@ -1,0 +1,180 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "render/watch.h"
+#include "base/clock.h"
+#include "base/file.h"
+#include "capture/signals.h"
+#include "cli/command.h"
+#include "cli/options.h"
+#include "render/message.h"
+#include "render/prometheus.h"
+
+#include <errno.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define NOT_GIVEN UINT64_MAX
+#define INTERVAL_MIN_NS (10 * NS_PER_MS)
+#define VIEW_INTERVAL_NS NS_PER_S
+#define PROMETHEUS_INTERVAL_NS (10 * NS_PER_S)
+/* Between readings within an interval, so that a profiler that ends in it keeps its name. */
+#define VIEW_POLL_NS (250 * NS_PER_MS)
+/* The lines of a screen that are neither CPUs nor profilers, with the usual kinds. */
+#define SCREEN_FIXED_LINES 18
+#define CLEAR_SCREEN "\033[H\033[J"
+
+struct watch {
+	uint64_t duration_ns;
+	uint64_t interval_ns;
+	enum output_format format;
+	const char *prometheus;
+
+	bool once;
+	struct watcher *watcher;
+	struct signals *signals;
+	struct event_namer *namer;
+	struct metrics *metrics;
+};
+
+static void print_text(const struct watch *watch, const struct watch_span *span)
+{
+	struct winsize screen;
+	size_t rows = SIZE_MAX;
+
+	if (!watch->once && !ioctl(STDOUT_FILENO, TIOCGWINSZ, &screen) &&
+	    g_strcmp0(g_getenv("TERM"), "dumb")) {
+		rows = MAX((screen.ws_row - SCREEN_FIXED_LINES) / 2, 4);
+		fputs(CLEAR_SCREEN, stdout);
+	}
+	watch_print(stdout, span, watch->namer, rows);
+	if (!watch->once)
+		putchar('\n');
+}
+
+static bool publish(const struct watch *watch, bool complete, GError **error)
+{
+	g_auto(watch_span_t) span = watcher_take(watch->watcher);
+	g_autoptr(json_object) json = NULL;
+
+	if (watch->prometheus) {
+		const GString *text = metrics_update(watch->metrics, &span);
+
+		/* node_exporter runs as another user. */
+		return file_replace(watch->prometheus, text->str, text->len, 0644, error);
+	}
+	if (watch->format == FORMAT_TEXT) {
+		print_text(watch, &span);
+	} else {
+		json = watch_json(&span, watch->namer, complete);
+		(watch->once ? json_print : json_print_line)(json, stdout);
+	}
+	return !fflush(stdout) || fail_errno(error, "cannot write to standard output");
+}
+
+static uint64_t after(uint64_t time, uint64_t delay)
+{
+	return time + MIN(delay, UINT64_MAX - time);
+}
+
+/* False if a signal asks to stop. */
+static bool sleep_until(struct signals *signals, uint64_t deadline)
+{
+	for (uint64_t now; (now = clock_ns(CLOCK_MONOTONIC)) < deadline;) {
+		if (signals_next(signals, (int64_t)MIN(deadline - now, INT64_MAX)).stop)
+			return false;
+	}
+	return true;
+}
+
+static bool run(const struct watch *watch, GError **error)
+{
+	uint64_t now = clock_ns(CLOCK_MONOTONIC);
+	uint64_t end = after(now, watch->duration_ns), due = after(now, watch->interval_ns);
+	uint64_t poll_ns = watch->prometheus ? watch->interval_ns : VIEW_POLL_NS;
+	bool going = true;
+
+	/* A path that cannot be written shows at once, and the counters start from zero. */
+	if (watch->prometheus &&
+	    !(watcher_poll(watch->watcher, error) && publish(watch, true, error)))
+		return false;
+	while (going && now < end) {
+		going = sleep_until(watch->signals, MIN(MIN(due, end), after(now, poll_ns)));
+		now = clock_ns(CLOCK_MONOTONIC);
+		if (!watcher_poll(watch->watcher, error))
+			return false;
+		if (going ? now < MIN(due, end) : !watch->once && !watch->prometheus)
+			continue;
+		if (!publish(watch, going, error))
+			return false;
+		/* Keeps the beat, but does not catch up after a suspend. */
+		due = after(now - due < watch->interval_ns ? due : now, watch->interval_ns);
+	}
+	return true;
+}
+
+/* Returns the complaint, or NULL. */
+static const char *settle_options(struct watch *watch)
+{
+	struct stat status;
+
+	if (!watch->duration_ns)
+		return "--duration must be above zero";
+	if (watch->interval_ns < INTERVAL_MIN_NS)
+		return "--interval must be at least 10ms";
+	if (watch->prometheus && watch->format == FORMAT_JSON)
+		return "--prometheus writes a format of its own; leave out --format";
+	if (watch->prometheus && !stat(watch->prometheus, &status) && !S_ISREG(status.st_mode))
+		return "--prometheus needs a regular file, such as DIRECTORY/perfx.prom";
+	if (watch->interval_ns != NOT_GIVEN)
+		return NULL;
+	watch->once = !watch->prometheus && watch->duration_ns != NOT_GIVEN;
+	if (!watch->once)
+		watch->interval_ns = watch->prometheus ? PROMETHEUS_INTERVAL_NS : VIEW_INTERVAL_NS;
+	return NULL;
+}
+
+static int watch_main(int argc, char **argv)
+{
+	struct watch watch = { .duration_ns = NOT_GIVEN, .interval_ns = NOT_GIVEN };
+	const struct option_spec options[] = {
+		OPT_SECONDS(0, "duration", &watch.duration_ns, "SECONDS",
+			    "watch this long, and print the sum once"),
+		OPT_SECONDS(0, "interval", &watch.interval_ns, "SECONDS",
+			    "print this often (default: 1, or 10 with --prometheus)"),
+		OPT_FORMAT(&watch.format),
+		OPT_STRING(0, "prometheus", &watch.prometheus, "FILE",
+			   "keep FILE up to date for node_exporter, and print nothing"),
+		OPT_IGNORED('a', "all-cpus", NULL),
+		OPT_END,
+	};
+	const struct usage usage = { "watch", "[OPTION...]", .options = options };
+	g_autoptr(event_namer_t) namer = event_namer_new();
+	g_autoptr(metrics_t) metrics = metrics_new();
+	g_autoptr(signals_t) signals = NULL;
+	g_autoptr(watcher_t) watcher = NULL;
+	g_autoptr(GError) error = NULL;
+	const char *complaint;
+	int status;
+
+	if (!options_parse(&usage, &argc, &argv, &status))
+		return status;
+	complaint = settle_options(&watch);
+	if (complaint)
+		return usage_error(&usage, "%s", complaint);
+	signals = signals_open(0, &error);
+	watcher = signals ? watcher_start(&error) : NULL;
+	if (!watcher)
+		return say_failure(error, EXIT_FAILED);
+	if (watch.prometheus && !g_str_has_suffix(watch.prometheus, ".prom"))
+		say_warning("node_exporter reads only files whose names end in .prom");
+	watch.watcher = watcher;
+	watch.signals = signals;
+	watch.namer = namer;
+	watch.metrics = metrics;
+	/* A reader that has seen enough, as head has, is no failure. */
+	if (run(&watch, &error) || error->code == EPIPE)
+		return EXIT_DONE;
+	return say_failure(error, EXIT_FAILED);
+}
+
+PERFX_COMMAND(watch, watch_main, "show what every profiler on the machine costs, live");

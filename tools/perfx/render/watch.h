@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef PERFX_RENDER_WATCH_H
+#define PERFX_RENDER_WATCH_H
+
+#include "capture/watcher.h"
+#include "events/namer.h"
+#include "render/json.h"
+
+/* Shows at most @rows of the CPUs and of the profilers: the costliest. */
+void watch_print(FILE *out, const struct watch_span *span, struct event_namer *namer, size_t rows);
+json_object *watch_json(const struct watch_span *span, struct event_namer *namer, bool complete);
+/* "user", "kernel", "closed" or "unattributed" */
+const char *profiler_owner_name(const struct profiler *profiler);
+
+#endif
