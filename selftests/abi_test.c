@@ -3,6 +3,7 @@
 #include <linux/capability.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
+#include <time.h>
 
 #include "overhead.h"
 
@@ -168,6 +169,14 @@ TEST(a_listener_leads_or_stands_alone)
 
 	EXPECT_EQ(EINVAL, ERRNO_OF(try_open(listening(dummy_attr()), SELF, ANY, plain, 0)));
 	EXPECT_EQ(0, ERRNO_OF(try_open(dummy_attr(), SELF, ANY, listener, 0)));
+}
+
+TEST(a_listeners_clock_is_safe_in_an_nmi)
+{
+	struct perf_event_attr attr = listening(dummy_attr());
+
+	attr.clockid = CLOCK_REALTIME;
+	EXPECT_EQ(EINVAL, ERRNO_OF(try_open(attr, SELF, ANY, -1, 0)));
 }
 
 /* Becomes nobody, with @capabilities (a mask of those from 32 up) and no others. */

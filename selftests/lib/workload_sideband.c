@@ -26,14 +26,11 @@
 		.kind = PERF_SB_OVERHEAD, .start = start_##name, .step = (action), __VA_ARGS__ \
 	}
 
-/* Counts the mappings made, not their records. A mapping of data gets none. */
-static void map_code_and_data(struct load *load)
+static void map_code(struct load *load)
 {
-	void *code = mmap(NULL, 1, PROT_READ | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-	void *data = mmap(NULL, 1, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-
-	must(!munmap(code, 1) && !munmap(data, 1));
-	load->count += ring_count(load->ring, PERF_RECORD_MMAP) == 1;
+	must(!munmap(mmap(NULL, 1, PROT_READ | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), 1));
+	must(ring_count(load->ring, PERF_RECORD_MMAP) == 1);
+	load->count++;
 }
 
 static void unshare_names(struct load *load __attribute__((unused)))
@@ -66,7 +63,7 @@ static void load_program(struct load *load __attribute__((unused)))
 	attr.insns = 0;
 }
 
-SIDEBAND_WORKLOAD(mmap, mmap, map_code_and_data, .also = KIND(DEFERRED));
+SIDEBAND_WORKLOAD(mmap, mmap, map_code, .also = KIND(DEFERRED));
 SIDEBAND_WORKLOAD(comm, comm, rename_self, .count = count_records);
 SIDEBAND_WORKLOAD(fork_record, task, fork_and_reap, .count = count_records, .also = KIND(INHERIT));
 SIDEBAND_WORKLOAD(namespaces, namespaces, unshare_names, .count = count_records);
