@@ -1,0 +1,45 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: GPL-2.0
+
+load ../../../libperfx/tests/client
+
+@test "libperfx bills each fault that it counts" {
+	client page-faults 500
+	between 500 count0 900
+	[ "$(value swevent_count)" = "$(value count0)" ]
+	between 1 swevent_ns "$(value measured)"
+	[ "$(value kprobe_count)" = 0 ]
+}
+
+@test "libperfx hears another profiler" {
+	run perf record -q -B -N --no-bpf-event -e cpu-clock -F 500 -o "$BATS_TEST_TMPDIR/perf.data" -- \
+		"${PERFX%/*}/libperfx-client" task-clock
+	[ "$(value timer_count)" -ge 10 ]
+}
+
+@test "libperfx counts for a user who may not listen, and says so" {
+	paranoid=$(cat /proc/sys/kernel/perf_event_paranoid)
+	echo 2 >/proc/sys/kernel/perf_event_paranoid
+	run setpriv --reuid 65534 "${PERFX%/*}/libperfx-client" page-faults:u 500
+	echo "$paranoid" >/proc/sys/kernel/perf_event_paranoid
+	between 500 count0 900
+	[ "$(value measured)" = nan ]
+	[[ $(value note) == *perf_event_paranoid* ]]
+}
+
+# bats test_tags=pmu
+@test "libperfx scales multiplexed counts" {
+	client "task-clock$(printf ',cycles%.0s' {1..12})"
+	between 20 percent1 90
+	[ "$(value mux_count)" -gt 0 ]
+	# The emulated CPU makes one cycle a nanosecond.
+	between $(($(value count0) * 8 / 10)) count1 $(($(value count0) * 12 / 10))
+}
+
+# bats test_tags=pmu
+@test "the library's example prints cycles and overhead" {
+	run "${PERFX%/*}/libperfx-example"
+	[ "$status" -eq 0 ]
+	grep -E '^cycles +[1-9][0-9.]+ +[0-9.]+$' <<<"$output"
+	grep -E '^overhead, measured \(ns\) +[0-9.]+ +[0-9.]+$' <<<"$output"
+}
