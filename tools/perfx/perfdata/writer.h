@@ -8,16 +8,16 @@
 #define PERFX_PERFDATA_WRITER_H
 
 #include "base/error.h"
-
-#include <linux/perf_event.h>
-#include <stdint.h>
+#include "perfdata/format.h"
 
 struct writer_event {
-	/* Written without attr.overhead, and cut to the smallest size that holds what is set. */
+	/* Written without attr.overhead, and only as long as it has to be. */
 	struct perf_event_attr attr;
 	const char *name;
 	const uint64_t *ids;
 	size_t nr_ids;
+	/* For the leader of a group of several: how many, itself included. Else 0. */
+	uint32_t group_size;
 };
 
 struct writer_options {
@@ -32,14 +32,15 @@ struct writer_options {
 
 struct writer;
 
+/* Copies what it needs of @events. Writes nothing yet. */
 struct writer *writer_new(const struct writer_options *options, const struct writer_event *events,
 			  size_t nr_events);
 
-/*
- * Sets header feature @id (FEATURE_*). Called before the first record, it also
- * puts a copy in the stream, for a file that is never finished.
- */
-void writer_set_feature(struct writer *writer, unsigned int id, const void *data, size_t size);
+/* Keeps a reference to @body. One that is set after writer_begin() does not reach a pipe. */
+void writer_set_feature(struct writer *writer, enum feature feature, GByteArray *body);
+
+/* Writes the head, with a copy of the features so far for a file that is never finished. */
+bool writer_begin(struct writer *writer, GError **error);
 
 /* Appends whole records, @size bytes of them. The memory is free again on return. */
 void writer_add(struct writer *writer, const void *records, size_t size);
@@ -51,6 +52,9 @@ bool writer_finish(struct writer *writer, GError **error);
 
 /* Bytes in the stream, those not yet flushed included. */
 uint64_t writer_size(const struct writer *writer);
+
+/* What writer_finish() would add for the features set so far. */
+uint64_t writer_trailer_size(const struct writer *writer);
 
 void writer_free(struct writer *writer);
 

@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Builds records and feature bodies in memory, in this machine's byte order. */
+#ifndef PERFX_PERFDATA_ENCODE_H
+#define PERFX_PERFDATA_ENCODE_H
+
+#include "perfdata/format.h"
+
+#include <glib.h>
+
+void put_bytes(GByteArray *out, const void *bytes, size_t size);
+void put_zeros(GByteArray *out, size_t size);
+void put_u32(GByteArray *out, uint32_t value);
+void put_u64(GByteArray *out, uint64_t value);
+/* @text, a NUL, and more of them up to a multiple of @align bytes. */
+void put_text(GByteArray *out, const char *text, size_t align);
+/* As features hold a string: with its padded length first. */
+void put_string(GByteArray *out, const char *text);
+
+/* Appends a header, and returns what put_record_end() needs to pad the record and set its size. */
+size_t put_record_begin(GByteArray *out, uint32_t type, uint16_t misc);
+void put_record_end(GByteArray *out, size_t begin);
+
+#endif

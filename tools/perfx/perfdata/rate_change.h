@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef PERFX_PERFDATA_RATE_CHANGE_H
+#define PERFX_PERFDATA_RATE_CHANGE_H
+
+#include <stdint.h>
+
+/* Version 1 of CARRIER_RATE_CHANGE: from @time on, an event samples at another rate. */
+struct rate_change {
+	/* On the samples' clock. */
+	uint64_t time;
+	/* In Hz if @is_frequency, else a period. */
+	uint64_t value;
+	/* The event's position in the file. */
+	uint32_t event;
+	uint32_t is_frequency;
+};
+
+#endif
