@@ -23,8 +23,9 @@ static inline bool rotation_is_on(const struct rotation *rotation)
 
 struct output {
 	int fd;
-	/* It cannot seek, or is stdout. */
+	/* It is not a file of our own making, and is written in pipe mode. */
 	bool is_pipe;
+	bool is_stdout;
 	/* The current file, for messages. */
 	char *name;
 	struct output_state *state;
@@ -36,8 +37,10 @@ struct output {
  * file gets the time appended to its name; @max_files of those are kept.
  */
 struct output *output_open(const char *path, bool stamped, uint64_t max_files, GError **error);
-/* Gives the file its name, and keeps what had that name as NAME.old. */
+/* Gives the file its name, and keeps what had that name as NAME.old. Acts only once. */
 bool output_publish(struct output *output, GError **error);
+/* Undoes output_publish(), for a recording that never started. */
+void output_withdraw(struct output *output);
 /* Closes the finished file; output->name is then its last name. */
 bool output_close(struct output *output, GError **error);
 /* After output_close(): starts the next file of the series. */

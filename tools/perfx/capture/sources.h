@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Which event a record came from, by the ID in it. */
+#ifndef PERFX_CAPTURE_SOURCES_H
+#define PERFX_CAPTURE_SOURCES_H
+
+#include "capture/counters.h"
+#include "perfdata/writer.h"
+
+struct source {
+	uint64_t id;
+	/*
+	 * The ID that the file's head gives for it. For a counter opened later, on a
+	 * CPU that came back, that is an earlier counter's, and differs from @id.
+	 */
+	uint64_t stored_id;
+	const struct perf_event_attr *attr;
+};
+
+struct sources {
+	/* struct event *, borrowed, in the file's order; and a writer_event for each. */
+	GPtrArray *events;
+	struct writer_event *described;
+	/* The attr that asks for the side-band records. */
+	const struct perf_event_attr *side_band;
+	/* Some @stored_id differs from its @id. */
+	bool has_latecomers;
+
+	GHashTable *by_id;
+	/* From each event to a GArray of its IDs. */
+	GHashTable *ids;
+	const struct source *last;
+};
+
+/* @counters holds struct counter *. Takes a reference to @events. */
+struct sources *sources_new(GPtrArray *events, const GPtrArray *counters);
+/* False if the file's head has no ID for the counter's event. */
+bool sources_add_latecomer(struct sources *sources, const struct counter *counter);
+/* NULL for an ID that is not ours. */
+const struct source *sources_find(struct sources *sources, uint64_t id);
+/* The source of a kernel record. */
+const struct source *sources_of(struct sources *sources, const struct perf_event_header *record);
+/* Replaces a latecomer's ID in @record. */
+void sources_rename(struct sources *sources, struct perf_event_header *record);
+void sources_free(struct sources *sources);
+
+#endif
