@@ -10,6 +10,8 @@
 struct record_options {
 	struct selection selection;
 	struct recorder_options recorder;
+	/* Flags that settling turns into sample fields. */
+	bool addresses, physical_addresses, periods, cpus, identifiers, raw, weights;
 };
 
 /* The table's entries and then those of @more, with its OPT_END. The caller frees it. */

@@ -1,0 +1,116 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "base/units.h"
+#include "cli/command.h"
+#include "cli/record_options.h"
+#include "render/bill.h"
+#include "render/message.h"
+
+#include <errno.h>
+
+static void say(const char *text)
+{
+	say_note("%s", text);
+}
+
+static void say_summary(const struct recorder_result *result)
+{
+	g_autoptr(GString) line = g_string_new(NULL);
+	g_autofree char *cost = result->bill ? bill_brief(result->bill) : NULL;
+	g_auto(GStrv) warnings = result->bill ? bill_warnings(result->bill) : NULL;
+
+	for (char **warning = warnings; warning && *warning; warning++)
+		say_warning("%s", *warning);
+	g_string_printf(line, "%s sample%s, %s in ", format_count(result->samples).text,
+			plural(result->samples), format_size((double)result->bytes).text);
+	if (result->files > 1)
+		g_string_append_printf(line, "%u files, the last ", result->files);
+	say_note("%s%s%s%s", line->str, result->path, cost ? "; " : "", cost ? cost : "");
+}
+
+static int record(const struct recorder_options *options, bool quiet)
+{
+	g_autoptr(GError) error = NULL;
+	g_autoptr(recorder_t) recorder = recorder_new(options, &error);
+	const struct workload_result *workload;
+	const struct recorder_result *result;
+
+	if (!recorder)
+		return say_failure(error, EXIT_PERFX_FAILED);
+	result = recorder_result(recorder);
+	if (!recorder_run(recorder, &error))
+		say_error("%s%s", error->message, result->files ? "; recording has stopped" : "");
+	workload = recorder_wait(recorder);
+
+	if (error)
+		return result->exec_failed ? workload->status : EXIT_PERFX_FAILED;
+	if (!quiet)
+		say_summary(result);
+	return workload && !result->command_cut_short ? workload->status : EXIT_DONE;
+}
+
+/* People write "--switch-output 1G", but getopt_long() takes an optional value only after "=". */
+static char **join_switch_output(char **argv)
+{
+	g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+	bool in_options = true;
+
+	for (; *argv; argv++) {
+		g_autofree char *joined = NULL;
+
+		in_options &= !g_str_equal(*argv, "--");
+		if (in_options && g_str_equal(*argv, "--switch-output") && argv[1] &&
+		    (g_ascii_isdigit(*argv[1]) || g_str_equal(argv[1], "signal")))
+			joined = g_strconcat("--switch-output=", *++argv, NULL);
+		g_strv_builder_add(words, joined ? joined : *argv);
+	}
+	return g_strv_builder_end(words);
+}
+
+static char **command_line_of(char **argv)
+{
+	g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+
+	g_strv_builder_add(words, program_invocation_name);
+	g_strv_builder_addv(words, (const char **)argv);
+	return g_strv_builder_end(words);
+}
+
+static int run_record(int argc, char **argv)
+{
+	struct record_options options = { 0 };
+	bool quiet = false;
+	const struct option_spec own[] = {
+		OPT_FLAG('q', "quiet", &quiet, "print only errors"),
+		OPT_END,
+	};
+	g_autofree struct option_spec *table = record_options_table(&options, own);
+	const struct usage usage = {
+		.command = "record",
+		.synopsis = "[OPTION...] [-- COMMAND [ARGUMENT...]]",
+		.options = table,
+		.runs_workload = true,
+		.lacks = record_options_lacks,
+	};
+	g_auto(GStrv) command_line = command_line_of(argv);
+	g_auto(GStrv) words = join_switch_output(argv);
+	g_autoptr(GError) error = NULL;
+	int status;
+
+	argv = words;
+	argc = (int)g_strv_length(words);
+	if (!options_parse(&usage, &argc, &argv, &status)) {
+		/* It has said why. */
+	} else if (!record_options_settle(&options, argv, &error)) {
+		status = say_failure(error, EXIT_PERFX_FAILED);
+	} else {
+		options.recorder.command_line = command_line;
+		options.recorder.notify = quiet ? NULL : say;
+		if (!options.recorder.path)
+			options.recorder.path = "perf.data";
+		status = record(&options.recorder, quiet);
+	}
+	selection_clear(&options.selection);
+	return status;
+}
+
+PERFX_COMMAND(record, run_record, "sample a command or the machine, and what that costs");
