@@ -1,0 +1,49 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: GPL-2.0
+
+bats_require_minimum_version 1.5.0
+
+SCRIPTS=$BATS_TEST_DIRNAME/..
+
+# totals SKIPS TAP [STATUS]
+totals() (
+	set -o pipefail
+	# shellcheck source=scripts/lib/tap.sh
+	source "$SCRIPTS/lib/tap.sh"
+	RESULTS=$BATS_TEST_TMPDIR
+	run_suite example "$1" sh -c "printf '$2'; exit ${3:-0}" >/dev/null
+	sum_up | tail -n 1
+)
+
+@test "a skip is no pass on the host, and a failure in a guest" {
+	run -0 totals skipped '1..2\nok 1 a\nok 2 b # skip why\n'
+	[ "$output" = "1 passed, 0 failed" ]
+	run -1 totals failed '1..2\nok 1 a\nok 2 b # SKIP why\n'
+	[ "$output" = "1 passed, 1 failed" ]
+	run -1 totals skipped '1..1\nok 1 a # skip why\n'
+}
+
+@test "a suite that stops short, exits badly or runs nothing has failed" {
+	run -1 totals skipped '1..3\nok 1 a\n'
+	[ "$output" = "1 passed, 1 failed" ]
+	run -1 totals skipped '1..1\nok 1 a\n' 99
+	[ "$output" = "1 passed, 1 failed" ]
+	run -1 totals skipped ''
+	[ "$output" = "0 passed, 1 failed" ]
+	run -1 totals skipped '1..2\nok 1 a\nnot ok 2 b\n' 1
+	[ "$output" = "1 passed, 1 failed" ]
+}
+
+@test "deps names the missing packages before it installs them, and only those" {
+	cd "$BATS_TEST_TMPDIR"
+	printf '#!/bin/sh\necho installed mmdebstrap\n' >dpkg-query
+	printf '#!/bin/sh\necho "apt-get $*" >&2\n' >apt-get
+	printf '#!/bin/sh\nexec "$@"\n' >sudo
+	chmod +x dpkg-query apt-get sudo
+	PATH=$PWD:$PATH PERFX_INSTALL=yes run -0 "$SCRIPTS/deps" userland
+	[ "${lines[0]}" = "deps: these packages are missing: debian-archive-keyring" ]
+	[[ ${lines[-1]} == "apt-get "*" install -y --no-install-recommends debian-archive-keyring" ]]
+	PATH=$PWD:$PATH PERFX_INSTALL=no run -1 "$SCRIPTS/deps" userland
+	[ "${#lines[@]}" = 2 ]
+	run -2 "$SCRIPTS/deps" no-such-group
+}
