@@ -120,18 +120,17 @@ static void longer_period(const struct facts *facts, struct proposal *proposal)
 {
 	const struct event_note *event = sampler(facts, false);
 	double samples = facts->sum->samples[SOURCE_EVENT];
+	double writing_ns = price(facts, WHOLE_EVENT_SAMPLE) - price(facts, WHOLE_EVENT_COUNT);
 	double dropped = 1 - 1.0 / EVENT_PERIOD_FACTOR;
 
 	if (!event || sampler(facts, true) || event->flags & EVENT_FREQ ||
-	    event->rate > UINT32_MAX || !facts->bill->available ||
-	    isnan(price(facts, WHOLE_EVENT_SAMPLE)))
+	    event->rate > UINT32_MAX || !facts->bill->available || isnan(writing_ns))
 		return;
 	say(proposal, "period", "These events are sampled very often.",
 	    g_strdup_printf("-c %" PRIu64, event->rate * EVENT_PERIOD_FACTOR));
-	proposal->stall_saved_ns =
-		(samples * price(facts, WHOLE_EVENT_SAMPLE) + own(facts, PERF_UNWIND_OVERHEAD) +
-		 own(facts, PERF_DEFERRED_OVERHEAD)) *
-		dropped;
+	proposal->stall_saved_ns = (samples * writing_ns + own(facts, PERF_UNWIND_OVERHEAD) +
+				    own(facts, PERF_DEFERRED_OVERHEAD)) *
+				   dropped;
 	proposal->recorder_saved_ns = draining_of(facts, samples) * dropped;
 }
 

@@ -21,13 +21,10 @@ void calibration_init(struct calibration *calibration)
 const char *whole_cost_name(enum whole_cost cost)
 {
 	static const char *const names[NR_WHOLE_COSTS] = {
-		[WHOLE_TIMER_SAMPLE] = "timer_sample",
-		[WHOLE_PMU_SAMPLE] = "pmu_sample",
-		[WHOLE_EVENT_SAMPLE] = "event_sample",
-		[WHOLE_CALL_CHAIN] = "call_chain",
-		[WHOLE_FRAME] = "frame",
-		[WHOLE_STACK_COPY] = "stack_copy",
-		[WHOLE_STACK_KIB] = "stack_kib",
+		[WHOLE_TIMER_SAMPLE] = "timer_sample", [WHOLE_PMU_SAMPLE] = "pmu_sample",
+		[WHOLE_EVENT_COUNT] = "event_count",   [WHOLE_EVENT_SAMPLE] = "event_sample",
+		[WHOLE_CALL_CHAIN] = "call_chain",     [WHOLE_FRAME] = "frame",
+		[WHOLE_STACK_COPY] = "stack_copy",     [WHOLE_STACK_KIB] = "stack_kib",
 	};
 
 	return names[cost];
@@ -36,6 +33,53 @@ const char *whole_cost_name(enum whole_cost cost)
 double measurement_ns(const struct measurement *measurement)
 {
 	return measurement->noisy ? NAN : measurement->ns;
+}
+
+static bool is_steady(const struct measurement *measurement)
+{
+	return !isnan(measurement_ns(measurement));
+}
+
+bool calibration_has_steady(const struct calibration *calibration)
+{
+	return is_steady(&calibration->whole[WHOLE_TIMER_SAMPLE]) ||
+	       is_steady(&calibration->whole[WHOLE_PMU_SAMPLE]);
+}
+
+static void name_if_noisy(GString *names, const char *name, const struct measurement *measurement)
+{
+	if (measurement->noisy)
+		g_string_append_printf(names, "%s%s", names->len ? ", " : "", name);
+}
+
+char *calibration_noisy_names(const struct calibration *calibration)
+{
+	GString *names = g_string_new(NULL);
+
+	for (unsigned int cost = 0; cost < NR_WHOLE_COSTS; cost++)
+		name_if_noisy(names, whole_cost_name(cost), &calibration->whole[cost]);
+	for (unsigned int kind = 0; kind < NR_KINDS; kind++)
+		name_if_noisy(names, overhead_kind_name(kind), &calibration->unseen[kind]);
+	return g_string_free(names, !names->len);
+}
+
+static bool fill_gap(struct measurement *measurement, const struct measurement *earlier)
+{
+	if (is_steady(measurement) || !is_steady(earlier))
+		return false;
+	*measurement = *earlier;
+	return true;
+}
+
+bool calibration_fill_gaps(struct calibration *calibration, const struct calibration *earlier)
+{
+	bool filled = false;
+
+	for (unsigned int cost = 0; cost < NR_WHOLE_COSTS; cost++)
+		filled |= fill_gap(&calibration->whole[cost], &earlier->whole[cost]);
+	for (unsigned int kind = 0; kind < NR_KINDS; kind++)
+		filled |= fill_gap(&calibration->unseen[kind], &earlier->unseen[kind]);
+	return filled;
 }
 
 static struct json_object *tenths(double ns)

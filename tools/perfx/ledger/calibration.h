@@ -21,7 +21,8 @@ struct measurement {
 enum whole_cost {
 	WHOLE_TIMER_SAMPLE,
 	WHOLE_PMU_SAMPLE,
-	WHOLE_EVENT_SAMPLE, /* of a software event */
+	WHOLE_EVENT_COUNT,  /* a hit of a software event */
+	WHOLE_EVENT_SAMPLE, /* a hit that is also sampled */
 	WHOLE_CALL_CHAIN,   /* to start one */
 	WHOLE_FRAME,	    /* each entry in it */
 	WHOLE_STACK_COPY,   /* to start one, user registers included */
@@ -42,6 +43,11 @@ void calibration_init(struct calibration *calibration);
 const char *whole_cost_name(enum whole_cost cost);
 /* NAN if it is unknown or noisy. */
 double measurement_ns(const struct measurement *measurement);
+bool calibration_has_steady(const struct calibration *calibration);
+/* "sched, frame", which the caller frees; NULL if none is noisy. */
+char *calibration_noisy_names(const struct calibration *calibration);
+/* Replaces unknown and noisy figures with steady ones of @earlier. Returns whether it did. */
+bool calibration_fill_gaps(struct calibration *calibration, const struct calibration *earlier);
 
 struct json_object *calibration_to_json(const struct calibration *calibration);
 /* The text of a calibration file. The caller frees it. */

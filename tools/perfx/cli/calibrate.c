@@ -1,0 +1,90 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "capture/calibrate.h"
+#include "capture/listener.h"
+#include "cli/command.h"
+#include "cli/options.h"
+#include "render/calibration.h"
+#include "render/json.h"
+#include "render/message.h"
+
+static void print(const struct calibration *calibration, enum output_format format)
+{
+	g_autoptr(json_object) json = NULL;
+
+	if (format == FORMAT_TEXT) {
+		calibration_print(stdout, calibration);
+		return;
+	}
+	json = json_document();
+	json_add(json, "calibration", calibration_to_json(calibration));
+	json_print(json, stdout);
+}
+
+static int show_stored(enum output_format format)
+{
+	g_autoptr(GError) error = NULL;
+	struct calibration calibration;
+
+	if (!calibration_load(&calibration, &error))
+		return say_failure(error, EXIT_FAILED);
+	print(&calibration, format);
+	return EXIT_DONE;
+}
+
+static int measure(enum output_format format, bool save)
+{
+	g_autofree char *path = calibration_path();
+	struct calibration calibration, stored;
+	g_autoptr(GError) deaf = NULL;
+	g_autoptr(GError) error = NULL;
+	g_autofree char *noisy = NULL;
+
+	if (!calibrate(&calibration, &error))
+		return say_failure(error, EXIT_FAILED);
+	print(&calibration, format);
+	fflush(stdout);
+	if (!listener_probe(&deaf))
+		say_note("only whole costs were measured: %s", deaf->message);
+	if (!calibration_has_steady(&calibration)) {
+		say_error(
+			"this machine is too noisy to tell; nothing was saved. Try again when it is quiet.");
+		return EXIT_FAILED;
+	}
+	noisy = calibration_noisy_names(&calibration);
+	if (noisy)
+		say_warning(
+			"this machine is too noisy to tell the cost of %s; try again when it is quiet",
+			noisy);
+	if (!save)
+		return EXIT_DONE;
+	if (calibration_load(&stored, NULL) && calibration_fill_gaps(&calibration, &stored))
+		say_note("where this run has no steady figure, the stored one is kept");
+	if (!calibration_save(&calibration, &error))
+		return say_failure(error, EXIT_FAILED);
+	say_note("saved in %s", path);
+	return EXIT_DONE;
+}
+
+static int run_calibrate(int argc, char **argv)
+{
+	enum output_format format = FORMAT_TEXT;
+	bool show = false, dry_run = false;
+	const struct option_spec options[] = {
+		OPT_FLAG(0, "show", &show, "print the stored calibration, and measure nothing"),
+		OPT_FLAG(0, "dry-run", &dry_run, "measure and print, but store nothing"),
+		OPT_FORMAT(&format),
+		OPT_END,
+	};
+	const struct usage usage = {
+		.command = "calibrate",
+		.synopsis = "[OPTION...]",
+		.options = options,
+	};
+	int status;
+
+	if (!options_parse(&usage, &argc, &argv, &status))
+		return status;
+	return show ? show_stored(format) : measure(format, !dry_run);
+}
+
+PERFX_COMMAND(calibrate, run_calibrate, "measure the costs that the kernel cannot see");
