@@ -22,13 +22,11 @@
 
 /* About the default rate, and out of step with the scheduler's tick. */
 #define SAMPLE_PERIOD_NS 251003
-/* More than any PMU has counters. */
-#define MULTIPLEXED_EVENTS 40
+
 #define INHERITED_EVENTS 3
 #define DEEP_FRAMES 96
 #define SMALL_STACK_BYTES 256
-/* A lap's samples have to fit in the ring. */
-#define LARGE_STACK_BYTES 5120
+#define LARGE_STACK_BYTES 8192
 #define STACK_FRAME_BYTES 1024
 /* The kernel keeps its context-switch hooks on for a second after the last event has gone. */
 #define HOOKS_LINGER_US 1100000
@@ -40,7 +38,7 @@ struct session {
 	struct calibration *calibration;
 	bool listen, has_other_cpus;
 	uint64_t deadline;
-	struct laps bare_spin, bare_switch;
+	struct laps bare_switch;
 	/* The first failure, in case nothing else works either. */
 	GError *error;
 };
@@ -74,12 +72,10 @@ static struct perf_event_attr *add_timer(struct trial *trial)
 static struct trial_result run(struct session *session, struct trial *trial)
 {
 	struct trial_result best = { .whole = { NAN, NAN, false }, .unseen = { NAN, NAN, false } };
-	g_autoptr(GPtrArray) events = g_steal_pointer(&trial->events);
+	g_autoptr(GPtrArray) events = trial->events;
 
-	trial->events = events;
 	trial->listen = session->listen;
-	if (trial->loop.kind == LOOP_SPIN)
-		trial->bare = &session->bare_spin;
+
 	for (unsigned int attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
 		struct trial_result result;
 
@@ -155,10 +151,13 @@ static struct trial_result sample_stacks(struct session *session, uint32_t bytes
 
 static void price_timer(struct session *session)
 {
+	struct calibration *calibration = session->calibration;
 	struct trial trial = { .kind = PERF_TIMER_OVERHEAD };
 
 	add_timer(&trial);
-	session->calibration->whole[WHOLE_TIMER_SAMPLE] = price_kind(session, &trial);
+	calibration->whole[WHOLE_TIMER_SAMPLE] = price_kind(session, &trial);
+	/* Events are rotated from a timer of the same sort. */
+	calibration->unseen[PERF_MUX_OVERHEAD] = calibration->unseen[PERF_TIMER_OVERHEAD];
 }
 
 static void price_unwinding(struct session *session)
@@ -196,18 +195,13 @@ static uint64_t cycles_per_period(void)
 static void price_pmu(struct session *session)
 {
 	struct trial sampling = { .kind = PERF_NMI_OVERHEAD };
-	struct trial rotating = { .kind = PERF_MUX_OVERHEAD };
+
 	uint64_t period = cycles_per_period();
 
 	if (!period)
 		return;
 	add_sampler(&sampling, PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES, period);
 	session->calibration->whole[WHOLE_PMU_SAMPLE] = price_kind(session, &sampling);
-	if (!session->listen)
-		return;
-	for (unsigned int i = 0; i < MULTIPLEXED_EVENTS; i++)
-		add_counter(&rotating, PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES);
-	price_kind(session, &rotating);
 }
 
 static void price_software_events(struct session *session)
@@ -329,7 +323,7 @@ static void run_session(struct session *session)
 		price_following(session);
 		price_sideband(session);
 	}
-	trial_time_bare(&(struct loop){ .kind = LOOP_SPIN }, &session->bare_spin, NULL);
+
 	price_timer(session);
 	if (session->listen)
 		price_interrupts(session);

@@ -66,19 +66,6 @@ void event_facts(const struct counters *counters, unsigned int index, struct eve
 		find_pmu(attr, note);
 }
 
-/* Whatever else the event's read_format holds, its times follow the first word. */
-static struct count read_times(const struct counter *counter)
-{
-	uint64_t words[2048];
-	ssize_t size = 0;
-
-	if ((counter->event->attr.read_format & COUNTER_READ_FORMAT) == COUNTER_READ_FORMAT)
-		size = read(counter->fd, words, sizeof(words));
-	if (size < (ssize_t)(3 * sizeof(words[0])))
-		return (struct count){ 0 };
-	return (struct count){ .enabled_ns = words[1], .running_ns = words[2] };
-}
-
 unsigned int counted_cpus(const struct counters *counters)
 {
 	g_autoptr(GHashTable) cpus = g_hash_table_new(NULL, NULL);
@@ -126,7 +113,7 @@ struct event_time *event_times(const struct counters *counters)
 		/* A hybrid machine's events rest while the task is on the other kind of core. */
 		if (!needs_counter(counter->event) || (counter->event->cpus && copies > 1))
 			continue;
-		count = read_times(counter);
+		counter_read(counter, &count, NULL);
 		times[counter->index].wanted_ns += count.enabled_ns / copies;
 		times[counter->index].running_ns += count.running_ns;
 	}
@@ -163,7 +150,7 @@ GArray *workload_times(const struct counters *counters)
 		if (!event || (counter->event != event &&
 			       !(event->cgroup && !strcmp(counter->event->name, event->name))))
 			continue;
-		count = read_times(counter);
+		counter_read(counter, &count, NULL);
 		if (counter->cpu + 1 >= (int)times->len)
 			g_array_set_size(times, counter->cpu + 2);
 		g_array_index(times, double, counter->cpu + 1) += (double)count.running_ns;

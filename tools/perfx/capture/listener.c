@@ -2,10 +2,10 @@
 #include "capture/listener.h"
 
 #include "base/sysfs.h"
+#include "capture/access.h"
 
 #include <errno.h>
 #include <sys/ioctl.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 void listener_mark(struct perf_event_attr *attr, bool listens)
@@ -59,27 +59,18 @@ char *listener_refusal(int code)
 
 bool listener_probe(GError **error)
 {
-	struct perf_event_attr attr = {
-		.type = PERF_TYPE_SOFTWARE,
-		.size = sizeof(attr),
-		.config = PERF_COUNT_SW_DUMMY,
-		.disabled = 1,
-		.exclude_kernel = 1,
-	};
-	int fd;
+	struct perf_event_attr attr = perf_dummy_attr();
+	g_autofree char *why = NULL;
+	int code;
 
 	if (!listener_kernel_fits(error))
 		return false;
 	listener_mark(&attr, true);
-	fd = (int)syscall(SYS_perf_event_open, &attr, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
-	if (fd < 0) {
-		int code = errno;
-		g_autofree char *why = listener_refusal(code);
-
-		return fail(error, code, "%s", why);
-	}
-	close(fd);
-	return true;
+	code = perf_try(&attr, 0, -1);
+	if (!code)
+		return true;
+	why = listener_refusal(code);
+	return fail(error, code, "%s", why);
 }
 
 bool listener_read_record(int fd, int cpu, union listener_record *record, GError **error)

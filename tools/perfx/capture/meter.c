@@ -2,7 +2,7 @@
 #include "capture/meter.h"
 
 #include "base/clock.h"
-#include "base/sysfs.h"
+#include "capture/access.h"
 #include "capture/calibrate.h"
 #include "capture/event_facts.h"
 #include "capture/listener.h"
@@ -52,10 +52,9 @@ static uint64_t now(const struct meter *meter)
 
 static uint64_t rate_ceiling(void)
 {
-	int64_t hz = 0;
+	uint64_t hz = access_rate_ceiling();
 
-	sysfs_number(&hz, "/proc/sys/kernel/perf_event_max_sample_rate");
-	return (uint64_t)hz;
+	return hz == UINT64_MAX ? 0 : hz;
 }
 
 static void emit(struct meter *meter, enum carrier_subtype type, const void *note, size_t size)
@@ -82,11 +81,19 @@ static void enter_and_emit(struct meter *meter, enum carrier_subtype type, const
 	emit(meter, type, note, size);
 }
 
+static void load_calibration(struct meter *meter)
+{
+	struct calibration calibration;
+
+	g_free(meter->calibration);
+	meter->calibration =
+		calibration_load(&calibration, NULL) ? calibration_format(&calibration) : NULL;
+}
+
 struct meter *meter_new(const struct meter_options *options)
 {
 	struct meter *meter = g_new0(struct meter, 1);
 	g_autoptr(GError) error = NULL;
-	struct calibration calibration;
 
 	meter->options = *options;
 	meter->ledger = ledger_new(NULL);
@@ -97,8 +104,7 @@ struct meter *meter_new(const struct meter_options *options)
 		meter->unavailable = g_strdup("the run was told not to listen to the kernel");
 	else if (!listener_kernel_fits(&error))
 		meter->unavailable = g_strdup(error->message);
-	if (calibration_load(&calibration, NULL))
-		meter->calibration = calibration_format(&calibration);
+	load_calibration(meter);
 	usage_init(&meter->usage);
 	return meter;
 }
@@ -384,8 +390,9 @@ void meter_poll(struct meter *meter)
 	usage_add_own_time(&meter->usage, false);
 	read_totals(meter);
 	give_totals(meter, CARRIER_OVERHEAD, enter);
-	/* Without a listener, the workload's time is the denominator, and cannot wait. */
-	measure_usage(meter, !meter->listeners->len && meter->run.scope != SCOPE_CPUS);
+	/* A recorder polls often, to steer, and needs the slow figures only as its denominator. */
+	measure_usage(meter, !meter->options.emit ||
+				     (!meter->listeners->len && meter->run.scope != SCOPE_CPUS));
 	usage_add_own_time(&meter->usage, true);
 	note_usage(meter);
 }
@@ -453,6 +460,8 @@ void meter_restart(struct meter *meter)
 	ledger_free(meter->ledger);
 	meter->ledger = ledger_new(NULL);
 	meter->span_begin = meter->noted_at;
+	if (!meter->calibration)
+		load_calibration(meter);
 	open_span(meter, enter);
 }
 

@@ -73,7 +73,7 @@ void meter_begin_span(struct meter *meter);
 struct bill *meter_bill(const struct meter *meter);
 /* As ledger_cost(). */
 void meter_cost(const struct meter *meter, int cpu, struct bill_cost *cost);
-/* Forgets the run up to the last meter_poll(). */
+/* Forgets the run up to the last meter_poll(), and looks for a calibration if it has none. */
 void meter_restart(struct meter *meter);
 
 #endif

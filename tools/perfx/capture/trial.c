@@ -12,12 +12,20 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-/* A whole number of scheduler ticks at any usual HZ, so that every lap meets as many. */
-#define LONG_LAP_NS (20 * NS_PER_MS)
-#define SHORT_LAP_NS (2 * NS_PER_MS)
+/* A fork leaves work for later ticks. This is a whole number of them at any usual HZ. */
+#define FORK_LAP_NS (20 * NS_PER_MS)
+#define SPIN_LAP_NS (5 * NS_PER_MS)
+#define STEP_LAP_NS (2 * NS_PER_MS)
+/* How long the laps with events may take in all; the bare ones take as long again, twice. */
+#define SPIN_LAPS_NS (160 * NS_PER_MS)
+#define FORK_LAPS_NS (120 * NS_PER_MS)
+#define STEP_LAPS_NS (32 * NS_PER_MS)
 #define WARM_UP_NS (300 * NS_PER_US)
 #define MIN_LAPS 3
-#define MAX_LONG_LAPS 10
+/* If this many laps meet no operation, none will. */
+#define MAX_EMPTY_LAPS 8
+/* A gap this many times the usual one held something else besides the sample. */
+#define SHARED_GAP_FACTOR 2
 /* Laps that agree this closely need no more company. */
 #define AGREEMENT 0.01
 /* A figure is noisy if it is less certain than this share of the operation's whole cost. */
@@ -37,27 +45,28 @@ struct bench {
 	struct cpu_usage usage;
 };
 
-/* The laps with events. */
+/* The laps with events. Their values are per step, or per gap that held a sample. */
 struct findings {
 	struct laps laps;
-	double units[TRIAL_MAX_LAPS], operations[TRIAL_MAX_LAPS], explained_ns[TRIAL_MAX_LAPS];
+	/* Per operation: how many steps or gaps, and how much of the cost is known. */
+	double units[TRIAL_MAX_LAPS], explained_ns[TRIAL_MAX_LAPS];
 };
-
-/* Interrupts are rare, and a fork leaves work for later ticks. */
-static bool needs_long_laps(const struct loop *loop)
-{
-	return loop->kind == LOOP_SPIN || loop->kind == LOOP_FORK;
-}
 
 static uint64_t lap_ns(const struct loop *loop)
 {
-	return needs_long_laps(loop) ? LONG_LAP_NS : SHORT_LAP_NS;
+	if (loop->kind == LOOP_SPIN)
+		return SPIN_LAP_NS;
+	return loop->kind == LOOP_FORK ? FORK_LAP_NS : STEP_LAP_NS;
 }
 
 static size_t max_laps(const struct loop *loop)
 {
-	return needs_long_laps(loop) ? MAX_LONG_LAPS : TRIAL_MAX_LAPS / 2;
+	if (loop->kind == LOOP_SPIN)
+		return SPIN_LAPS_NS / SPIN_LAP_NS;
+	return loop->kind == LOOP_FORK ? FORK_LAPS_NS / FORK_LAP_NS : STEP_LAPS_NS / STEP_LAP_NS;
 }
+
+G_STATIC_ASSERT(SPIN_LAPS_NS / SPIN_LAP_NS <= TRIAL_MAX_LAPS);
 
 static bool laps_agree(const struct laps *laps, double tolerance)
 {
@@ -83,8 +92,8 @@ static bool time_bare(struct loop *loop, struct laps *laps, GError **error)
 	for (size_t i = 0; i < max_laps(loop) && !laps_agree(laps, AGREEMENT); i++) {
 		if (!loop_run(loop, lap_ns(loop), &lap, error))
 			return false;
-		if (isfinite(lap.value_ns))
-			laps->value_ns[laps->count++] = lap.value_ns;
+		if (isfinite(lap.step_ns))
+			laps->value_ns[laps->count++] = lap.step_ns;
 	}
 	return true;
 }
@@ -144,29 +153,51 @@ static void close_bench(struct bench *bench)
 	g_clear_pointer(&bench->counters, counters_close);
 }
 
-/* Returns how many samples with a time from @begin to @end there were. */
-static double drain(struct bench *bench, uint64_t begin, uint64_t end)
+static double mean_of_unshared(const double *gaps_ns, size_t count)
+{
+	double limit_ns = SHARED_GAP_FACTOR * stats_median(gaps_ns, count);
+	double sum_ns = 0, kept = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		if (gaps_ns[i] <= limit_ns) {
+			sum_ns += gaps_ns[i];
+			kept++;
+		}
+	}
+	return sum_ns / kept;
+}
+
+/*
+ * Empties the ring. A machine has many interruptions of its own; those that are samples can be told
+ * by the samples' times. Returns how long they are on average, or NAN if there are none.
+ */
+static double drain(struct bench *bench, const struct lap *lap)
 {
 	static uint64_t scratch[RING_SCRATCH_SIZE / sizeof(uint64_t)];
 	const struct perf_event_attr *attr = &bench->first->event->attr;
+	const struct gap *gap = lap->gaps, *end = lap->gaps + lap->nr_gaps;
 	const struct perf_event_header *record;
-	double samples = 0;
+	double gaps_ns[LAP_MAX_GAPS];
+	size_t count = 0;
 
 	if (!bench->mapping)
-		return 0;
+		return NAN;
 	ring_begin(&bench->ring);
 	while ((record = ring_next(&bench->ring, scratch))) {
 		struct sample sample;
 
-		if (record->type != PERF_RECORD_SAMPLE ||
-		    !sample_parse(attr, record, 0, &sample, NULL) || sample.time < begin ||
-		    sample.time > end)
+		if (gap == end || record->type != PERF_RECORD_SAMPLE ||
+		    !sample_parse(attr, record, 0, &sample, NULL))
 			continue;
-		usage_add_sample(&bench->usage, attr, &sample);
-		samples++;
+		while (gap < end && gap->end < sample.time)
+			gap++;
+		if (gap < end && gap->begin <= sample.time) {
+			gaps_ns[count++] = gap++->lost_ns;
+			usage_add_sample(&bench->usage, attr, &sample);
+		}
 	}
 	ring_release(&bench->ring);
-	return samples;
+	return count ? mean_of_unshared(gaps_ns, count) : NAN;
 }
 
 static double outermost(const struct perf_overhead_entry *entry)
@@ -198,28 +229,22 @@ static bool time_lap(struct trial *trial, struct bench *bench, const struct cali
 {
 	size_t i = findings->laps.count;
 	struct overhead_totals before, heard;
-	uint64_t begin, end;
+	bool spins = trial->loop.kind == LOOP_SPIN;
+	double gap_ns, operations, units;
 	struct lap lap;
-	double samples;
 
-	if (!hear(trial, bench, &before, error))
-		return false;
-	begin = monotonic_ns();
-	if (!loop_run(&trial->loop, lap_ns(&trial->loop), &lap, error))
-		return false;
-	end = monotonic_ns();
-	if (!hear(trial, bench, &heard, error))
+	if (!hear(trial, bench, &before, error) ||
+	    !loop_run(&trial->loop, lap_ns(&trial->loop), &lap, error) ||
+	    !hear(trial, bench, &heard, error))
 		return false;
 	overhead_subtract(&heard, &before);
-	samples = drain(bench, begin, end);
-	if (trial->listen)
-		findings->operations[i] = outermost(&heard.entries[trial->kind]);
-	else
-		findings->operations[i] = trial->loop.kind == LOOP_SPIN ? samples : lap.units;
-	findings->explained_ns[i] = explained_ns(&heard, trial->kind, prices);
-	findings->units[i] = lap.units;
-	findings->laps.value_ns[i] = lap.value_ns;
-	findings->laps.count += findings->operations[i] > 0 && isfinite(lap.value_ns);
+	gap_ns = drain(bench, &lap);
+	operations = trial->listen ? outermost(&heard.entries[trial->kind]) : spins ? 1 : lap.steps;
+	units = spins ? operations : lap.steps;
+	findings->laps.value_ns[i] = spins ? gap_ns : lap.step_ns;
+	findings->units[i] = units / operations;
+	findings->explained_ns[i] = explained_ns(&heard, trial->kind, prices) / operations;
+	findings->laps.count += operations > 0 && isfinite(findings->laps.value_ns[i]);
 	return true;
 }
 
@@ -230,13 +255,13 @@ static bool time_laps(struct trial *trial, struct bench *bench, const struct cal
 
 	if (!loop_run(&trial->loop, WARM_UP_NS, &lap, error))
 		return false;
-	drain(bench, 1, 0);
+	drain(bench, &lap);
 	for (size_t i = 0; i < max_laps(&trial->loop); i++) {
 		if (!time_lap(trial, bench, prices, findings, error))
 			return false;
-		/* Laps that meet no operation will not start to. */
+
 		if (laps_agree(&findings->laps, AGREEMENT) ||
-		    (i + 1 >= MIN_LAPS && !findings->laps.count))
+		    (i + 1 >= MAX_EMPTY_LAPS && !findings->laps.count))
 			break;
 	}
 	return findings->laps.count || fail(error, ENODATA, "the loop met no such operation");
@@ -288,18 +313,15 @@ static void judge(struct measurement *measurement, double bare_spread_ns, double
 static void conclude(const struct findings *findings, struct measurement bare,
 		     struct trial_result *result)
 {
-	double whole[TRIAL_MAX_LAPS], unseen[TRIAL_MAX_LAPS], units[TRIAL_MAX_LAPS];
+	double whole[TRIAL_MAX_LAPS], unseen[TRIAL_MAX_LAPS];
 	size_t count = findings->laps.count;
 	double bare_spread_ns;
 
 	for (size_t i = 0; i < count; i++) {
-		double lost_ns = (findings->laps.value_ns[i] - bare.ns) * findings->units[i];
-
-		whole[i] = lost_ns / findings->operations[i];
-		unseen[i] = (lost_ns - findings->explained_ns[i]) / findings->operations[i];
-		units[i] = findings->units[i] / findings->operations[i];
+		whole[i] = (findings->laps.value_ns[i] - bare.ns) * findings->units[i];
+		unseen[i] = whole[i] - findings->explained_ns[i];
 	}
-	bare_spread_ns = bare.spread_ns * stats_median(units, count);
+	bare_spread_ns = bare.spread_ns * stats_median(findings->units, count);
 	result->whole = middle_of(whole, count);
 	result->unseen = middle_of(unseen, count);
 	judge(&result->unseen, bare_spread_ns, result->whole.ns, count);
@@ -309,18 +331,21 @@ static void conclude(const struct findings *findings, struct measurement bare,
 bool trial_run(struct trial *trial, const struct calibration *prices, struct trial_result *result,
 	       GError **error)
 {
+	/* A gap is all cost, so a spinning loop has nothing to be compared with. */
+	static const struct laps no_gaps = { .count = 1 };
+	const struct laps *given = trial->loop.kind == LOOP_SPIN ? &no_gaps : trial->bare;
 	struct laps before = { 0 }, after = { 0 };
 	struct findings findings = { 0 };
 	struct usage_note seen;
 	double samples;
 
-	if (trial->bare)
-		before = *trial->bare;
+	if (given)
+		before = *given;
 	else if (!trial_time_bare(&trial->loop, &before, error))
 		return false;
 	if (!time_with_events(trial, prices, &findings, &seen, error))
 		return false;
-	if (!trial->bare && !trial_time_bare(&trial->loop, &after, error))
+	if (!given && !trial_time_bare(&trial->loop, &after, error))
 		return false;
 	if (!before.count)
 		return fail(error, EBUSY, "the loop was preempted all the time");

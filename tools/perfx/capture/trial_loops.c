@@ -177,7 +177,8 @@ static bool run_steps(struct loop *loop, uint64_t duration_ns, struct lap *lap)
 		}
 		last = now;
 	} while (last < end);
-	*lap = (struct lap){ (double)kept_ns / (double)kept, (double)steps };
+	lap->steps = (double)steps;
+	lap->step_ns = (double)kept_ns / (double)kept;
 	return true;
 }
 
@@ -206,25 +207,22 @@ static void spin(uint64_t duration_ns, struct lap *lap)
 {
 	uint64_t threshold_ns = GAP_FACTOR * MAX(usual_pass_ns(), 1);
 	uint64_t last = monotonic_ns(), end = last + duration_ns;
-	uint64_t passes = 0, passes_ns = 0, gaps = 0, gaps_ns = 0;
-	double lost_ns;
+	uint64_t passes = 0, passes_ns = 0;
 
-	while (last < end) {
+	while (last < end && lap->nr_gaps < LAP_MAX_GAPS) {
 		uint64_t now = pad_and_read_clock();
 
 		if (now - last <= threshold_ns) {
 			passes++;
 			passes_ns += now - last;
-		} else if (now - last < PREEMPTED_NS) {
-			gaps++;
-			gaps_ns += now - last;
+		} else {
+			lap->gaps[lap->nr_gaps++] = (struct gap){ last, now, (double)(now - last) };
 		}
 		last = now;
 	}
 	/* Each gap holds one ordinary pass too. */
-	lost_ns = (double)gaps_ns - (double)gaps * (double)passes_ns / (double)passes;
-	lap->units = (double)(passes_ns + gaps_ns);
-	lap->value_ns = lost_ns / lap->units;
+	for (size_t i = 0; i < lap->nr_gaps; i++)
+		lap->gaps[i].lost_ns -= (double)passes_ns / (double)MAX(passes, 1);
 }
 
 /* alloca() gives each call a frame pointer, however this file is compiled. */
@@ -245,6 +243,7 @@ static __attribute__((noinline)) void spin_under(unsigned int depth, unsigned in
 
 bool loop_run(struct loop *loop, uint64_t duration_ns, struct lap *lap, GError **error)
 {
+	lap->nr_gaps = 0;
 	if (loop->kind != LOOP_SPIN)
 		return run_steps(loop, duration_ns, lap) || fail_errno(error, "cannot run a loop");
 	spin_under(loop->depth, loop->frame_bytes, duration_ns, lap);

@@ -37,12 +37,20 @@ struct loop {
 	void *page;
 };
 
-/* One timed run. It cost @value_ns * @units, less what the same would cost without events. */
+/* Two readings of the clock, and by how much they were further apart than usual. */
+struct gap {
+	uint64_t begin, end;
+	double lost_ns;
+};
+
+#define LAP_MAX_GAPS 1024
+
+/* One timed run of a loop. */
 struct lap {
-	/* Per unit: a step's time, or for LOOP_SPIN the time lost in gaps. */
-	double value_ns;
-	/* Steps, or for LOOP_SPIN nanoseconds on the CPU. */
-	double units;
+	double steps, step_ns;
+	/* LOOP_SPIN has these instead, in order. */
+	size_t nr_gaps;
+	struct gap gaps[LAP_MAX_GAPS];
 };
 
 /* After the events are open, so that a child inherits them. */

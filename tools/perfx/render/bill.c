@@ -67,7 +67,7 @@ static void add_part_row(struct table *table, const char *name, const struct bil
 		  isnan(ns) ? "" : share_of(cost, ns).text, "", "", NULL);
 }
 
-static void print_parts(FILE *out, const struct bill *bill)
+void bill_print_parts(FILE *out, const struct bill *bill)
 {
 	g_autoptr(table_t) table =
 		table_new("KIND", ">COUNT", ">TIME", ">SHARE", ">MEAN", ">MAX", "", NULL);
@@ -142,7 +142,7 @@ static struct table *new_cpu_table(const struct bill *bill)
 			 NULL);
 }
 
-static void print_cpus(FILE *out, const struct bill *bill)
+void bill_print_cpus(FILE *out, const struct bill *bill, unsigned int max_rows)
 {
 	g_autoptr(GPtrArray) cpus = g_ptr_array_new();
 	g_autoptr(table_t) table = new_cpu_table(bill);
@@ -153,13 +153,13 @@ static void print_cpus(FILE *out, const struct bill *bill)
 	}
 	if (!cpus->len)
 		return;
-	if (cpus->len > MAX_CPU_ROWS)
+	if (cpus->len > max_rows)
 		g_ptr_array_sort(cpus, costliest_first);
-	for (guint i = 0; i < MIN(cpus->len, MAX_CPU_ROWS); i++)
+	for (guint i = 0; i < MIN(cpus->len, max_rows); i++)
 		add_cpu_row(table, bill, cpus->pdata[i]);
 	fputc('\n', out);
 	table_print(table, out);
-	if (cpus->len > MAX_CPU_ROWS)
+	if (cpus->len > max_rows)
 		print_line(out, "These are the costliest of %u CPUs; --format=json has all.",
 			   cpus->len);
 }
@@ -226,8 +226,8 @@ void bill_print(FILE *out, const struct bill *bill)
 {
 	print_heading(out, bill);
 	if (!isnan(bill->cost.total_ns))
-		print_parts(out, bill);
-	print_cpus(out, bill);
+		bill_print_parts(out, bill);
+	bill_print_cpus(out, bill, MAX_CPU_ROWS);
 	if (bill->commands->len || bill->cgroups->len) {
 		fputs("\n  Who paid (each CPU's stalls, shared out by samples):\n", out);
 		print_payers(out, "COMMAND", bill->commands);

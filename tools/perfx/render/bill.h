@@ -9,6 +9,9 @@
 
 /* All of --show-overhead: verdict, kinds, CPUs, stalls, who paid, trust, and advice last. */
 void bill_print(FILE *out, const struct bill *bill);
+/* Its two tables, each after an empty line. Of too many CPUs, the costliest are listed. */
+void bill_print_parts(FILE *out, const struct bill *bill);
+void bill_print_cpus(FILE *out, const struct bill *bill, unsigned int max_rows);
 /* The value of "overhead". The caller owns it. */
 struct json_object *bill_json(const struct bill *bill);
 
