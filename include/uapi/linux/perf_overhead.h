@@ -144,8 +144,8 @@ enum perf_overhead_owner {
 	PERF_OVERHEAD_OWNER_NONE	= 3,	/* work that named no event */
 };
 
-#define PERF_OVERHEAD_ACCOUNT_FREQ	(1U << 0)	/* @rate is in Hz */
-#define PERF_OVERHEAD_ACCOUNT_LISTENER	(1U << 1)
+#define PERF_OVERHEAD_ACCOUNT_FREQ	0x1	/* @rate is in Hz */
+#define PERF_OVERHEAD_ACCOUNT_LISTENER	0x2
 
 /**
  * struct perf_overhead_account - what one event has cost, on all CPUs
@@ -195,7 +195,7 @@ struct perf_overhead_accounts {
 	__u32	reserved;
 };
 
-#define PERF_RATE_FREQ			(1U << 0)
+#define PERF_RATE_FREQ			0x1
 
 /**
  * struct perf_event_rate - argument of PERF_EVENT_IOC_RATE
