@@ -1,34 +1,32 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "perfdata/carrier.h"
 
-static void append_header(GByteArray *out, uint16_t subtype, uint16_t version, size_t size)
+/* Appends a record with a payload of zeros, and returns that payload. */
+static uint8_t *append_record(GByteArray *out, uint16_t subtype, uint16_t version, size_t size)
 {
 	struct carrier_header head = {
-		.header = { .type = RECORD_EVENT_TYPE, .size = sizeof(head) + size + (-size & 7) },
+		.header.type = RECORD_EVENT_TYPE,
+		.header.size = MAX(sizeof(head) + size + (-size & 7), CARRIER_SIZE_MIN),
 		.subtype = subtype,
 		.version = version,
 		.size = size,
 	};
+	guint begin = out->len;
 
 	g_assert(size <= CARRIER_PAYLOAD_MAX);
 	memcpy(head.magic, CARRIER_MAGIC, sizeof(head.magic));
-	g_byte_array_append(out, (const void *)&head, sizeof(head));
-}
-
-static void append_padded(GByteArray *out, const void *bytes, size_t size)
-{
-	static const uint8_t zeros[8];
-
-	if (size)
-		g_byte_array_append(out, bytes, size);
-	g_byte_array_append(out, zeros, -size & 7);
+	g_byte_array_set_size(out, begin + head.header.size);
+	memset(out->data + begin, 0, head.header.size);
+	return mempcpy(out->data + begin, &head, sizeof(head));
 }
 
 void carrier_append(GByteArray *out, uint16_t subtype, uint16_t version, const void *payload,
 		    size_t size)
 {
-	append_header(out, subtype, version, size);
-	append_padded(out, payload, size);
+	uint8_t *room = append_record(out, subtype, version, size);
+
+	if (size)
+		memcpy(room, payload, size);
 }
 
 void carrier_append_feature(GByteArray *out, enum feature feature, const void *body, size_t size)
@@ -38,10 +36,9 @@ void carrier_append_feature(GByteArray *out, enum feature feature, const void *b
 	while (size) {
 		size_t piece = MIN(size, CARRIER_PAYLOAD_MAX - sizeof(struct carrier_feature));
 		struct carrier_feature head = { .feature = feature, .more = piece < size };
+		uint8_t *room = append_record(out, CARRIER_FEATURE, 1, sizeof(head) + piece);
 
-		append_header(out, CARRIER_FEATURE, 1, sizeof(head) + piece);
-		g_byte_array_append(out, (const void *)&head, sizeof(head));
-		append_padded(out, next, piece);
+		memcpy(mempcpy(room, &head, sizeof(head)), next, piece);
 		next += piece;
 		size -= piece;
 	}

@@ -20,7 +20,6 @@ enum carrier_subtype {
 	CARRIER_FEATURE = 1, /* struct carrier_feature */
 	CARRIER_END = 2,     /* the last record of a recording that was finished */
 	CARRIER_RATE_CHANGE = 3,
-	CARRIER_CPU_GAP = 4,
 	/* 16 to 31: the bill */
 	CARRIER_OVERHEAD = 16,
 	CARRIER_USAGE = 17,
@@ -35,7 +34,7 @@ enum carrier_subtype {
 	CARRIER_VDSO = 34,
 };
 
-/* The payload follows, padded with zeros to a multiple of 8. */
+/* The payload follows, padded with zeros to a multiple of 8 and to CARRIER_SIZE_MIN. */
 struct carrier_header {
 	struct perf_event_header header;
 	char magic[8];
@@ -44,6 +43,8 @@ struct carrier_header {
 	uint32_t size;
 };
 
+/* Stock perf warns about a record of this type that is shorter. */
+#define CARRIER_SIZE_MIN 80
 #define CARRIER_PAYLOAD_MAX (RECORD_SIZE_MAX - sizeof(struct carrier_header))
 
 /*

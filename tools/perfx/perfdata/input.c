@@ -24,7 +24,7 @@ bool input_init(struct input *input, int fd, GError **error)
 		return fail(error, EINVAL, "it is a terminal, not a recording");
 	input->seekable = S_ISREG(status.st_mode);
 	input->file_size = input->seekable ? status.st_size : 0;
-	input->modified_at = status.st_mtime;
+	input->modified_at = status.st_mtim;
 	return !input->seekable || input_seek(input, 0, error);
 }
 

@@ -7,6 +7,7 @@
 #define PERFX_PERFDATA_INPUT_H
 
 #include <stdint.h>
+#include <time.h>
 
 #include "base/error.h"
 
@@ -18,7 +19,7 @@ struct input {
 	bool seekable;
 	/* When it was opened; 0 for a stream. */
 	uint64_t file_size;
-	int64_t modified_at;
+	struct timespec modified_at;
 	/* The bytes at hand, and the offset of the first. */
 	const uint8_t *at;
 	size_t size;

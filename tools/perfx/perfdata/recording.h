@@ -52,8 +52,8 @@ struct recording {
 	uint64_t memory_kb;
 	uint64_t first_sample_time;
 	uint64_t last_sample_time;
-	/* The file's modification time, in seconds. */
-	int64_t written_at;
+	/* The file's modification time. */
+	struct timespec written_at;
 	bool pipe_mode;
 	bool compressed;
 	bool has_hardware_trace;
