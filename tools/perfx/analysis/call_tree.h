@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The call tree under one row of a profile, as perf draws it. */
+#ifndef PERFX_ANALYSIS_CALL_TREE_H
+#define PERFX_ANALYSIS_CALL_TREE_H
+
+#include "analysis/profile.h"
+
+enum call_order {
+	/* The way from the outermost frame to the row's own samples, and from the row to its
+	 * callees. */
+	CALLERS_FIRST,
+	/* From the row out to its callers. */
+	CALLEES_FIRST,
+};
+
+struct call_tree_options {
+	enum call_order order;
+	/* Lighter branches are left out, and cost nothing to build. */
+	double min_percent;
+	/* The percentage is of the branch's parent, not of the event. */
+	bool relative;
+};
+
+typedef struct call_tree {
+	/* NULL in the root, which stands for the row. */
+	const struct symbol *symbol;
+	struct weight total;
+	/* Of the chains that end here. */
+	struct weight self;
+	/* The heaviest first. */
+	struct call_tree *first_child, *next_sibling;
+} call_tree_t;
+
+/* The profile must have stacks. It is left as it was. */
+struct call_tree *call_tree_new(struct profile *profile, const struct row *row,
+				const struct call_tree_options *options);
+void call_tree_free(struct call_tree *tree);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(call_tree_t, call_tree_free)
+
+#endif

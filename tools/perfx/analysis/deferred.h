@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Since Linux 6.19 a sample's call chain may end in a cookie, and the user frames come in a record
+ * of their own when the task leaves the kernel. This holds such samples back and joins the halves.
+ */
+#ifndef PERFX_ANALYSIS_DEFERRED_H
+#define PERFX_ANALYSIS_DEFERRED_H
+
+#include "perfdata/reader.h"
+
+struct deferred_chains;
+
+struct deferred_chains *deferred_chains_new(void);
+void deferred_chains_free(struct deferred_chains *chains);
+
+/* Shows it a record. True if it has taken the record, which the caller then ignores. */
+bool deferred_chains_take(struct deferred_chains *chains, const struct record *record);
+/* Gives up waiting: what is held goes without user frames. */
+void deferred_chains_flush(struct deferred_chains *chains);
+/* A sample that waits no longer, valid until the next call; or NULL. */
+const struct record *deferred_chains_pop(struct deferred_chains *chains);
+
+#endif

@@ -1,0 +1,144 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Where the samples fell. Each is filed under its context (its event, its command and whatever else
+ * rows are told apart by) and its stack. Rows, call trees and folded stacks are then read from
+ * that, at a cost that does not depend on the number of samples.
+ */
+#ifndef PERFX_ANALYSIS_PROFILE_H
+#define PERFX_ANALYSIS_PROFILE_H
+
+#include "analysis/stack.h"
+#include "analysis/trie.h"
+
+enum sort_key {
+	SORT_COMM,
+	SORT_OBJECT,
+	SORT_SYMBOL,
+	SORT_THREAD, /* perf's "pid": the TID and the command */
+	SORT_PROCESS,
+	SORT_CPU,
+	SORT_CGROUP,
+	SORT_TRACE,
+	NR_SORT_KEYS,
+};
+
+struct sort_order {
+	unsigned int count;
+	enum sort_key keys[NR_SORT_KEYS];
+};
+
+struct profile_options {
+	struct sort_order sort;
+	/* Keep whole stacks, which @children, call trees and profile_walk_stacks() need. */
+	bool stacks;
+	/* Give callers rows of their own. */
+	bool children;
+	uint64_t max_depth;
+	/* Sets of names that a row's object and symbol must be in, or NULL. Borrowed. */
+	GHashTable *objects, *symbols;
+	/* Shares are of what passes the filters on tasks and names, not of everything. */
+	bool relative;
+};
+
+/* What is not among the sort keys is 0. Strings are interned. It has no padding. */
+struct row_key {
+	union {
+		const char *comm;
+		/* Only while samples are being filed, when names may yet change. */
+		const struct comm *unsettled_comm;
+	};
+	const char *object, *cgroup, *trace;
+	const struct symbol *symbol;
+	int32_t pid, tid, cpu;
+	uint32_t event;
+};
+
+struct row {
+	struct row_key key;
+	struct weight self;
+	/* With its callees; without profile_options.children, the same as @self. */
+	struct weight total;
+
+	/* Private: lists of its nodes, through profile.row_links. */
+	uint32_t first_outer, first_self;
+	uint32_t frames_on_path;
+};
+
+struct profile_event {
+	const char *name;
+	bool has_stacks;
+	/* What passes the filters. */
+	struct weight selected;
+	/* What shares are of. */
+	uint64_t whole_period;
+	/* struct row, the heaviest first. */
+	GPtrArray *rows;
+	struct unwind_tally unwound;
+};
+
+/* The nodes of a row that have none of its others above them, and those where stacks end. */
+struct row_links {
+	uint32_t next_outer, next_self;
+};
+
+typedef struct profile {
+	struct profile_options options;
+	/* One for each event of the recording. */
+	struct profile_event *events;
+	unsigned int nr_events;
+
+	/* Private. The root's children are labelled with contexts, and all below with symbols. */
+	struct trie trie;
+	GPtrArray *contexts;
+	GPtrArray *symbols;
+	GStringChunk *traces;
+	struct row_links *row_links;
+} profile_t;
+
+/*
+ * Reads the rest of @session, which must outlive the profile. Never NULL: if the file is damaged,
+ * it sets the error and has what could be read.
+ */
+struct profile *profile_read(struct session *session, const struct profile_options *options,
+			     GError **error);
+void profile_free(struct profile *profile);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(profile_t, profile_free)
+
+struct folded_stack {
+	unsigned int event;
+	const char *comm;
+	/* Outermost first; at least one. */
+	const struct symbol *const *frames;
+	size_t depth;
+	struct weight weight;
+};
+
+/* Visits the stacks that samples ended in. One may come more than once. Needs options.stacks. */
+void profile_walk_stacks(const struct profile *profile,
+			 void (*visit)(const struct folded_stack *stack, void *context),
+			 void *context);
+
+static inline double profile_percent(const struct profile_event *event, uint64_t period)
+{
+	return event->whole_period ? 100.0 * (double)period / (double)event->whole_period : 0;
+}
+
+bool sort_has(const struct sort_order *sort, enum sort_key key);
+
+/* Internal */
+
+struct context {
+	struct row_key key;
+	uint32_t node;
+};
+
+guint row_key_hash(const void *key);
+gboolean row_key_equal(const void *a, const void *b);
+void profile_make_rows(struct profile *profile);
+
+static inline const struct symbol *profile_symbol(const struct profile *profile, uint32_t node)
+{
+	return profile->symbols->pdata[profile->trie.nodes[node].label];
+}
+
+#endif

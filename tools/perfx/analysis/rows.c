@@ -1,0 +1,178 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Walks a finished trie: once to sum its nodes into rows, and on demand to list its stacks. */
+#include "analysis/profile.h"
+
+/* A context, the frames of a stack and the sampled address. */
+#define PATH_NODES_MAX (STACK_DEPTH_MAX + 2)
+
+struct row_maker {
+	struct profile *profile;
+	GHashTable *rows;
+	/* The context being walked, less what is not a sort key. */
+	struct row_key key;
+	const char *context_object;
+	bool by_object, by_symbol;
+	/* The row of each node from the context down; NULL if it has none. */
+	struct row *path[PATH_NODES_MAX];
+};
+
+/* The node after @node in a walk of @top's subtree, parents first; 0 at the end. */
+static uint32_t walk_on(const struct trie *trie, uint32_t top, uint32_t node, size_t *depth)
+{
+	if (trie->links[node].first_child) {
+		++*depth;
+		return trie->links[node].first_child;
+	}
+	for (; node != top; node = trie->nodes[node].parent, --*depth) {
+		if (trie->links[node].next_sibling)
+			return trie->links[node].next_sibling;
+	}
+	return 0;
+}
+
+/* @symbol is NULL in a profile that needed none. */
+static bool passes_filters(const struct profile_options *options, const char *object,
+			   const struct symbol *symbol)
+{
+	return (!options->objects || g_hash_table_contains(options->objects, object)) &&
+	       (!options->symbols || g_hash_table_contains(options->symbols, symbol->name));
+}
+
+static struct row *find_row(struct row_maker *maker, const struct symbol *symbol)
+{
+	const char *object = symbol ? symbol->object->name : maker->context_object;
+	struct row *row;
+
+	if (!passes_filters(&maker->profile->options, object, symbol))
+		return NULL;
+	maker->key.object = maker->by_object ? object : NULL;
+	maker->key.symbol = maker->by_symbol ? symbol : NULL;
+	row = g_hash_table_lookup(maker->rows, &maker->key);
+	if (!row) {
+		row = g_new0(struct row, 1);
+		row->key = maker->key;
+		g_hash_table_add(maker->rows, row);
+		g_ptr_array_add(maker->profile->events[row->key.event].rows, row);
+	}
+	return row;
+}
+
+/* Returns the node's row, if it has one. */
+static struct row *enter_node(struct row_maker *maker, uint32_t node, bool is_context)
+{
+	struct profile *profile = maker->profile;
+	struct weight self = profile->trie.nodes[node].self;
+	struct row *row;
+
+	if (!self.samples && (is_context || !profile->options.children))
+		return NULL;
+	row = find_row(maker, is_context ? NULL : profile_symbol(profile, node));
+	if (!row)
+		return NULL;
+	if (self.samples) {
+		weight_add(&row->self, self);
+		weight_add(&profile->events[row->key.event].selected, self);
+		profile->row_links[node].next_self = row->first_self;
+		row->first_self = node;
+	}
+	/* A stack counts once for a row, however often it recurses through it. */
+	if (!profile->options.children) {
+		row->total = row->self;
+	} else if (!row->frames_on_path) {
+		weight_add(&row->total, profile->trie.links[node].total);
+		profile->row_links[node].next_outer = row->first_outer;
+		row->first_outer = node;
+	}
+	row->frames_on_path++;
+	return row;
+}
+
+static void leave_nodes(struct row_maker *maker, size_t from_depth, size_t to_depth)
+{
+	for (size_t depth = from_depth; depth < to_depth; depth++) {
+		if (maker->path[depth])
+			maker->path[depth]->frames_on_path--;
+	}
+}
+
+static void sum_context(struct row_maker *maker, const struct context *context)
+{
+	const struct sort_order *sort = &maker->profile->options.sort;
+	size_t depth = 0, entered = 0;
+
+	maker->key = context->key;
+	maker->context_object = context->key.object;
+	if (!sort_has(sort, SORT_COMM) && !sort_has(sort, SORT_THREAD))
+		maker->key.comm = NULL;
+	for (uint32_t node = context->node; node;
+	     node = walk_on(&maker->profile->trie, context->node, node, &depth)) {
+		leave_nodes(maker, depth, entered);
+		maker->path[depth] = enter_node(maker, node, !depth);
+		entered = depth + 1;
+	}
+	leave_nodes(maker, 0, entered);
+}
+
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+static int compare_rows(const void *a, const void *b)
+{
+	const struct row *left = *(const struct row *const *)a;
+	const struct row *right = *(const struct row *const *)b;
+	int order = COMPARE(right->total.period, left->total.period);
+
+	/* Of two with the same total, the one that spends less in itself is the caller. */
+	order = order ?: COMPARE(left->self.period, right->self.period);
+	order = order ?: g_strcmp0(left->key.comm, right->key.comm);
+	order = order ?: g_strcmp0(left->key.object, right->key.object);
+	if (!order && left->key.symbol)
+		order = strcmp(left->key.symbol->name, right->key.symbol->name);
+	return order;
+}
+
+void profile_make_rows(struct profile *profile)
+{
+	g_autofree struct row_maker *maker = g_new0(struct row_maker, 1);
+
+	maker->profile = profile;
+	maker->rows = g_hash_table_new(row_key_hash, row_key_equal);
+	maker->by_object = sort_has(&profile->options.sort, SORT_OBJECT);
+	maker->by_symbol = sort_has(&profile->options.sort, SORT_SYMBOL);
+	profile->row_links = g_new(struct row_links, profile->trie.count);
+	for (unsigned int i = 0; i < profile->contexts->len; i++)
+		sum_context(maker, profile->contexts->pdata[i]);
+	g_hash_table_unref(maker->rows);
+
+	for (unsigned int i = 0; i < profile->nr_events; i++) {
+		struct profile_event *event = &profile->events[i];
+
+		g_ptr_array_sort(event->rows, compare_rows);
+		if (profile->options.relative)
+			event->whole_period = event->selected.period;
+	}
+}
+
+void profile_walk_stacks(const struct profile *profile,
+			 void (*visit)(const struct folded_stack *stack, void *context),
+			 void *context)
+{
+	g_autofree const struct symbol **frames = g_new(const struct symbol *, PATH_NODES_MAX);
+
+	for (unsigned int i = 0; i < profile->contexts->len; i++) {
+		const struct context *top = profile->contexts->pdata[i];
+		struct folded_stack stack = { .event = top->key.event,
+					      .comm = top->key.comm,
+					      .frames = frames };
+		uint32_t node = top->node;
+
+		while ((node = walk_on(&profile->trie, top->node, node, &stack.depth))) {
+			const struct symbol *leaf = profile_symbol(profile, node);
+
+			frames[stack.depth - 1] = leaf;
+			stack.weight = profile->trie.nodes[node].self;
+			if (stack.weight.samples &&
+			    passes_filters(&profile->options, leaf->object->name, leaf))
+				visit(&stack, context);
+		}
+	}
+}

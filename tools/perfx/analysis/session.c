@@ -1,0 +1,286 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "analysis/session.h"
+
+#include "analysis/deferred.h"
+#include "analysis/tracepoints.h"
+#include "events/event.h"
+
+#define RECORDS_PER_PROGRESS_CALL 512
+
+/* Passes on what the recording has learnt about itself. */
+static void catch_up(struct session *session)
+{
+	const struct recording *recording = session->recording;
+
+	symbolizer_set_machine(session->symbolizer, recording->hostname, recording->os_release,
+			       recording->arch);
+	while (session->events_seen < recording->events->len)
+		ledger_add_attr(session->ledger,
+				&recording_event(recording, session->events_seen++)->attr);
+	while (session->build_ids_seen < recording->build_ids->len) {
+		const struct recorded_build_id *entry = &g_array_index(
+			recording->build_ids, struct recorded_build_id, session->build_ids_seen++);
+		struct build_id id = { .size = entry->size };
+
+		memcpy(id.bytes, entry->id, entry->size);
+		if (entry->cpumode != PERF_RECORD_MISC_GUEST_KERNEL &&
+		    entry->cpumode != PERF_RECORD_MISC_GUEST_USER)
+			symbolizer_add_build_id(session->symbolizer, entry->path, &id);
+	}
+}
+
+struct session *session_new(struct reader *reader, const struct session_options *options,
+			    GError **error)
+{
+	g_autoptr(session_t) session = g_new0(struct session, 1);
+	const struct sample_filter *filter = &options->filter;
+	struct ledger_window window = {
+		.from = filter->from,
+		.until = filter->until,
+		.cpus = filter->cpus ? filter->cpus->cpu : NULL,
+		.nr_cpus = filter->cpus ? filter->cpus->count : 0,
+	};
+
+	session->reader = reader;
+	session->recording = reader_recording(reader);
+	session->options = *options;
+	if (reader_progress(reader) >= 0)
+		session->options.symbols.written_at = session->recording->written_at;
+	session->ledger = ledger_new(&window);
+	session->cgroups = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+	session->cgroup_paths = g_string_chunk_new(4096);
+	session->rate_changes = g_array_new(false, false, sizeof(struct rate_change));
+	session->deferred = deferred_chains_new();
+	session->symbolizer = symbolizer_new(&session->options.symbols, error);
+	if (!session->symbolizer)
+		return NULL;
+	session->tasks = tasks_new(session->symbolizer);
+	session->nowhere = address_space_new(session->symbolizer, 0);
+	catch_up(session);
+	return g_steal_pointer(&session);
+}
+
+void session_free(struct session *session)
+{
+	if (!session)
+		return;
+	tracepoints_free(session->tracepoints);
+	deferred_chains_free(session->deferred);
+	if (session->symbolizer) {
+		tasks_free(session->tasks);
+		address_space_free(session->nowhere);
+		symbolizer_free(session->symbolizer);
+	}
+	ledger_free(session->ledger);
+	g_hash_table_unref(session->cgroups);
+	g_string_chunk_free(session->cgroup_paths);
+	g_array_unref(session->rate_changes);
+	reader_free(session->reader);
+	g_free(session);
+}
+
+bool session_in_window(const struct session *session, const struct sample *sample)
+{
+	const struct sample_filter *filter = &session->options.filter;
+
+	return sample->time >= filter->from && (!filter->until || sample->time <= filter->until) &&
+	       (!filter->cpus || cpus_has(filter->cpus, sample->cpu));
+}
+
+static bool is_selected(const struct sample_filter *filter, const struct sample *sample,
+			const struct task *task)
+{
+	return (!filter->pids || g_hash_table_contains(filter->pids, &sample->pid)) &&
+	       (!filter->tids || g_hash_table_contains(filter->tids, &sample->tid)) &&
+	       (!filter->comms || g_hash_table_contains(filter->comms, task->comm->name));
+}
+
+void session_note_sighting(struct session *session, const struct record *record,
+			   const struct task *task)
+{
+	const struct sample *sample = &record->sample;
+	struct sighting sighting = {
+		.time = sample->time,
+		.cpu = sample->cpu,
+		.record_type = record->header->type,
+		.comm = task->comm->name,
+		.idle = !sample->pid,
+	};
+
+	if (record->header->type == PERF_RECORD_SAMPLE) {
+		sighting.cgroup = session_cgroup(session, sample->cgroup);
+		sighting.attr = &record->event->attr;
+		sighting.period = sample->period;
+		sighting.in_kernel = sample->cpumode == PERF_RECORD_MISC_KERNEL;
+	}
+	ledger_add_sighting(session->ledger, &sighting);
+}
+
+/* Makes the hit stand for the sample's next counter that has moved since it was last read. */
+static bool next_counter(struct session *session)
+{
+	const struct sample_counters *counters = &session->hit.sample->counters;
+
+	while (session->counters_left) {
+		size_t index = counters->count - session->counters_left--;
+		const uint64_t *value = counters->values + index * counters->stride;
+		struct recorded_id *id =
+			recording_find_id(session->recording, value[counters->id_at]);
+
+		if (!id)
+			continue;
+		session->hit.event = id->event;
+		/* A counter that each thread has for itself starts again with the next thread. */
+		session->hit.period = *value >= id->last_value ? *value - id->last_value : *value;
+		id->last_value = *value;
+		if (session->hit.period)
+			return true;
+	}
+	return false;
+}
+
+/* Whether it gives a hit. */
+static bool take_sample(struct session *session, const struct record *record)
+{
+	const struct sample *sample = &record->sample;
+	struct hit *hit = &session->hit;
+	bool in_window = session_in_window(session, sample);
+
+	if (!record->event) {
+		session->totals.samples += in_window;
+		session->totals.stray_samples += in_window;
+		return false;
+	}
+	hit->sample = sample;
+	hit->event = record->event;
+	hit->attr = &record->event->attr;
+	hit->period = sample->period;
+	session->counters_left = sample->counters.id_at ? sample->counters.count : 0;
+	if (!in_window) {
+		while (next_counter(session))
+			continue;
+		return false;
+	}
+	hit->task = tasks_get(session->tasks, sample->pid, sample->tid);
+	hit->selected = is_selected(&session->options.filter, sample, hit->task);
+	session->totals.samples += hit->selected;
+	if (session->options.sightings)
+		session_note_sighting(session, record, hit->task);
+	return !session->counters_left || next_counter(session);
+}
+
+static void count_record(struct session *session, const struct record *record)
+{
+	const struct session_options *options = &session->options;
+
+	session->totals.records[record->header->type]++;
+	if (options->progress && !(++session->records_seen % RECORDS_PER_PROGRESS_CALL))
+		options->progress(options->progress_context, reader_progress(session->reader));
+}
+
+/* As reader_next(), but a sample that lacks its user frames waits for them. */
+static const struct record *next_record(struct session *session)
+{
+	for (;;) {
+		const struct record *record = deferred_chains_pop(session->deferred);
+
+		if (record)
+			return record;
+		record = reader_next(session->reader, NULL);
+		if (!record) {
+			deferred_chains_flush(session->deferred);
+			return deferred_chains_pop(session->deferred);
+		}
+		count_record(session, record);
+		if (!deferred_chains_take(session->deferred, record))
+			return record;
+	}
+}
+
+/* perf ends a file with each event's count of lost samples, most of which LOST records gave. */
+static void settle_losses(struct session *session)
+{
+	const struct sample_filter *filter = &session->options.filter;
+	uint64_t more = session->lost_in_summaries - session->lost_in_rings;
+
+	if (session->lost_in_summaries <= session->lost_in_rings || filter->from || filter->until ||
+	    filter->cpus)
+		return;
+	ledger_add_lost(session->ledger, 0, -1, more);
+	session->totals.lost_records += more;
+	session->lost_in_rings += more;
+}
+
+const struct hit *session_next(struct session *session, GError **error)
+{
+	const struct record *record;
+
+	if (session->counters_left && next_counter(session))
+		return &session->hit;
+	while ((record = next_record(session))) {
+		GError *damage = NULL;
+
+		if (record->header->type == PERF_RECORD_SAMPLE) {
+			if (take_sample(session, record))
+				return &session->hit;
+			continue;
+		}
+		if (record->header->type >= RECORD_TOOL_FIRST)
+			catch_up(session);
+		if (!session_take_record(session, record, &damage))
+			reader_note_damage(session->reader, damage);
+	}
+	settle_losses(session);
+	reader_next(session->reader, error);
+	return NULL;
+}
+
+struct address_space *session_space(const struct session *session, const struct hit *hit,
+				    unsigned int cpumode)
+{
+	if (cpumode == PERF_RECORD_MISC_KERNEL)
+		return symbolizer_kernel(session->symbolizer);
+	return cpumode == PERF_RECORD_MISC_USER ? hit->task->process->space : session->nowhere;
+}
+
+const char *session_cgroup(const struct session *session, uint64_t id)
+{
+	return id ? g_hash_table_lookup(session->cgroups, &id) : NULL;
+}
+
+/* NULL if the recording has no formats. */
+static struct tracepoints *tracepoints_of(struct session *session)
+{
+	const struct recording *recording = session->recording;
+	GError *damage = NULL;
+
+	if (session->tracepoints || !recording->tracing_data)
+		return session->tracepoints;
+	session->tracepoints =
+		tracepoints_new(recording->tracing_data, recording->tracing_data_offset,
+				symbolizer_kernel(session->symbolizer), &damage);
+	if (damage)
+		reader_note_damage(session->reader, damage);
+	return session->tracepoints;
+}
+
+const char *session_event_name(struct session *session, const struct recorded_event *event)
+{
+	struct recorded_event *own = recording_event(session->recording, event->index);
+
+	if (!own->name && own->attr.type == PERF_TYPE_TRACEPOINT && tracepoints_of(session))
+		own->name = tracepoints_name(session->tracepoints, own->attr.config);
+	if (!own->name)
+		own->name = event_attr_name(&own->attr);
+	return own->name;
+}
+
+void session_append_trace(struct session *session, const struct hit *hit, GString *out)
+{
+	if (hit->attr->type != PERF_TYPE_TRACEPOINT || !hit->sample->raw)
+		return;
+	if (tracepoints_of(session))
+		tracepoints_append(session->tracepoints, hit->attr->config, hit->sample, out);
+	else
+		g_string_append(out, TRACE_FORMAT_MISSING);
+}

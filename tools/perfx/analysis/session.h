@@ -1,0 +1,109 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * One pass over a recording. It follows tasks and mappings, feeds the symbolizer and the ledger,
+ * and hands out the samples in time order.
+ */
+#ifndef PERFX_ANALYSIS_SESSION_H
+#define PERFX_ANALYSIS_SESSION_H
+
+#include "analysis/tasks.h"
+#include "base/cpus.h"
+#include "ledger/ledger.h"
+#include "perfdata/rate_change.h"
+#include "perfdata/reader.h"
+
+#define RATE_CHANGES_KEPT 100000
+
+/* What is 0 or NULL lets everything through. */
+struct sample_filter {
+	/* These two narrow the bill too. Both ends are included. */
+	uint64_t from, until;
+	struct cpus *cpus;
+	/* Sets of int32_t, and of strings. */
+	GHashTable *pids, *tids, *comms;
+};
+
+struct session_options {
+	/* Borrowed for as long as the session lives. */
+	struct sample_filter filter;
+	struct symbolizer_options symbols;
+	/* Tell the ledger who was running, which only the full bill uses. */
+	bool sightings;
+	/* Called now and then with reader_progress(). May be NULL. */
+	void (*progress)(void *context, double share);
+	void *progress_context;
+};
+
+/* A sample; or, of a sample that carries a group's counters, one counter that has moved. */
+struct hit {
+	const struct sample *sample;
+	/* The event that took the sample, and the one that it counts for. */
+	const struct perf_event_attr *attr;
+	const struct recorded_event *event;
+	uint64_t period;
+	const struct task *task;
+	/* Whether it passes the filters on tasks. It has passed those on time and CPU. */
+	bool selected;
+};
+
+struct session_totals {
+	/* SAMPLE records that pass every filter. */
+	uint64_t samples;
+	/* How many of those name no event of the file, and so cannot be parsed. */
+	uint64_t stray_samples;
+	uint64_t lost_records;
+	uint64_t records[RECORD_TYPE_LIMIT];
+};
+
+typedef struct session {
+	struct reader *reader;
+	struct recording *recording;
+	struct symbolizer *symbolizer;
+	struct ledger *ledger;
+	struct session_totals totals;
+	/* struct rate_change: the first RATE_CHANGES_KEPT. */
+	GArray *rate_changes;
+
+	/* Private */
+	struct session_options options;
+	struct tasks *tasks;
+	struct tracepoints *tracepoints;
+	struct deferred_chains *deferred;
+	struct address_space *nowhere;
+	GHashTable *cgroups;
+	GStringChunk *cgroup_paths;
+	unsigned int events_seen, build_ids_seen, records_seen;
+	uint64_t lost_in_rings, lost_in_summaries;
+	struct hit hit;
+	unsigned int counters_left;
+} session_t;
+
+/* Takes over @reader, even if it fails. */
+struct session *session_new(struct reader *reader, const struct session_options *options,
+			    GError **error);
+void session_free(struct session *session);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(session_t, session_free)
+
+/* Valid until the next call. NULL at the end, with an error as reader_next() gives it. */
+const struct hit *session_next(struct session *session, GError **error);
+
+/* Where to look up an address that @hit had in this PERF_RECORD_MISC_* mode. */
+struct address_space *session_space(const struct session *session, const struct hit *hit,
+				    unsigned int cpumode);
+
+/* Interned; NULL if the recording does not tell. */
+const char *session_cgroup(const struct session *session, uint64_t id);
+
+/* Valid until the next record is read. */
+const char *session_event_name(struct session *session, const struct recorded_event *event);
+
+/* Appends the fields of a tracepoint's sample, as the kernel would print them; raw text. */
+void session_append_trace(struct session *session, const struct hit *hit, GString *out);
+
+/* Internal: takes in a record that is not a sample. */
+bool session_take_record(struct session *session, const struct record *record, GError **error);
+bool session_in_window(const struct session *session, const struct sample *sample);
+void session_note_sighting(struct session *session, const struct record *record,
+			   const struct task *task);
+
+#endif

@@ -1,0 +1,201 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "analysis/tracepoints.h"
+
+#include <event-parse.h>
+
+#define TRACING_MAGIC "\x17\x08\x44tracing"
+/* libtraceevent follows offsets and lengths of 16 bits each, and strings, unchecked. */
+#define PADDED_SIZE ((size_t)256 << 10)
+
+struct format {
+	uint64_t id;
+	const char *system;
+	char *text;
+	bool parsed;
+	struct tep_event *event;
+};
+
+struct tracepoints {
+	GBytes *data;
+	GHashTable *formats;
+	struct tep_handle *tep;
+	struct address_space *kernel;
+	struct trace_seq text;
+	/* Zeros, with a sample's data at the start while it is printed. */
+	uint8_t *padded;
+};
+
+static void free_format(void *data)
+{
+	struct format *format = data;
+
+	g_free(format->text);
+	g_free(format);
+}
+
+/* The caller frees it. */
+static char *read_text(struct cursor *cursor, uint64_t size)
+{
+	const char *text = cursor_take(cursor, size);
+
+	return text ? g_strndup(text, size) : g_strdup("");
+}
+
+/* Formats are parsed only when they are needed; here their IDs are enough. */
+static void read_formats(struct tracepoints *tracepoints, struct cursor *cursor, const char *system)
+{
+	for (uint32_t count = cursor_u32(cursor); count && !cursor->fault; count--) {
+		g_autofree char *text = read_text(cursor, cursor_u64(cursor));
+		const char *id = strstr(text, "\nID:");
+		struct format *format;
+
+		if (!id)
+			continue;
+		format = g_new0(struct format, 1);
+		format->id = g_ascii_strtoull(id + strlen("\nID:"), NULL, 10);
+		format->system = system;
+		format->text = g_steal_pointer(&text);
+		g_hash_table_add(tracepoints->formats, format);
+	}
+}
+
+static void read_tracing_data(struct tracepoints *tracepoints, struct cursor *cursor)
+{
+	const char *magic = cursor_take(cursor, strlen(TRACING_MAGIC));
+	g_autofree char *printk_formats = NULL;
+
+	if (magic && memcmp(magic, TRACING_MAGIC, strlen(TRACING_MAGIC)) != 0)
+		cursor_reject(cursor, "its magic is wrong");
+	cursor_string(cursor); /* version */
+	cursor_u8(cursor);     /* byte order */
+	tep_set_long_size(tracepoints->tep, cursor_u8(cursor) == 4 ? 4 : 8);
+	cursor_u32(cursor); /* page size */
+	/* The layouts of ftrace's own ring: header_page and header_event. */
+	for (int i = 0; i < 2; i++) {
+		cursor_string(cursor);
+		cursor_take(cursor, cursor_u64(cursor));
+	}
+	read_formats(tracepoints, cursor, "ftrace");
+	for (uint32_t count = cursor_u32(cursor); count && !cursor->fault; count--)
+		read_formats(tracepoints, cursor, cursor_string(cursor));
+	cursor_take(cursor, cursor_u32(cursor)); /* kallsyms */
+	printk_formats = read_text(cursor, cursor_u32(cursor));
+	tep_parse_printk_formats(tracepoints->tep, printk_formats);
+}
+
+static char *resolve_function(void *context, unsigned long long *address, char **module)
+{
+	struct tracepoints *tracepoints = context;
+	struct location location = address_space_locate(tracepoints->kernel, *address);
+
+	*module = NULL;
+	*address -= location.symbol_offset;
+	return location.symbol->known ? (char *)location.symbol->name : NULL;
+}
+
+struct tracepoints *tracepoints_new(GBytes *data, uint64_t offset, struct address_space *kernel,
+				    GError **error)
+{
+	struct tracepoints *tracepoints = g_new0(struct tracepoints, 1);
+	enum tep_endian order = tep_is_bigendian() ? TEP_BIG_ENDIAN : TEP_LITTLE_ENDIAN;
+	struct cursor cursor = cursor_over(g_bytes_get_data(data, NULL), g_bytes_get_size(data),
+					   offset, "tracing data");
+
+	tracepoints->data = g_bytes_ref(data);
+	tracepoints->formats =
+		g_hash_table_new_full(g_int64_hash, g_int64_equal, free_format, NULL);
+	tracepoints->kernel = kernel;
+	tracepoints->padded = g_malloc0(PADDED_SIZE);
+	trace_seq_init(&tracepoints->text);
+	tracepoints->tep = tep_alloc();
+	if (!tracepoints->tep)
+		g_error("out of memory");
+	tep_set_loglevel(TEP_LOG_NONE);
+	tep_set_file_bigendian(tracepoints->tep, order);
+	tep_set_local_bigendian(tracepoints->tep, order);
+	tep_set_function_resolver(tracepoints->tep, resolve_function, tracepoints);
+	read_tracing_data(tracepoints, &cursor);
+	cursor_check(&cursor, error);
+	return tracepoints;
+}
+
+void tracepoints_free(struct tracepoints *tracepoints)
+{
+	if (!tracepoints)
+		return;
+	tep_reset_function_resolver(tracepoints->tep);
+	tep_free(tracepoints->tep);
+	trace_seq_destroy(&tracepoints->text);
+	g_hash_table_unref(tracepoints->formats);
+	g_bytes_unref(tracepoints->data);
+	g_free(tracepoints->padded);
+	g_free(tracepoints);
+}
+
+char *tracepoints_name(struct tracepoints *tracepoints, uint64_t id)
+{
+	const struct format *format = g_hash_table_lookup(tracepoints->formats, &id);
+	const char *name;
+
+	if (!format || !g_str_has_prefix(format->text, "name: "))
+		return NULL;
+	name = format->text + strlen("name: ");
+	return g_strdup_printf("%s:%.*s", format->system, (int)strcspn(name, "\n"), name);
+}
+
+static struct tep_event *find_event(struct tracepoints *tracepoints, uint64_t id)
+{
+	struct format *format = g_hash_table_lookup(tracepoints->formats, &id);
+
+	if (format && !format->parsed) {
+		/* With a print format that it cannot parse, it fails and yet can list the fields.
+		 */
+		tep_parse_format(tracepoints->tep, &format->event, format->text,
+				 strlen(format->text), format->system);
+		format->parsed = true;
+	}
+	return format ? format->event : NULL;
+}
+
+static bool fields_fit(const struct tep_format_field *field, uint32_t size)
+{
+	for (; field; field = field->next) {
+		if (field->offset < 0 || field->size < 0 ||
+		    (int64_t)field->offset + field->size > size)
+			return false;
+	}
+	return true;
+}
+
+void tracepoints_append(struct tracepoints *tracepoints, uint64_t id, const struct sample *sample,
+			GString *out)
+{
+	struct tep_event *event = find_event(tracepoints, id);
+	struct trace_seq *text = &tracepoints->text;
+	struct tep_record record = {
+		.cpu = sample->cpu,
+		.size = (int)sample->raw_size,
+		.data = tracepoints->padded,
+	};
+
+	if (!event) {
+		g_string_append(out, TRACE_FORMAT_MISSING);
+		return;
+	}
+	if (!fields_fit(event->format.common_fields, sample->raw_size) ||
+	    !fields_fit(event->format.fields, sample->raw_size)) {
+		g_string_append(out, "[the data is shorter than its format]");
+		return;
+	}
+	memcpy(record.data, sample->raw, sample->raw_size);
+	trace_seq_reset(text);
+	/* The library goes by the type in the data, which must not lead it to an unchecked format.
+	 */
+	if (event->flags & TEP_EVENT_FL_FAILED ||
+	    tep_find_event_by_record(tracepoints->tep, &record) != event)
+		tep_record_print_fields(text, &record, event);
+	else
+		tep_print_event(tracepoints->tep, text, &record, "%s", TEP_PRINT_INFO);
+	g_string_append_len(out, text->buffer, text->len);
+	memset(record.data, 0, sample->raw_size);
+}

@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The tracepoint formats that a recording carries, and printing by them. */
+#ifndef PERFX_ANALYSIS_TRACEPOINTS_H
+#define PERFX_ANALYSIS_TRACEPOINTS_H
+
+#include "perfdata/sample.h"
+#include "symbols/symbolizer.h"
+
+#define TRACE_FORMAT_MISSING "[no format for this tracepoint]"
+
+struct tracepoints;
+
+/*
+ * Never NULL: if @data is damaged, it sets an error and has the formats before the damage. @kernel
+ * names the function pointers in fields.
+ */
+struct tracepoints *tracepoints_new(GBytes *data, uint64_t offset, struct address_space *kernel,
+				    GError **error);
+void tracepoints_free(struct tracepoints *tracepoints);
+
+/* "sched:sched_switch", which the caller frees; or NULL. */
+char *tracepoints_name(struct tracepoints *tracepoints, uint64_t id);
+
+void tracepoints_append(struct tracepoints *tracepoints, uint64_t id, const struct sample *sample,
+			GString *out);
+
+#endif

@@ -1,0 +1,80 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Every distinct stack, stored once, outermost frame first. Its size follows the variety of the
+ * stacks, not their number. Nodes are indexes; a parent's is below its children's, and 0 is the
+ * root.
+ */
+#ifndef PERFX_ANALYSIS_TRIE_H
+#define PERFX_ANALYSIS_TRIE_H
+
+#include <glib.h>
+#include <stdint.h>
+
+struct weight {
+	uint64_t period;
+	uint64_t samples;
+};
+
+static inline void weight_add(struct weight *sum, struct weight more)
+{
+	sum->period += more.period;
+	sum->samples += more.samples;
+}
+
+struct trie_node {
+	uint32_t parent;
+	uint32_t label;
+	/* Of the stacks that end here. */
+	struct weight self;
+};
+
+struct trie_links {
+	/* Of the stacks that pass through here or end here. */
+	struct weight total;
+	/* 0 if there is none. */
+	uint32_t first_child, next_sibling;
+};
+
+struct trie {
+	struct trie_node *nodes;
+	uint32_t count;
+	/* After trie_finish(): one for each node. */
+	struct trie_links *links;
+
+	/* Until then: an open hash table of nodes, at most half full. */
+	uint32_t *slots;
+	unsigned int slot_bits;
+};
+
+void trie_init(struct trie *trie);
+void trie_clear(struct trie *trie);
+/* Fills in the links. Nothing can be added afterwards. */
+void trie_finish(struct trie *trie);
+
+/* For trie_child(). */
+uint32_t trie_add(struct trie *trie, uint32_t *slot, uint32_t parent, uint32_t label);
+
+/* The slot that holds this node, or the empty one where it belongs. */
+static inline uint32_t *trie_slot(const struct trie *trie, uint32_t parent, uint32_t label)
+{
+	uint64_t hash = ((uint64_t)label << 32 | parent) * UINT64_C(0x9e3779b97f4a7c15);
+	size_t mask = ((size_t)1 << trie->slot_bits) - 1;
+
+	for (size_t at = hash >> (64 - trie->slot_bits);; at = (at + 1) & mask) {
+		uint32_t node = trie->slots[at];
+
+		if (!node ||
+		    (trie->nodes[node].parent == parent && trie->nodes[node].label == label))
+			return &trie->slots[at];
+	}
+}
+
+/* Adds it if need be, which may move the nodes. Inline, since it runs for every frame. */
+static inline uint32_t trie_child(struct trie *trie, uint32_t parent, uint32_t label)
+{
+	uint32_t *slot = trie_slot(trie, parent, label);
+
+	return G_LIKELY(*slot) ? *slot : trie_add(trie, slot, parent, label);
+}
+
+#endif
