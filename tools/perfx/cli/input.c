@@ -1,0 +1,196 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "cli/input.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/units.h"
+#include "cli/command.h"
+#include "render/message.h"
+
+#define DEFAULT_PATH "perf.data"
+#define PIPE_PATIENCE_MS 1000
+#define SYMBOL_WARNINGS_SHOWN 3
+
+/*
+ * As in perf, a pipe on standard input comes before perf.data. But ssh, CI runners and the like
+ * leave a pipe there that nobody writes to.
+ */
+static const char *default_path(void)
+{
+	struct pollfd pipe = { .fd = STDIN_FILENO, .events = POLLIN };
+	struct stat status;
+
+	if (fstat(STDIN_FILENO, &status) || !S_ISFIFO(status.st_mode))
+		return DEFAULT_PATH;
+	if (!poll(&pipe, 1, access(DEFAULT_PATH, F_OK) ? -1 : PIPE_PATIENCE_MS))
+		say_note("nothing came on standard input, so this is " DEFAULT_PATH
+			 "; -i chooses without waiting");
+	return pipe.revents & POLLIN ? "-" : DEFAULT_PATH;
+}
+
+static bool find_sample_span(const char *path, uint64_t *first, uint64_t *last, GError **error)
+{
+	g_autoptr(reader_t) reader = reader_open(path, error);
+	const struct record *record;
+
+	if (!reader)
+		return false;
+	*first = UINT64_MAX;
+	while ((record = reader_next(reader, NULL))) {
+		if (record->header->type != PERF_RECORD_SAMPLE || !record->sample.time)
+			continue;
+		*first = MIN(*first, record->sample.time);
+		*last = MAX(*last, record->sample.time);
+	}
+	return *last || fail(error, ENODATA, "--time in percent needs samples with times");
+}
+
+static uint64_t time_at(uint64_t first, uint64_t last, double percent)
+{
+	return first + (uint64_t)((long double)(last - first) * percent / 100);
+}
+
+static bool set_time_filter(struct recording_input *input, struct reader *reader, GError **error)
+{
+	const struct recording *recording = reader_recording(reader);
+	struct sample_filter *filter = &input->options.filter;
+	uint64_t first = recording->first_sample_time, last = recording->last_sample_time;
+
+	filter->from = input->time.from;
+	filter->until = input->time.until;
+	if (!input->time.relative)
+		return true;
+	if (!first || last < first) {
+		if (g_str_equal(input->path, "-") || reader_progress(reader) < 0)
+			return fail(error, ESPIPE, "--time in percent needs a file, not a stream");
+		last = 0;
+		if (!find_sample_span(input->path, &first, &last, error))
+			return false;
+	}
+	/* Slices that meet share no sample, and the outer ones take in all of the run's bill. */
+	if (input->time.from_percent > 0)
+		filter->from = time_at(first, last, input->time.from_percent) + 1;
+	if (input->time.until_percent < 100)
+		filter->until = time_at(first, last, input->time.until_percent);
+	return true;
+}
+
+static bool check_filters(const struct recording_input *input, GError **error)
+{
+	const struct sample_filter *filter = &input->options.filter;
+	const struct recording *recording = input->session->recording;
+	uint64_t fields = 0;
+
+	for (unsigned int i = 0; i < recording->events->len; i++)
+		fields |= recording_event(recording, i)->attr.sample_type;
+	if (fields && filter->cpus && !(fields & PERF_SAMPLE_CPU))
+		return fail(
+			error, ENODATA,
+			"its samples do not say which CPU they are from; record with -a, -C or --sample-cpu");
+	if (fields && (filter->from || filter->until) && !(fields & PERF_SAMPLE_TIME))
+		return fail(error, ENODATA, "its samples have no times for --time to go by");
+	return true;
+}
+
+bool input_open(struct recording_input *input, bool show_progress)
+{
+	g_autoptr(GError) error = NULL;
+	g_autoptr(reader_t) reader = NULL;
+
+	if (!input->path)
+		input->path = default_path();
+	input->name = g_str_equal(input->path, "-") ? "standard input" : input->path;
+	reader = reader_open(input->path, &error);
+	if (!reader || !set_time_filter(input, reader, &error)) {
+		bool unrecorded = error->code == ENOENT && g_str_equal(input->path, DEFAULT_PATH);
+
+		say_error("%s: %s%s", input->name, error->message,
+			  unrecorded ? "; run 'perfx record' first, or name a file with -i" : "");
+		return false;
+	}
+	if (show_progress && !input->quiet && progress_start(&input->progress)) {
+		input->options.progress = progress_update;
+		input->options.progress_context = &input->progress;
+	}
+	input->session = session_new(g_steal_pointer(&reader), &input->options, &error);
+	if (!input->session)
+		say_error("%s", error->message);
+	else if (!check_filters(input, &error))
+		say_error("%s: %s", input->name, error->message);
+	return !error;
+}
+
+void input_close(struct recording_input *input)
+{
+	struct sample_filter *filter = &input->options.filter;
+
+	session_free(input->session);
+	g_free(filter->cpus);
+	g_clear_pointer(&filter->pids, g_hash_table_unref);
+	g_clear_pointer(&filter->tids, g_hash_table_unref);
+	g_clear_pointer(&filter->comms, g_hash_table_unref);
+}
+
+void input_read_head(struct recording_input *input, GError **damage)
+{
+	const struct record *record;
+
+	do
+		record = reader_next(input->session->reader, damage);
+	while (record && record->header->type != PERF_RECORD_SAMPLE);
+}
+
+static void say_symbol_warnings(const struct recording_input *input)
+{
+	const GPtrArray *warnings = symbolizer_warnings(input->session->symbolizer);
+	unsigned int shown = warnings->len;
+
+	if (!input->verbose && shown > SYMBOL_WARNINGS_SHOWN + 1)
+		shown = SYMBOL_WARNINGS_SHOWN;
+	for (unsigned int i = 0; i < shown; i++)
+		say_warning("%s", (const char *)warnings->pdata[i]);
+	if (shown < warnings->len)
+		say_warning("%u more objects gave no symbols; -v lists them",
+			    warnings->len - shown);
+}
+
+static void say_oddities(const struct recording_input *input)
+{
+	const struct session *session = input->session;
+	uint64_t late = reader_late_records(session->reader);
+
+	say_symbol_warnings(input);
+	if (session->totals.stray_samples)
+		say_warning("%s of the samples belong to no event of the file, and are left out",
+			    format_count(session->totals.stray_samples).text);
+	if (late)
+		say_warning(
+			"%s of the records were too far out of order to be sorted; some samples may have the wrong names",
+			format_count(late).text);
+	if (session->recording->has_hardware_trace)
+		say_note("the hardware trace in %s is skipped; stock perf decodes it", input->name);
+}
+
+int input_conclude(struct recording_input *input, const GError *damage)
+{
+	const char *incomplete = reader_incomplete(input->session->reader);
+	g_autoptr(GError) error = NULL;
+
+	progress_end(&input->progress);
+	/* So that these come after the output where both go to one place. */
+	fflush(stdout);
+	if (!input->quiet)
+		say_oddities(input);
+	/* A pipe tells its events only as it goes. */
+	if (damage || !check_filters(input, &error)) {
+		say_error("%s: %s", input->name, (damage ?: error)->message);
+		return EXIT_FAILED;
+	}
+	if (incomplete)
+		say_warning("%s is incomplete: %s", input->name, incomplete);
+	return EXIT_DONE;
+}

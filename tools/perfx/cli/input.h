@@ -1,0 +1,71 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What the commands that read a recording share: options, opening, and the word on how it ended. */
+#ifndef PERFX_CLI_INPUT_H
+#define PERFX_CLI_INPUT_H
+
+#include "analysis/session.h"
+#include "cli/options.h"
+#include "render/progress.h"
+
+/* --time, in nanoseconds or, if @relative, in percent of the span of the samples. */
+struct time_range {
+	bool relative;
+	uint64_t from, until;
+	double from_percent, until_percent;
+};
+
+typedef struct recording_input {
+	const char *path;
+	bool quiet;
+	int verbose;
+	struct time_range time;
+	struct session_options options;
+
+	/* Set by input_open(). */
+	const char *name;
+	struct session *session;
+	struct progress progress;
+} recording_input_t;
+
+/* They take a struct time_range, and the address of a set, which they make or add to. */
+option_parser option_time_range, option_id_set, option_name_set;
+
+#define FILE_OPTIONS(in)                                                                       \
+	OPT_STRING('i', "input", &(in)->path, "FILE", "read FILE, not perf.data; - is stdin"), \
+		OPT_IGNORED('f', "force", NULL)
+
+#define SAMPLE_OPTIONS(in)                                                                    \
+	OPT_CALL(0, "time", option_time_range, &(in)->time, "FROM,UNTIL",                     \
+		 "only this span, in seconds as 'script' shows them; or 0%-10%, or 10%/2"),   \
+		OPT_CPUS('C', "cpu", &(in)->options.filter.cpus, "CPUS", "only these CPUs"),  \
+		OPT_CALL(0, "pid", option_id_set, &(in)->options.filter.pids, "PIDS",         \
+			 "only these processes"),                                             \
+		OPT_CALL(0, "tid", option_id_set, &(in)->options.filter.tids, "TIDS",         \
+			 "only these threads"),                                               \
+		OPT_CALL('c', "comms", option_name_set, &(in)->options.filter.comms, "NAMES", \
+			 "only these commands"),                                              \
+		OPT_STRING(0, "symfs", &(in)->options.symbols.symfs, "DIR",                   \
+			   "look for objects under DIR"),                                     \
+		OPT_STRING(0, "kallsyms", &(in)->options.symbols.kallsyms, "FILE",            \
+			   "take kernel symbols from FILE"),                                  \
+		OPT_STRING('k', "vmlinux", &(in)->options.symbols.vmlinux, "FILE",            \
+			   "take kernel symbols from this image"),                            \
+		OPT_FLAG(0, "no-demangle", &(in)->options.symbols.no_demangle,                \
+			 "leave C++ and Rust names mangled"),                                 \
+		OPT_FLAG('q', "quiet", &(in)->quiet, "leave out headings and notes"),         \
+		OPT_TALLY('v', "verbose", &(in)->verbose,                                     \
+			  "list every object that has no symbols"),                           \
+		OPT_IGNORED(0, "no-inline", NULL)
+
+/* Opens the session, or says why it cannot. */
+bool input_open(struct recording_input *input, bool show_progress);
+void input_close(struct recording_input *input);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(recording_input_t, input_close)
+
+/* Reads just far enough to know the events and the machine. */
+void input_read_head(struct recording_input *input, GError **damage);
+
+/* Says what the user should know about the file and its symbols. Returns the exit status. */
+int input_conclude(struct recording_input *input, const GError *damage);
+
+#endif

@@ -1,0 +1,155 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <math.h>
+
+#include "cli/command.h"
+#include "cli/report_options.h"
+#include "render/bill.h"
+#include "render/message.h"
+#include "render/recording.h"
+
+struct report {
+	struct report_options *options;
+	struct session *session;
+	struct profile *profile;
+	struct bill *bill;
+};
+
+static void print_json(const struct report *report)
+{
+	const struct report_options *options = report->options;
+	const struct session *session = report->session;
+	const char *incomplete = reader_incomplete(session->reader);
+	g_autoptr(json_object) document = json_document();
+
+	json_add_bool(document, "complete", !incomplete);
+	json_add_string(document, "incomplete_reason", incomplete);
+	json_add_u64(document, "samples", session->totals.samples);
+	json_add_u64(document, "lost_records", session->totals.lost_records);
+	if (options->header)
+		recording_add_header_json(document, session->recording);
+	if (options->stats)
+		recording_add_stats_json(document, session);
+	recording_add_rate_changes_json(document, session);
+	profile_add_json(document, report->profile, &options->style);
+	if (options->show_overhead)
+		json_add(document, "overhead", bill_json(report->bill));
+	json_print(document, stdout);
+}
+
+static void print_text(const struct report *report)
+{
+	const struct report_options *options = report->options;
+
+	if (options->header)
+		recording_print_header(stdout, report->session);
+	if (options->stats) {
+		recording_print_stats(stdout, report->session, report->profile);
+	} else {
+		if (!options->style.quiet)
+			recording_print_totals(stdout, report->session);
+		profile_print(stdout, report->profile, &options->style);
+	}
+	if (options->show_overhead)
+		bill_print(stdout, report->bill);
+}
+
+static void print_folded(const struct report *report)
+{
+	/* Once the rate has been steered, samples no longer weigh the same. */
+	profile_print_folded(stdout, report->profile,
+			     report->options->style.show_period ||
+				     report->session->rate_changes->len);
+}
+
+/* What the output has not said already. */
+static void say_notes_on(const struct report *report)
+{
+	const struct report_options *options = report->options;
+	bool bill_shown = options->show_overhead && options->format == FORMAT_TEXT;
+	g_auto(GStrv) warnings = bill_shown ? NULL : bill_warnings(report->bill);
+
+	fflush(stdout);
+	if (!report->session->totals.samples)
+		say_note(report->session->totals.records[PERF_RECORD_SAMPLE]
+				 ? "no sample in %s passes the filters"
+				 : "%s has no samples",
+			 options->input.name);
+	for (unsigned int i = 0; i < report->profile->nr_events && options->folded; i++) {
+		const struct unwind_tally *tally = &report->profile->events[i].unwound;
+		g_autofree char *note = stacks_cut_short(tally) ? unwinding_note(tally) : NULL;
+
+		if (note)
+			say_note("%s", note);
+	}
+	for (char **warning = warnings; warning && *warning; warning++)
+		say_warning("%s", *warning);
+}
+
+static int apply_gate(const struct report *report, int status)
+{
+	bool complete = !reader_incomplete(report->session->reader);
+	g_autofree char *why = NULL;
+	enum gate_verdict verdict =
+		bill_gate(report->bill, report->options->max_overhead, complete, &why);
+
+	if (verdict != GATE_PASSED) {
+		say_error("%s", why);
+		return verdict == GATE_OVER ? EXIT_OVER_BUDGET : EXIT_FAILED;
+	}
+	if (!report->options->input.quiet)
+		say_note("%s", why);
+	return status;
+}
+
+static int report_samples(struct report_options *options)
+{
+	struct session *session = options->input.session;
+	g_autoptr(GError) damage = NULL;
+	g_autoptr(profile_t) profile = profile_read(session, &options->profile, &damage);
+	g_autoptr(bill_t) bill = ledger_bill(session->ledger);
+	const struct report report = { options, session, profile, bill };
+	int status;
+
+	progress_end(&options->input.progress);
+	if (options->folded)
+		print_folded(&report);
+	else if (options->format == FORMAT_JSON)
+		print_json(&report);
+	else
+		print_text(&report);
+	if (!options->input.quiet)
+		say_notes_on(&report);
+	status = input_conclude(&options->input, damage);
+	return isnan(options->max_overhead) ? status : apply_gate(&report, status);
+}
+
+static int report_header(struct report_options *options)
+{
+	g_autoptr(GError) damage = NULL;
+
+	input_read_head(&options->input, &damage);
+	progress_end(&options->input.progress);
+	if (options->format == FORMAT_JSON) {
+		g_autoptr(json_object) document = json_document();
+
+		recording_add_header_json(document, options->input.session->recording);
+		json_print(document, stdout);
+	} else {
+		recording_print_header(stdout, options->input.session);
+	}
+	return input_conclude(&options->input, damage);
+}
+
+static int run_report(int argc, char **argv)
+{
+	g_auto(report_options_t) options = { 0 };
+	int status;
+
+	if (!report_options_parse(&options, argc, argv, &status))
+		return status;
+	if (!input_open(&options.input, true))
+		return EXIT_FAILED;
+	return options.header_only ? report_header(&options) : report_samples(&options);
+}
+
+PERFX_COMMAND(report, run_report, "show a recording's profile, and what it cost");

@@ -1,0 +1,289 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "cli/report_options.h"
+
+#include <errno.h>
+#include <math.h>
+
+#include "base/parse.h"
+#include "base/text.h"
+
+#define DEFAULT_TREE_PERCENT 0.5
+
+#define STOCK_PERF "stock perf opens the same file"
+
+#define LACKED_OPTIONS                                                                          \
+	"-D --dump-raw-trace --disable-order --tasks --mmaps --ignore-vmlinux -m --modules -T " \
+	"--threads --pretty --stdio2 -F --fields --showcpuutilization --show-cpu-utilization "  \
+	"-p --parent -x --exclude-other --ignore-callees --symbol-filter -w --column-widths "   \
+	"-U --hide-unresolved --source --asm-raw -M --disassembler-style --prefix "             \
+	"--prefix-strip --group --group-sort-idx -b --branch-stack --branch-history --objdump " \
+	"--addr2line --demangle-kernel --mem-mode --samples --itrace --full-source-path "       \
+	"--show-ref-call-graph --stitch-lbr --socket-filter --raw-trace -H --hierarchy "        \
+	"--inline --percent-type --ns --time-quantum --switch-on --switch-off "                 \
+	"--show-on-off-events --total-cycles --latency --parallelism"
+
+/* A word that is accepted and changes nothing. */
+#define NO_EFFECT (-1)
+
+struct keyword {
+	const char *name;
+	int value;
+};
+
+static const struct keyword sort_keywords[] = {
+	{ "comm", SORT_COMM },	   { "dso", SORT_OBJECT },    { "symbol", SORT_SYMBOL },
+	{ "pid", SORT_THREAD },	   { "tid", SORT_THREAD },    { "tgid", SORT_PROCESS },
+	{ "cpu", SORT_CPU },	   { "cgroup", SORT_CGROUP }, { "trace", SORT_TRACE },
+	{ "overhead", NO_EFFECT }, { "period", NO_EFFECT },   { "sample", NO_EFFECT },
+	{ "command", SORT_COMM },  { "object", SORT_OBJECT }, { NULL, 0 },
+};
+
+enum tree_word {
+	WORD_NONE = TREE_NONE,
+	WORD_GRAPH = TREE_GRAPH,
+	WORD_FLAT = TREE_FLAT,
+	WORD_FOLDED = TREE_FOLDED,
+	WORD_FRACTAL,
+	WORD_CALLER,
+	WORD_CALLEE,
+	WORD_PERCENT,
+	WORD_PERIOD,
+	WORD_COUNT,
+};
+
+static const struct keyword tree_keywords[] = {
+	{ "graph", WORD_GRAPH },   { "fractal", WORD_FRACTAL }, { "flat", WORD_FLAT },
+	{ "folded", WORD_FOLDED }, { "none", WORD_NONE },	{ "caller", WORD_CALLER },
+	{ "callee", WORD_CALLEE }, { "function", NO_EFFECT },	{ "percent", WORD_PERCENT },
+	{ "period", WORD_PERIOD }, { "count", WORD_COUNT },	{ NULL, 0 },
+};
+
+static const struct keyword percentage_keywords[] = {
+	{ "absolute", false },
+	{ "relative", true },
+	{ NULL, 0 },
+};
+
+/* As in perf, the first keyword that begins with @word is meant. */
+static bool find_keyword(const struct keyword *keywords, const char *word, int *value,
+			 GError **error)
+{
+	g_autoptr(GString) known = g_string_new(NULL);
+	struct guess guess = { .typed = word };
+	g_autofree char *hint = NULL;
+
+	for (; keywords->name; keywords++) {
+		*value = keywords->value;
+		if (*word && !g_ascii_strncasecmp(keywords->name, word, strlen(word)))
+			return true;
+		g_string_append_printf(known, "%s%s", known->len ? ", " : "", keywords->name);
+		guess_offer(&guess, keywords->name);
+	}
+	hint = guess_hint(&guess, "");
+	return fail(error, EINVAL, "'%s' is not supported, only %s%s", word, known->str, hint);
+}
+
+static const struct sort_order default_sort = { 3, { SORT_COMM, SORT_OBJECT, SORT_SYMBOL } };
+
+static bool option_sort(void *value, const char *text, GError **error)
+{
+	g_auto(GStrv) words = g_strsplit_set(text + (*text == '+'), ", ", -1);
+	struct sort_order *sort = value;
+
+	*sort = *text == '+' ? default_sort : (struct sort_order){ 0 };
+	for (char **word = words; *word; word++) {
+		int key = NO_EFFECT;
+
+		if (**word && !find_keyword(sort_keywords, *word, &key, error))
+			return false;
+		if (key != NO_EFFECT && !sort_has(sort, key))
+			sort->keys[sort->count++] = key;
+	}
+	if (!sort->count)
+		*sort = default_sort;
+	return true;
+}
+
+static void take_tree_word(struct report_options *options, int word)
+{
+	struct tree_style *tree = &options->style.tree;
+
+	if (word >= WORD_PERCENT) {
+		tree->value = VALUE_PERCENT + (word - WORD_PERCENT);
+	} else if (word >= WORD_CALLER) {
+		tree->options.order = word == WORD_CALLER ? CALLERS_FIRST : CALLEES_FIRST;
+		options->order_given = true;
+	} else if (word != NO_EFFECT) {
+		tree->shape = word == WORD_FRACTAL ? TREE_GRAPH : (enum tree_shape)word;
+		tree->options.relative = word == WORD_FRACTAL;
+	}
+}
+
+/* Words in any order; the first number is the threshold, and the second the limit. */
+static bool option_call_graph(void *value, const char *text, GError **error)
+{
+	g_auto(GStrv) words = g_strsplit(text ?: "", ",", -1);
+	struct report_options *options = value;
+	struct tree_style *tree = &options->style.tree;
+	unsigned int numbers = 0;
+
+	options->tree_given = true;
+	options->tree_value_missing = !text;
+	for (char **word = words; *word; word++) {
+		int meaning;
+
+		if (g_ascii_isalpha(*g_strstrip(*word))) {
+			if (!find_keyword(tree_keywords, *word, &meaning, error))
+				return false;
+			take_tree_word(options, meaning);
+		} else if (!(numbers++ ? parse_count(*word, &tree->limit, error)
+				       : parse_percent(*word, &tree->options.min_percent, error))) {
+			return false;
+		}
+	}
+	return true;
+}
+
+static bool option_inverted(void *value, const char *text G_GNUC_UNUSED, GError **error)
+{
+	return option_call_graph(value, "caller", error);
+}
+
+static bool option_no_call_graph(void *value, const char *text G_GNUC_UNUSED, GError **error)
+{
+	return option_call_graph(value, "none", error);
+}
+
+static bool option_percent_limit(void *value, const char *text, GError **error)
+{
+	struct profile_style *style = value;
+
+	if (!parse_percent(text, &style->percent_limit, error))
+		return false;
+	style->tree.options.min_percent = style->percent_limit;
+	return true;
+}
+
+static bool option_percentage(void *value, const char *text, GError **error)
+{
+	int relative;
+
+	if (!find_keyword(percentage_keywords, text, &relative, error))
+		return false;
+	*(bool *)value = relative;
+	return true;
+}
+
+/* What is wrong with the options as a whole, or NULL. */
+static const char *find_conflict(const struct report_options *options)
+{
+	bool gated = !isnan(options->max_overhead);
+
+	if (options->folded && (options->format == FORMAT_JSON || options->stats ||
+				options->header || options->header_only || options->show_overhead))
+		return "--folded prints only stacks: not with --format=json, --stats, --header or --show-overhead";
+	if (options->header_only &&
+	    (options->show_overhead || gated || options->html || options->stats))
+		return "--header-only reads no samples; use --header with these options";
+	if (options->style.separator && !*options->style.separator)
+		return "the field separator is empty";
+	return NULL;
+}
+
+/* Works out what the profile has to keep. */
+static void settle(struct report_options *options)
+{
+	struct profile_options *profile = &options->profile;
+	struct tree_style *tree = &options->style.tree;
+	bool only_stacks = options->folded || options->html;
+
+	options->style.quiet = options->input.quiet;
+	options->input.options.sightings = options->show_overhead || options->html;
+	if (!options->order_given)
+		tree->options.order = profile->children ? CALLERS_FIRST : CALLEES_FIRST;
+	if (options->format == FORMAT_JSON && !options->tree_given)
+		tree->shape = TREE_NONE;
+	if (options->stats || options->folded) {
+		profile->sort = (struct sort_order){ 1, { SORT_COMM } };
+		profile->children = false;
+		tree->shape = TREE_NONE;
+	}
+	profile->stacks = only_stacks || profile->children || tree->shape != TREE_NONE;
+}
+
+bool report_options_parse(struct report_options *options, int argc, char **argv, int *status)
+{
+	struct profile_options *profile = &options->profile;
+	struct profile_style *style = &options->style;
+	const struct option_spec specs[] = {
+		FILE_OPTIONS(&options->input),
+		OPT_FLAG(0, "show-overhead", &options->show_overhead, "add what profiling cost"),
+		OPT_PERCENT(0, "max-overhead", &options->max_overhead, "PERCENT",
+			    "exit 3 if it cost more, and 1 if that cannot be told"),
+		OPT_FORMAT(&options->format),
+		OPT_FLAG(0, "folded", &options->folded, "print stacks for flame-graph tools"),
+		OPT_CALL('s', "sort", option_sort, &profile->sort, "KEYS",
+			 "of comm, dso, symbol, pid, tgid, cpu, cgroup, trace"),
+		OPT_FLAG('n', "show-nr-samples", &style->show_samples, "add a column of samples"),
+		OPT_FLAG(0, "show-total-period", &style->show_period, "add a column of periods"),
+		OPT_FLAG(0, "children", &profile->children,
+			 "add callees' time to their callers' (default; --no-children)"),
+		OPT_CALL('g', "call-graph", option_call_graph, options, "[HOW]",
+			 "graph|fractal|flat|folded|none,PERCENT,caller|callee"),
+		OPT_CALL('G', "inverted", option_inverted, options, NULL, "the same as -g caller"),
+		OPT_CALL(0, "no-call-graph", option_no_call_graph, options, NULL, NULL),
+		OPT_COUNT(0, "max-stack", &profile->max_depth, "N", "use the innermost N frames"),
+		OPT_CALL(0, "percent-limit", option_percent_limit, style, "PERCENT",
+			 "leave out smaller rows"),
+		OPT_CALL(0, "percentage", option_percentage, &profile->relative,
+			 "absolute|relative",
+			 "shares of everything, or of what passes the filters"),
+		OPT_STRING('t', "field-separator", &style->separator, "TEXT",
+			   "put TEXT between cells, and no padding"),
+		OPT_FLAG(0, "header", &options->header, "begin with the machine and the events"),
+		OPT_FLAG(0, "header-only", &options->header_only, "print only those"),
+		OPT_FLAG(0, "stats", &options->stats, "count the records instead"),
+		OPT_CALL('d', "dsos", option_name_set, &profile->objects, "NAMES",
+			 "only these objects"),
+		OPT_CALL('S', "symbols", option_name_set, &profile->symbols, "NAMES",
+			 "only these symbols"),
+		SAMPLE_OPTIONS(&options->input),
+		OPT_IGNORED(0, "stdio", NULL),
+		OPT_IGNORED(0, "stdio-color", "[WHEN]"),
+		OPT_IGNORED(0, "no-group", NULL),
+		OPT_IGNORED(0, "no-branch-stack", NULL),
+		OPT_IGNORED(0, "skip-empty", NULL),
+		OPT_REFUSED('I', "show-info", "--header gives what perfx reads"),
+		OPT_REFUSED(0, "tui", STOCK_PERF),
+		OPT_REFUSED(0, "gtk", STOCK_PERF),
+		OPT_END,
+	};
+	const struct usage usage = { "report", "[OPTION...]", specs, .takes_words = true,
+				     .lacks = LACKED_OPTIONS };
+	g_autoptr(GError) error = NULL;
+
+	*options = (struct report_options){
+		.profile = { .sort = default_sort, .children = true },
+		.style.tree = { .shape = TREE_GRAPH, .options.min_percent = DEFAULT_TREE_PERCENT },
+		.max_overhead = NAN,
+	};
+	if (!options_parse(&usage, &argc, &argv, status))
+		return false;
+	/* perf lets -g's optional value stand apart. */
+	if (*argv && options->tree_value_missing && !option_call_graph(options, *argv++, &error))
+		*status = usage_error(&usage, "-g: %s", error->message);
+	else if (*argv)
+		*status = usage_error(&usage, "report takes only options; did you mean '-i %s'?",
+				      *argv);
+	else if (find_conflict(options))
+		*status = usage_error(&usage, "%s", find_conflict(options));
+	settle(options);
+	return !*status;
+}
+
+void report_options_clear(struct report_options *options)
+{
+	input_close(&options->input);
+	g_clear_pointer(&options->profile.objects, g_hash_table_unref);
+	g_clear_pointer(&options->profile.symbols, g_hash_table_unref);
+}

@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef PERFX_CLI_REPORT_OPTIONS_H
+#define PERFX_CLI_REPORT_OPTIONS_H
+
+#include "cli/input.h"
+#include "render/profile.h"
+
+typedef struct report_options {
+	struct recording_input input;
+	struct profile_options profile;
+	struct profile_style style;
+	enum output_format format;
+	bool folded, header, header_only, stats, show_overhead;
+	/* NAN if there is no gate. */
+	double max_overhead;
+	const char *html;
+
+	/* What the user gave for -g. */
+	bool tree_given, order_given, tree_value_missing;
+} report_options_t;
+
+/* As options_parse(). Needs report_options_clear() either way. */
+bool report_options_parse(struct report_options *options, int argc, char **argv, int *status);
+void report_options_clear(struct report_options *options);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(report_options_t, report_options_clear)
+
+#endif

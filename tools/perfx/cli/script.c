@@ -1,0 +1,121 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "render/script.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "base/units.h"
+#include "cli/command.h"
+#include "cli/input.h"
+#include "render/message.h"
+#include "render/profile.h"
+#include "render/recording.h"
+
+#define LACKED_OPTIONS                                                                            \
+	"-D --dump-raw-trace --dump-unsorted-raw-trace -L --Latency -l --list --list-dlfilters "  \
+	"-s --script -g --gen-script --dlfilter --dlarg -d --debug-mode -a --all-cpus --dsos -S " \
+	"--symbols --addr-range --insn-trace --xed --call-trace --call-ret-trace "                \
+	"--graph-function --stop-bt --reltime --deltatime -I --show-info --show-kernel-path "     \
+	"--show-task-events --show-mmap-events --show-switch-events --show-namespace-events "     \
+	"--show-cgroup-events --show-lost-events --show-round-events --show-bpf-events "          \
+	"--show-text-poke-events --per-event-dump --max-blocks --itrace --full-source-path "      \
+	"--demangle-kernel --inline --guestmount --guestvmlinux --guestkallsyms --guestmodules "  \
+	"--guest-code --stitch-lbr --switch-on --switch-off --show-on-off-events"
+
+static bool find_field(const char *name, unsigned int *field, GError **error)
+{
+	g_auto(GStrv) names = g_strsplit(SCRIPT_FIELD_NAMES, ",", -1);
+	struct guess guess = { .typed = name };
+	g_autofree char *hint = NULL;
+
+	for (unsigned int bit = 0; names[bit]; bit++) {
+		*field = 1U << bit;
+		if (g_str_equal(name, names[bit]))
+			return true;
+		guess_offer(&guess, names[bit]);
+	}
+	hint = guess_hint(&guess, "");
+	return fail(error, EINVAL, "'%s' is not supported, only " SCRIPT_FIELD_NAMES "%s", name,
+		    hint);
+}
+
+/* "comm,ip" replaces the default fields; "+pid,-period" changes them. */
+static bool option_fields(void *value, const char *text, GError **error)
+{
+	g_auto(GStrv) words = g_strsplit(text, ",", -1);
+	struct script_style *style = value;
+
+	for (char **word = words; *word; word++) {
+		char sign = *g_strstrip(*word);
+		bool changes = sign == '+' || sign == '-';
+		unsigned int field = 0;
+
+		if (!find_field(*word + changes, &field, error))
+			return false;
+		style->removed |= changes ? field : UINT_MAX;
+		style->added = sign == '-' ? style->added & ~field : style->added | field;
+	}
+	return *words || fail(error, EINVAL, "the list is empty");
+}
+
+static int print_samples(struct recording_input *input, const struct script_style *style,
+			 bool header)
+{
+	struct session *session = input->session;
+	g_autoptr(script_printer_t) printer = script_printer_new(session, style);
+	g_autoptr(GError) damage = NULL;
+	const struct hit *hit = session_next(session, &damage);
+	g_autofree char *unwinding = NULL;
+
+	if (header)
+		recording_print_header(stdout, session);
+	for (; hit && !ferror(stdout); hit = session_next(session, &damage)) {
+		if (hit->selected)
+			script_print(printer, hit, stdout);
+	}
+	progress_end(&input->progress);
+	fflush(stdout);
+	unwinding = unwinding_note(script_unwound(printer));
+	if (!input->quiet && stacks_cut_short(script_unwound(printer)))
+		say_note("%s", unwinding);
+	if (!input->quiet && session->totals.lost_records)
+		say_warning("%s records were lost while recording",
+			    format_count(session->totals.lost_records).text);
+	return input_conclude(input, damage);
+}
+
+static int run_script(int argc, char **argv)
+{
+	g_auto(recording_input_t) input = { 0 };
+	struct script_style style = { 0 };
+	bool header = false, header_only = false;
+	const struct option_spec specs[] = {
+		FILE_OPTIONS(&input),
+		OPT_CALL('F', "fields", option_fields, &style, "FIELDS",
+			 "print these; +FIELD and -FIELD change the default"),
+		OPT_FLAG(0, "ns", &style.nanoseconds, "print times with nine decimals"),
+		OPT_FLAG('G', "hide-call-graph", &style.hide_stacks, "print no stacks"),
+		OPT_COUNT(0, "max-stack", &style.max_depth, "N", "print the innermost N frames"),
+		OPT_FLAG(0, "header", &header, "begin with the machine and the events"),
+		OPT_FLAG(0, "header-only", &header_only, "print only those"),
+		SAMPLE_OPTIONS(&input),
+		OPT_END,
+	};
+	const struct usage usage = { "script", "[OPTION...]", specs, .lacks = LACKED_OPTIONS };
+	g_autoptr(GError) damage = NULL;
+	int status;
+
+	if (!options_parse(&usage, &argc, &argv, &status))
+		return status;
+	/* On a terminal the samples are progress enough. */
+	if (!input_open(&input, !isatty(STDOUT_FILENO)))
+		return EXIT_FAILED;
+	if (!header_only)
+		return print_samples(&input, &style, header);
+	input_read_head(&input, &damage);
+	recording_print_header(stdout, input.session);
+	return input_conclude(&input, damage);
+}
+
+PERFX_COMMAND(script, run_script, "print a recording's samples one by one");

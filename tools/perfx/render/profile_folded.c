@@ -1,0 +1,80 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <inttypes.h>
+
+#include "base/text.h"
+#include "render/profile.h"
+
+struct folder {
+	const struct profile *profile;
+	bool by_period, by_event;
+	GString *line;
+	/* From a line to its weight. Stacks that differ only in unnamed addresses meet here. */
+	GTree *weights;
+};
+
+static void append_frame(GString *line, const char *name)
+{
+	size_t begin = line->len;
+
+	text_append_safe(line, name);
+	g_strdelimit(line->str + begin, ";", ':');
+}
+
+/* An address without a name goes by its object, as in the usual stack collapsers. */
+static void append_symbol(GString *line, const struct symbol *symbol)
+{
+	const char *name = symbol->known ? symbol->name : symbol->object->name;
+	bool bracket = !symbol->known && *name != '[';
+
+	g_string_append(line, bracket ? ";[" : ";");
+	append_frame(line, name);
+	if (bracket)
+		g_string_append_c(line, ']');
+}
+
+static void fold_stack(const struct folded_stack *stack, void *context)
+{
+	struct folder *folder = context;
+	GString *line = g_string_truncate(folder->line, 0);
+	uint64_t *weight;
+
+	if (folder->by_event) {
+		append_frame(line, folder->profile->events[stack->event].name);
+		g_string_append_c(line, ';');
+	}
+	append_frame(line, stack->comm);
+	g_strdelimit(line->str, " ", '_');
+	for (size_t i = 0; i < stack->depth; i++)
+		append_symbol(line, stack->frames[i]);
+
+	weight = g_tree_lookup(folder->weights, line->str);
+	if (!weight) {
+		weight = g_new0(uint64_t, 1);
+		g_tree_insert(folder->weights, g_strdup(line->str), weight);
+	}
+	*weight += folder->by_period ? stack->weight.period : stack->weight.samples;
+}
+
+static int compare_lines(const void *a, const void *b, void *unused G_GNUC_UNUSED)
+{
+	return strcmp(a, b);
+}
+
+static gboolean print_line(void *line, void *weight, void *out)
+{
+	return fprintf(out, "%s %" PRIu64 "\n", (const char *)line, *(const uint64_t *)weight) < 0;
+}
+
+void profile_print_folded(FILE *out, const struct profile *profile, bool by_period)
+{
+	g_autoptr(GString) line = g_string_new(NULL);
+	g_autoptr(GTree) weights = g_tree_new_full(compare_lines, NULL, g_free, g_free);
+	struct folder folder = { profile, by_period, false, line, weights };
+	unsigned int events = 0;
+
+	for (unsigned int i = 0; i < profile->nr_events; i++)
+		events += profile->events[i].selected.samples > 0;
+	folder.by_event = events > 1;
+	profile_walk_stacks(profile, fold_stack, &folder);
+	g_tree_foreach(weights, print_line, out);
+}

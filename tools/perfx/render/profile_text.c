@@ -1,0 +1,254 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The table has perf's layout, which scripts parse, and trees between its rows. */
+#include <inttypes.h>
+
+#include "base/text.h"
+#include "base/units.h"
+#include "render/profile.h"
+
+/* A longer name pushes on its own line's later columns only. */
+#define KEY_WIDTH_MAX 64
+
+enum figure_column {
+	COLUMN_CHILDREN = NR_SORT_KEYS,
+	COLUMN_SELF,
+	COLUMN_OVERHEAD,
+	COLUMN_SAMPLES,
+	COLUMN_PERIOD,
+	NR_COLUMNS,
+};
+
+static const char *const headings[NR_COLUMNS] = {
+	[SORT_COMM] = "Command",	  [SORT_OBJECT] = "Shared Object",
+	[SORT_SYMBOL] = "Symbol",	  [SORT_THREAD] = "    Pid:Command",
+	[SORT_PROCESS] = "   Tgid",	  [SORT_CPU] = "CPU",
+	[SORT_CGROUP] = "Cgroup",	  [SORT_TRACE] = "Trace output",
+	[COLUMN_CHILDREN] = "Children",	  [COLUMN_SELF] = "    Self",
+	[COLUMN_OVERHEAD] = "Overhead",	  [COLUMN_SAMPLES] = "     Samples",
+	[COLUMN_PERIOD] = "      Period",
+};
+
+struct layout {
+	FILE *out;
+	const struct profile_event *event;
+	const struct profile_style *style;
+	unsigned int count;
+	struct column {
+		unsigned int kind;
+		size_t width;
+	} columns[NR_COLUMNS];
+	GString *cell, *line;
+};
+
+static void format_key(GString *cell, const struct row_key *key, enum sort_key kind)
+{
+	switch (kind) {
+	case SORT_THREAD:
+		g_string_printf(cell, "%7d:", key->tid);
+		G_GNUC_FALLTHROUGH;
+	case SORT_COMM:
+		text_append_safe(cell, key->comm);
+		break;
+	case SORT_OBJECT:
+		text_append_safe(cell, key->object);
+		break;
+	case SORT_SYMBOL:
+		g_string_append(cell, key->symbol->object->kernel ? "[k] " : "[.] ");
+		text_append_safe(cell, key->symbol->name);
+		break;
+	case SORT_PROCESS:
+		g_string_printf(cell, "%7d", key->pid);
+		break;
+	case SORT_CPU:
+		g_string_printf(cell, "%03d", key->cpu);
+		break;
+	default:
+		text_append_safe(cell, (kind == SORT_CGROUP ? key->cgroup : key->trace) ?: "N/A");
+	}
+}
+
+/* Leaves the text in layout->cell. */
+static void format_cell(struct layout *layout, const struct row *row, unsigned int kind)
+{
+	GString *cell = g_string_truncate(layout->cell, 0);
+	uint64_t period = kind == COLUMN_CHILDREN ? row->total.period : row->self.period;
+	char figure[32];
+
+	if (kind < NR_SORT_KEYS) {
+		format_key(cell, &row->key, kind);
+		return;
+	}
+	if (kind == COLUMN_SAMPLES || kind == COLUMN_PERIOD)
+		g_snprintf(figure, sizeof(figure), "%" PRIu64,
+			   kind == COLUMN_SAMPLES ? row->self.samples : period);
+	else
+		g_snprintf(figure, sizeof(figure), "%.2f%%",
+			   profile_percent(layout->event, period));
+	g_string_append(cell, figure);
+}
+
+static size_t cell_width(const struct layout *layout)
+{
+	return g_utf8_strlen(layout->cell->str, -1);
+}
+
+static void add_column(struct layout *layout, unsigned int kind)
+{
+	const GPtrArray *rows = layout->event->rows;
+	bool is_percent = kind >= COLUMN_CHILDREN && kind <= COLUMN_OVERHEAD;
+	size_t width = strlen(headings[kind]);
+
+	for (unsigned int i = 0; i < rows->len && !is_percent; i++) {
+		if (!shows_row(layout->event, rows->pdata[i], layout->style))
+			break;
+		format_cell(layout, rows->pdata[i], kind);
+		width = MAX(width, cell_width(layout));
+	}
+	layout->columns[layout->count++] = (struct column){ kind, MIN(width, KEY_WIDTH_MAX) };
+}
+
+static void append_repeated(GString *line, char filler, size_t count)
+{
+	g_string_set_size(line, line->len + count);
+	memset(line->str + line->len - count, filler, count);
+}
+
+/* As in perf, a separator within a name becomes a dot, so that it cannot split the cell. */
+static void append_separated(struct layout *layout, unsigned int index)
+{
+	const char *separator = layout->style->separator;
+
+	if (index)
+		g_string_append(layout->line, separator);
+	if (layout->columns[index].kind < NR_SORT_KEYS)
+		g_string_replace(layout->cell, separator, ".", 0);
+	g_string_append(layout->line, layout->cell->str + strspn(layout->cell->str, " "));
+}
+
+static void append_cell(struct layout *layout, unsigned int index)
+{
+	const struct column *column = &layout->columns[index];
+	size_t padding = column->width - MIN(column->width, cell_width(layout));
+
+	if (layout->style->separator) {
+		append_separated(layout, index);
+		return;
+	}
+	if (index)
+		g_string_append(layout->line, "  ");
+	if (column->kind >= NR_SORT_KEYS)
+		append_repeated(layout->line, ' ', padding);
+	g_string_append(layout->line, layout->cell->str);
+	if (column->kind < NR_SORT_KEYS && index + 1 < layout->count)
+		append_repeated(layout->line, ' ', padding);
+}
+
+static void print_line(struct layout *layout)
+{
+	fputs(g_string_append_c(layout->line, '\n')->str, layout->out);
+}
+
+static void print_headings(struct layout *layout)
+{
+	const struct profile_event *event = layout->event;
+	g_autofree char *name = text_safe(event->name);
+	g_autofree char *unwinding = unwinding_note(&event->unwound);
+
+	fprintf(layout->out, "# Samples: %" PRIu64 " of event '%s'\n", event->selected.samples,
+		name);
+	fprintf(layout->out, "# Event count (approx.): %" PRIu64 "\n", event->whole_period);
+	if (unwinding)
+		fprintf(layout->out, "# %s\n", unwinding);
+	g_string_assign(layout->line, "#\n# ");
+	for (unsigned int i = 0; i < layout->count; i++) {
+		g_string_assign(layout->cell, headings[layout->columns[i].kind]);
+		append_cell(layout, i);
+	}
+	for (unsigned int i = 0; i < layout->count && !layout->style->separator; i++) {
+		g_string_append(layout->line, i ? "  " : "\n# ");
+		append_repeated(layout->line, '.', layout->columns[i].width);
+	}
+	g_string_append(layout->line, "\n#");
+	print_line(layout);
+}
+
+static void print_row(struct layout *layout, struct profile *profile, const struct row *row)
+{
+	const struct tree_style *style = &layout->style->tree;
+
+	g_string_assign(layout->line, layout->style->separator ? "" : "  ");
+	for (unsigned int i = 0; i < layout->count; i++) {
+		format_cell(layout, row, layout->columns[i].kind);
+		append_cell(layout, i);
+	}
+	print_line(layout);
+	if (style->shape != TREE_NONE && layout->event->has_stacks) {
+		g_autoptr(call_tree_t) tree = call_tree_new(profile, row, &style->options);
+
+		call_tree_print(layout->out, tree, layout->event, style);
+	}
+}
+
+static void print_event(FILE *out, struct profile *profile, const struct profile_event *event,
+			const struct profile_style *style)
+{
+	g_autoptr(GString) cell = g_string_new(NULL);
+	g_autoptr(GString) line = g_string_new(NULL);
+	struct layout layout = {
+		.out = out, .event = event, .style = style, .cell = cell, .line = line
+	};
+
+	if (shows_children(profile, event))
+		add_column(&layout, COLUMN_CHILDREN);
+	add_column(&layout, shows_children(profile, event) ? COLUMN_SELF : COLUMN_OVERHEAD);
+	if (style->show_samples)
+		add_column(&layout, COLUMN_SAMPLES);
+	if (style->show_period)
+		add_column(&layout, COLUMN_PERIOD);
+	for (unsigned int i = 0; i < profile->options.sort.count; i++)
+		add_column(&layout, profile->options.sort.keys[i]);
+
+	if (!style->quiet)
+		print_headings(&layout);
+	for (unsigned int i = 0; i < event->rows->len && !ferror(out); i++) {
+		if (!shows_row(event, event->rows->pdata[i], style))
+			break;
+		print_row(&layout, profile, event->rows->pdata[i]);
+	}
+	fputc('\n', out);
+}
+
+void profile_print(FILE *out, struct profile *profile, const struct profile_style *style)
+{
+	for (unsigned int i = 0; i < profile->nr_events; i++) {
+		if (profile->events[i].rows->len)
+			print_event(out, profile, &profile->events[i], style);
+	}
+}
+
+char *unwinding_note(const struct unwind_tally *tally)
+{
+	static const char *const causes[] = {
+		[UNWIND_STACK_TOO_SMALL] =
+			"ran off the copy (raise SIZE in --call-graph dwarf,SIZE)",
+		[UNWIND_NO_INFORMATION] = "met code without unwind information",
+		[UNWIND_TOO_DEEP] = "reached the depth limit",
+		[UNWIND_UNSUPPORTED] = "are of an architecture that perfx cannot unwind",
+	};
+	uint64_t all = tally->stacks;
+	uint64_t cut = stacks_cut_short(tally);
+	GString *note;
+
+	if (!all)
+		return NULL;
+	note = g_string_new(NULL);
+	g_string_printf(note, "Stacks cut short: %s (%s of %s)",
+			format_percent(100.0 * (double)cut / (double)all).text,
+			format_count(cut).text, format_count(all).text);
+	for (size_t end = UNWIND_COMPLETE + 1; end < G_N_ELEMENTS(causes); end++) {
+		if (tally->by_end[end])
+			g_string_append_printf(note, "; %s %s",
+					       format_count(tally->by_end[end]).text, causes[end]);
+	}
+	return g_string_free(note, false);
+}

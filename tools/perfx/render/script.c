@@ -1,0 +1,211 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "render/script.h"
+
+#include "base/clock.h"
+#include "base/text.h"
+
+#define FIELDS_OF_LOCATION (FIELD_IP | FIELD_SYM | FIELD_SYMOFF | FIELD_DSO)
+
+struct script_printer {
+	struct session *session;
+	struct script_style style;
+	/* The longest name among this many events. */
+	size_t name_width;
+	unsigned int events_measured;
+	GString *text, *scratch;
+	struct unwind_tally unwound;
+	struct stack stack;
+};
+
+struct script_printer *script_printer_new(struct session *session, const struct script_style *style)
+{
+	struct script_printer *printer = g_new0(struct script_printer, 1);
+
+	printer->session = session;
+	printer->style = *style;
+	printer->text = g_string_new(NULL);
+	printer->scratch = g_string_new(NULL);
+	return printer;
+}
+
+void script_printer_free(struct script_printer *printer)
+{
+	g_string_free(printer->text, true);
+	g_string_free(printer->scratch, true);
+	g_free(printer);
+}
+
+const struct unwind_tally *script_unwound(const struct script_printer *printer)
+{
+	return &printer->unwound;
+}
+
+static void pad(GString *text, size_t width, size_t used, char filler)
+{
+	for (; used < width; used++)
+		g_string_append_c(text, filler);
+}
+
+/* Several times faster than printf(), and there is one of these for every frame. */
+static inline void append_number(GString *text, uint64_t number, unsigned int base, size_t width,
+				 char filler)
+{
+	char digits[24], *first = digits + sizeof(digits);
+	size_t count;
+
+	do
+		*--first = "0123456789abcdef"[number % base];
+	while (number /= base);
+	count = digits + sizeof(digits) - first;
+	pad(text, width, count, filler);
+	g_string_append_len(text, first, (gssize)count);
+}
+
+static void append_name(GString *text, const char *name, size_t width)
+{
+	pad(text, width, strlen(name), ' ');
+	text_append_safe(text, name);
+}
+
+static unsigned int fields_of(const struct script_style *style, const struct perf_event_attr *attr,
+			      bool with_stack)
+{
+	unsigned int fields = FIELD_COMM | FIELD_TID | FIELD_CPU | FIELD_TIME | FIELD_EVENT;
+
+	fields |= attr->type == PERF_TYPE_TRACEPOINT ? FIELD_TRACE : FIELD_PERIOD;
+	if (attr->type != PERF_TYPE_TRACEPOINT || with_stack)
+		fields |= FIELDS_OF_LOCATION;
+	if (!(attr->sample_type & PERF_SAMPLE_CPU))
+		fields &= ~FIELD_CPU;
+	if (!(attr->sample_type & PERF_SAMPLE_TIME))
+		fields &= ~FIELD_TIME;
+	return (fields & ~style->removed) | style->added;
+}
+
+static void append_task(GString *text, const struct hit *hit, unsigned int fields, bool with_stack)
+{
+	const struct sample *sample = hit->sample;
+
+	if (fields & FIELD_COMM) {
+		append_name(text, hit->task->comm->name, with_stack ? 0 : 16);
+		g_string_append_c(text, ' ');
+	}
+	if (fields & FIELD_PID && fields & FIELD_TID)
+		g_string_append_printf(text, "%7d/%-7d ", sample->pid, sample->tid);
+	else if (fields & (FIELD_PID | FIELD_TID))
+		g_string_append_printf(text, "%7d ",
+				       fields & FIELD_PID ? sample->pid : sample->tid);
+	if (fields & FIELD_CPU)
+		g_string_append_printf(text, "[%03d] ", sample->cpu);
+}
+
+static void append_time(GString *text, uint64_t ns, bool nanoseconds)
+{
+	append_number(text, ns / NS_PER_S, 10, 5, ' ');
+	g_string_append_c(text, '.');
+	append_number(text, ns % NS_PER_S / (nanoseconds ? 1 : NS_PER_US), 10, nanoseconds ? 9 : 6,
+		      '0');
+	g_string_append(text, ": ");
+}
+
+static void append_event(struct script_printer *printer, const struct recorded_event *event)
+{
+	struct session *session = printer->session;
+
+	while (printer->events_measured < session->recording->events->len) {
+		const struct recorded_event *next =
+			recording_event(session->recording, printer->events_measured++);
+
+		printer->name_width =
+			MAX(printer->name_width, strlen(session_event_name(session, next)));
+	}
+	append_name(printer->text, session_event_name(session, event), printer->name_width);
+	g_string_append(printer->text, ": ");
+}
+
+/* In a stack, perf gives addresses as offsets in their objects. */
+static void append_location(GString *text, struct address_space *space, uint64_t address,
+			    unsigned int fields, bool in_stack)
+{
+	struct location location = address_space_locate(space, address);
+	const struct symbol *symbol = location.symbol;
+
+	append_number(text, in_stack ? location.object_offset : address, 16, 16, ' ');
+	if (fields & FIELD_SYM) {
+		g_string_append_c(text, ' ');
+		text_append_safe(text, symbol->known ? symbol->name : "[unknown]");
+	}
+	if (fields & FIELD_SYM && fields & FIELD_SYMOFF && symbol->known) {
+		g_string_append(text, "+0x");
+		append_number(text, location.symbol_offset, 16, 0, ' ');
+	}
+	if (fields & FIELD_DSO) {
+		g_string_append(text, " (");
+		text_append_safe(text, symbol->object->path);
+		g_string_append_c(text, ')');
+	}
+}
+
+static void append_stack(struct script_printer *printer, const struct hit *hit, unsigned int fields)
+{
+	struct stack *stack = &printer->stack;
+
+	stack_fill(stack, printer->session, hit, printer->style.max_depth, &printer->unwound);
+	/* Tools drop a sample that has no frames, although its own address is known. */
+	if (!stack->depth) {
+		stack->spaces[0] = session_space(printer->session, hit, hit->sample->cpumode);
+		stack->addresses[stack->depth++] = hit->sample->ip;
+	}
+	for (size_t i = 0; i < stack->depth; i++) {
+		g_string_append(printer->text, "\n\t");
+		append_location(printer->text, stack->spaces[i], stack->addresses[i], fields, true);
+	}
+	g_string_append_c(printer->text, '\n');
+}
+
+static void append_details(struct script_printer *printer, const struct hit *hit,
+			   unsigned int fields)
+{
+	GString *text = printer->text;
+
+	if (fields & FIELD_PERIOD) {
+		append_number(text, hit->period, 10, 10, ' ');
+		g_string_append_c(text, ' ');
+	}
+	if (fields & FIELD_EVENT)
+		append_event(printer, hit->event);
+	if (fields & FIELD_TRACE) {
+		session_append_trace(printer->session, hit, g_string_truncate(printer->scratch, 0));
+		text_append_safe(text, printer->scratch->str);
+	}
+	if (fields & FIELD_ADDR)
+		append_number(text, hit->sample->addr, 16, 16, ' ');
+	if (fields & FIELD_CGROUP) {
+		g_string_append_c(text, ' ');
+		text_append_safe(text, session_cgroup(printer->session, hit->sample->cgroup)
+					       ?: "unknown");
+	}
+}
+
+void script_print(struct script_printer *printer, const struct hit *hit, FILE *out)
+{
+	const struct sample *sample = hit->sample;
+	bool with_stack = attr_has_stacks(hit->attr) && !printer->style.hide_stacks;
+	unsigned int fields = fields_of(&printer->style, &hit->event->attr, with_stack);
+	GString *text = g_string_truncate(printer->text, 0);
+
+	with_stack = with_stack && fields & FIELD_IP;
+	append_task(text, hit, fields, with_stack);
+	if (fields & FIELD_TIME)
+		append_time(text, sample->time, printer->style.nanoseconds);
+	append_details(printer, hit, fields);
+	if (with_stack) {
+		append_stack(printer, hit, fields);
+	} else if (fields & FIELD_IP) {
+		g_string_append_c(text, ' ');
+		append_location(text, session_space(printer->session, hit, sample->cpumode),
+				sample->ip, fields, false);
+	}
+	g_string_append_c(text, '\n');
+	fwrite(text->str, 1, text->len, out);
+}

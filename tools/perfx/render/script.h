@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Samples as 'perf script' prints them, byte for byte, so that flame-graph tools take them. */
+#ifndef PERFX_RENDER_SCRIPT_H
+#define PERFX_RENDER_SCRIPT_H
+
+#include <stdio.h>
+
+#include "analysis/stack.h"
+
+enum script_field {
+	FIELD_COMM = 1 << 0,
+	FIELD_PID = 1 << 1,
+	FIELD_TID = 1 << 2,
+	FIELD_CPU = 1 << 3,
+	FIELD_TIME = 1 << 4,
+	FIELD_PERIOD = 1 << 5,
+	FIELD_EVENT = 1 << 6,
+	FIELD_TRACE = 1 << 7,
+	FIELD_ADDR = 1 << 8,
+	FIELD_CGROUP = 1 << 9,
+	FIELD_IP = 1 << 10,
+	FIELD_SYM = 1 << 11,
+	FIELD_SYMOFF = 1 << 12,
+	FIELD_DSO = 1 << 13,
+};
+
+/* In the order of the bits. */
+#define SCRIPT_FIELD_NAMES "comm,pid,tid,cpu,time,period,event,trace,addr,cgroup,ip,sym,symoff,dso"
+
+struct script_style {
+	/* Changes to each event's default fields. */
+	unsigned int added, removed;
+	bool nanoseconds;
+	bool hide_stacks;
+	uint64_t max_depth;
+};
+
+typedef struct script_printer script_printer_t;
+
+struct script_printer *script_printer_new(struct session *session,
+					  const struct script_style *style);
+void script_printer_free(struct script_printer *printer);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(script_printer_t, script_printer_free)
+
+void script_print(struct script_printer *printer, const struct hit *hit, FILE *out);
+
+const struct unwind_tally *script_unwound(const struct script_printer *printer);
+
+#endif
