@@ -60,6 +60,7 @@ KIND_VARIANT(install);
 KIND_VARIANT(page_fault);
 KIND_VARIANT(switch_event);
 KIND_VARIANT(tracepoint);
+KIND_VARIANT(wakee);
 KIND_VARIANT(sys_enter);
 KIND_VARIANT(sys_exit);
 KIND_VARIANT(kprobe);

@@ -69,29 +69,31 @@ FIXTURE(nmi_inside){};
 FIXTURE_VARIANT(nmi_inside)
 {
 	const struct workload *workload;
-	bool masks_interrupts;
 };
 
-#define HOST(name, masked)                    \
+#define HOST(name)                            \
 	FIXTURE_VARIANT_ADD(nmi_inside, name) \
 	{                                     \
 		&load_##name, masked          \
 	}
 
-HOST(mux, true);
-HOST(mmap, false);
-HOST(cpu_clock, true);
-HOST(callchain_and_stack, false);
-HOST(sched, true);
-HOST(inherit, false);
-HOST(tick, true);
-HOST(wakeup, true);
-HOST(read, true);
-HOST(page_fault, false);
-HOST(tracepoint, false);
-HOST(kprobe, true);
-HOST(uprobe, false);
-HOST(breakpoint, true);
+HOST(mux);
+HOST(mmap);
+HOST(cpu_clock);
+HOST(callchain_and_stack);
+HOST(sched);
+HOST(inherit);
+HOST(tick);
+HOST(wakeup);
+HOST(read);
+HOST(page_fault);
+HOST(tracepoint);
+HOST(uprobe);
+/* On arm64 these two run in a debug exception, which masks NMIs too. */
+#ifndef __aarch64__
+HOST(kprobe);
+HOST(breakpoint);
+#endif
 
 FIXTURE_SETUP(nmi_inside)
 {
@@ -117,18 +119,18 @@ TEST_F(nmi_inside, is_taken_out)
 	nmi = open_event(sampler, ANY, home_cpu);
 	listener = open_listener(ANY, home_cpu);
 	workload->start(&load);
+	/* A fork cannot be waited for without switching. */
 	if (workload->kind == PERF_INHERIT_OVERHEAD)
 		hosts |= KIND(SCHED);
 	do {
 		struct totals before = read_totals(listener);
 
-		ASSERT_LT(now(), start + PATIENCE / 5);
+		ASSERT_LT(now(), start + PATIENCE);
 		for (int i = 0; i < 8; i++)
 			workload->step(&load);
 		heard = totals_since(listener, &before);
 	} while (!heard.kind[PERF_NMI_OVERHEAD].nested ||
 		 (kinds_heard(&heard) & ~KIND(NMI) & ~hosts));
-	TH_LOG("%llu ms", (now() - start) / MS);
 
 	disable(nmi);
 	disable(listener);

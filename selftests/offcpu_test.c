@@ -49,16 +49,17 @@ static void unblock(struct blocker *blocker)
 	must(!pthread_join(blocker->thread, NULL));
 }
 
+/* Not from /proc/PID/stat, which waits for an exec to end. */
 static bool is_blocked(pid_t task)
 {
-	char path[32], state = 0;
-	FILE *file;
+	char path[32], status[256] = "";
+	int fd;
 
-	snprintf(path, sizeof(path), "/proc/%d/stat", task);
-	file = fopen(path, "r");
-	must(file && fscanf(file, "%*d (%*[^)]) %c", &state) == 1);
-	fclose(file);
-	return state == 'D';
+	snprintf(path, sizeof(path), "/proc/%d/status", task);
+	fd = open(path, O_RDONLY);
+	must(read(fd, status, sizeof(status) - 1) > 0);
+	close(fd);
+	return strstr(status, "State:\tD");
 }
 
 static void just_fork(void)

@@ -100,6 +100,21 @@ TEST(hearing_follows_enable_and_disable_but_not_reset)
 	}
 }
 
+TEST(a_listener_that_disables_itself_hears_no_more)
+{
+	struct perf_event_attr attr = listening(mark_attr());
+	int listener;
+
+	attr.disabled = attr.sample_period = 1;
+	listener = open_event(attr, SELF, ANY);
+	watch_marks();
+	ASSERT_EQ(0, ioctl(listener, PERF_EVENT_IOC_REFRESH, 100));
+	mark(100);
+	nap(MS);
+	mark(1000);
+	EXPECT_BETWEEN(99, marks_heard(listener), 100);
+}
+
 TEST(a_listener_hears_without_a_counter)
 {
 	struct perf_event_attr attr = listening(cycles_attr(0));
@@ -278,4 +293,25 @@ TEST(cgroup_switches_are_counted)
 	heard = totals_since(listener, &before);
 	made = event_count(switches) - made;
 	EXPECT_BETWEEN(40, heard.kind[PERF_SCHED_OVERHEAD].count, made);
+}
+
+TEST(moving_a_running_task_switches_its_cgroups_events)
+{
+	struct totals before, heard;
+	__u64 switches;
+	int listener;
+
+	REQUIRE_CGROUPS();
+	must(try_open(dummy_attr(), cgroup_open("target"), home_cpu, -1, PERF_FLAG_PID_CGROUP) >=
+	     0);
+	listener = open_listener(ANY, home_cpu);
+	cgroup_enter("", 0);
+
+	switches = operations(&load_sched, NULL);
+	before = read_totals(listener);
+	for (int i = 0; i < 20; i++)
+		cgroup_enter(i % 2 ? "" : "target", 0);
+	heard = totals_since(listener, &before);
+	switches = operations(&load_sched, NULL) - switches;
+	EXPECT_BETWEEN(20, heard.kind[PERF_SCHED_OVERHEAD].count, 20 + switches);
 }

@@ -16,4 +16,7 @@ stress: ## race listeners on the debug kernel for 30 minutes; STRESS_SEED=, STRE
 stress-short: ## the same for 40 seconds
 	@selftests/run-stress 40 $(STRESS_SEED)
 
-.PHONY: selftests stress stress-short
+knockout: ## take out each of the kernel's hooks in turn, and see a kselftest fail
+	@selftests/knockout
+
+.PHONY: selftests stress stress-short knockout

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "workload.h"
 
+#include <stdint.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 static int to_partner[2], from_partner[2];
@@ -21,7 +23,7 @@ void fork_and_reap(struct load *load __attribute__((unused)))
 }
 
 /* A process on the same CPU, which echoes until the caller exits. */
-void start_partner(void)
+pid_t start_partner(void)
 {
 	pid_t partner;
 	char byte;
@@ -30,7 +32,7 @@ void start_partner(void)
 	partner = fork();
 	must(partner >= 0);
 	if (partner)
-		return;
+		return partner;
 	close(to_partner[1]);
 	while (read(to_partner[0], &byte, 1) == 1)
 		must(write(from_partner[1], &byte, 1) == 1);
@@ -68,4 +70,22 @@ __u64 count_calls(struct load *load, const char *kernel_function)
 	if (!load->witness)
 		load->witness = open_event(kprobe_attr(kernel_function), SELF, ANY);
 	return event_count(load->witness);
+}
+
+int load_idle_program(enum bpf_prog_type type)
+{
+	static const struct bpf_insn return_zero[] = {
+		{ .code = BPF_ALU64 | BPF_MOV | BPF_K },
+		{ .code = BPF_JMP | BPF_EXIT },
+	};
+	static union bpf_attr attr;
+	int fd;
+
+	attr.prog_type = type;
+	attr.insns = (uintptr_t)return_zero;
+	attr.insn_cnt = 2;
+	attr.license = (uintptr_t) "GPL";
+	fd = syscall(SYS_bpf, BPF_PROG_LOAD, &attr, sizeof(attr));
+	must(fd >= 0);
+	return fd;
 }

@@ -3,6 +3,8 @@
 #ifndef SELFTESTS_WORKLOAD_H
 #define SELFTESTS_WORKLOAD_H
 
+#include <linux/bpf.h>
+
 #include "listener.h"
 
 struct load {
@@ -35,11 +37,12 @@ static inline __u64 operations(const struct workload *workload, struct load *loa
 /* Steps and counts that several workloads share. */
 void rename_self(struct load *load);
 void fork_and_reap(struct load *load);
-void start_partner(void);
+pid_t start_partner(void);
 void visit_partner(struct load *load);
 void start_with_ring(struct load *load, struct perf_event_attr attr);
 __u64 count_records(struct load *load);
 __u64 count_calls(struct load *load, const char *kernel_function);
+int load_idle_program(enum bpf_prog_type type); /* one that returns 0 */
 
 extern const struct workload load_nmi, load_mux, load_cpu_clock, load_task_clock, load_tick,
 	load_callchain, load_user_stack, load_callchain_and_stack;
@@ -47,7 +50,8 @@ extern const struct workload load_mmap, load_comm, load_fork_record, load_namesp
 	load_cgroup_record, load_switch_record, load_ksymbol, load_bpf;
 extern const struct workload load_sched, load_inherit, load_wakeup, load_sigtrap, load_refresh,
 	load_read, load_toggle, load_install;
-extern const struct workload load_page_fault, load_switch_event, load_tracepoint, load_sys_enter,
-	load_sys_exit, load_kprobe, load_kretprobe, load_uprobe, load_uretprobe, load_breakpoint;
+extern const struct workload load_page_fault, load_switch_event, load_tracepoint, load_wakee,
+	load_sys_enter, load_sys_exit, load_kprobe, load_kretprobe, load_uprobe, load_uretprobe,
+	load_breakpoint;
 
 #endif

@@ -120,3 +120,17 @@ PROBE_WORKLOAD(kretprobe, KPROBE, null_seek_attr(RETPROBE), seek_null);
 PROBE_WORKLOAD(uprobe, UPROBE, uprobe_attr(0), write_watched);
 PROBE_WORKLOAD(uretprobe, UPROBE, uprobe_attr(RETPROBE), write_watched);
 PROBE_WORKLOAD(breakpoint, BREAKPOINT, watchpoint_attr(), write_watched);
+
+/* This tracepoint is also delivered to the events of the task that is woken. */
+static void start_wakee(struct load *load)
+{
+	load->fd = open_event(tracepoint_attr("sched/sched_wakeup"), start_partner(), ANY);
+}
+
+const struct workload load_wakee = {
+	.kind = PERF_TRACEPOINT_OVERHEAD,
+	.cpu_only = true,
+	.start = start_wakee,
+	.step = visit_partner,
+	.count = count_hits,
+};

@@ -3,13 +3,9 @@
 #include "workload.h"
 
 #include <fcntl.h>
-#include <linux/bpf.h>
 #include <sched.h>
-#include <stdint.h>
-#include <stdio.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #define SIDEBAND_WORKLOAD(name, flag, action, ...)                                             \
@@ -49,18 +45,7 @@ static void make_cgroup(struct load *load __attribute__((unused)))
 /* The program stays loaded, since the kernel may unload it from another task. */
 static void load_program(struct load *load __attribute__((unused)))
 {
-	const struct bpf_insn return_zero[] = {
-		{ .code = BPF_ALU64 | BPF_MOV | BPF_K },
-		{ .code = BPF_JMP | BPF_EXIT },
-	};
-	static union bpf_attr attr;
-
-	attr.prog_type = BPF_PROG_TYPE_KPROBE;
-	attr.insns = (uintptr_t)return_zero;
-	attr.insn_cnt = 2;
-	attr.license = (uintptr_t) "GPL";
-	must(syscall(SYS_bpf, BPF_PROG_LOAD, &attr, sizeof(attr)) >= 0);
-	attr.insns = 0;
+	load_idle_program(BPF_PROG_TYPE_KPROBE);
 }
 
 SIDEBAND_WORKLOAD(mmap, mmap, map_code, .also = KIND(DEFERRED));
