@@ -170,7 +170,7 @@ static bool only_uncore(const GPtrArray *events)
 		if (!((const struct event *)events->pdata[i])->uncore)
 			return false;
 	}
-	return true;
+	return events->len;
 }
 
 bool selection_settle(struct selection *selection, const char *default_events, char **command,

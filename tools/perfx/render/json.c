@@ -73,6 +73,22 @@ void json_add_string(json_object *parent, const char *key, const char *value)
 	json_add(parent, key, valid ? json_object_new_string(valid) : NULL);
 }
 
+void json_add_summary(json_object *parent, const char *key, const struct summary *summary,
+		      double factor)
+{
+	json_object *object = json_add_object(parent, key);
+
+	json_add_u64(object, "count", summary->count);
+	json_add_double(object, "mean", summary->mean * factor);
+	json_add_double(object, "deviation", summary->deviation * factor);
+	json_add_double(object, "mean_error", summary->mean_error * factor);
+	json_add_double(object, "median", summary->median * factor);
+	json_add_double(object, "mad", summary->mad * factor);
+	json_add_double(object, "min", summary->min * factor);
+	json_add_double(object, "p95", summary->p95 * factor);
+	json_add_double(object, "max", summary->max * factor);
+}
+
 static void print(json_object *value, int flags, FILE *out)
 {
 	fputs(json_object_to_json_string_ext(value, flags | JSON_C_TO_STRING_NOSLASHESCAPE), out);

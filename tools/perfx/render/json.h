@@ -12,6 +12,8 @@
 #include <stdint.h>
 #include <stdio.h>
 
+#include "base/stats.h"
+
 /* Rises only if a field changes its meaning or goes away. */
 #define JSON_SCHEMA 1
 
@@ -34,6 +36,10 @@ void json_add_known(json_object *parent, const char *key, bool known, uint64_t v
 void json_add_double(json_object *parent, const char *key, double value);
 /* NULL is null. Bytes that are not UTF-8 become U+FFFD, in keys too. */
 void json_add_string(json_object *parent, const char *key, const char *value);
+
+/* An object with each of its figures, times @factor. */
+void json_add_summary(json_object *parent, const char *key, const struct summary *summary,
+		      double factor);
 
 /* Indented, or on one line; both end with a newline. */
 void json_print(json_object *value, FILE *out);

@@ -1,0 +1,129 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The figure beside a count: its ratio to another count, or to time. */
+#include "analysis/counts.h"
+
+#include <math.h>
+
+#include "base/clock.h"
+#include "events/generic.h"
+
+#define HARDWARE(over, under) PERF_TYPE_HARDWARE, PERF_COUNT_HW_##over, PERF_COUNT_HW_##under
+#define MISSES(cache) \
+	PERF_TYPE_HW_CACHE, CACHE_CONFIG(cache, READ, MISS), CACHE_CONFIG(cache, READ, ACCESS)
+
+static const struct ratio {
+	uint32_t type;
+	uint64_t over, under;
+	bool percent;
+	const char *unit;
+} ratios[] = {
+	{ HARDWARE(INSTRUCTIONS, CPU_CYCLES), false, "insn per cycle" },
+	{ HARDWARE(BRANCH_MISSES, BRANCH_INSTRUCTIONS), true, "of all branches" },
+	{ HARDWARE(CACHE_MISSES, CACHE_REFERENCES), true, "of all cache refs" },
+	{ HARDWARE(STALLED_CYCLES_FRONTEND, CPU_CYCLES), true, "frontend cycles idle" },
+	{ HARDWARE(STALLED_CYCLES_BACKEND, CPU_CYCLES), true, "backend cycles idle" },
+	{ MISSES(L1D), true, "of all L1-dcache accesses" },
+	{ MISSES(L1I), true, "of all L1-icache accesses" },
+	{ MISSES(LL), true, "of all LL-cache accesses" },
+	{ MISSES(DTLB), true, "of all dTLB cache accesses" },
+	{ MISSES(ITLB), true, "of all iTLB cache accesses" },
+};
+
+/* An event's divisors, as indices, or -1. */
+struct partners {
+	const struct ratio *ratio;
+	int under, clock;
+};
+
+/* instructions:u over cycles:k would mean nothing. */
+static bool count_alike(const struct event *a, const struct event *b)
+{
+	return a->attr.exclude_user == b->attr.exclude_user &&
+	       a->attr.exclude_kernel == b->attr.exclude_kernel &&
+	       a->attr.exclude_idle == b->attr.exclude_idle &&
+	       a->attr.exclude_host == b->attr.exclude_host && !g_strcmp0(a->pmu, b->pmu);
+}
+
+static struct partners find_partners(const GPtrArray *events, const struct event *event)
+{
+	struct partners partners = { NULL, -1, -1 };
+	const struct ratio *ratio = NULL;
+
+	for (size_t i = 0; i < G_N_ELEMENTS(ratios); i++) {
+		if (event_is(&event->attr, ratios[i].type, ratios[i].over))
+			ratio = &ratios[i];
+	}
+	for (unsigned int i = 0; i < events->len && (ratio || partners.clock < 0); i++) {
+		const struct event *other = events->pdata[i];
+
+		if (g_strcmp0(other->cgroup, event->cgroup) != 0)
+			continue;
+		if (partners.clock < 0 && event_is_clock(&other->attr))
+			partners.clock = (int)i;
+		/* A member of the same group ran at the same times, and so is the better match. */
+		if (ratio && event_is(&other->attr, ratio->type, ratio->under) &&
+		    count_alike(event, other) &&
+		    (partners.under < 0 || other->leader == event->leader))
+			partners.under = (int)i;
+	}
+	partners.ratio = ratio;
+	return partners;
+}
+
+/* NAN unless it can divide. */
+static double divisor(const struct sheet *sheet, const struct count_row *row, int index)
+{
+	const struct count_row *other =
+		index < 0 ? NULL : sheet_row(sheet, (unsigned int)index, row->place.key);
+
+	return other && other->counts.mean > 0 ? other->counts.mean : NAN;
+}
+
+static void set_metric(struct count_row *row, double value, const char *unit)
+{
+	row->metric = isfinite(value) ? value : NAN;
+	row->metric_unit = isfinite(value) ? unit : NULL;
+}
+
+static void set_rate(struct count_row *row, double per_second)
+{
+	static const char *const units[] = { "/sec", "K/sec", "M/sec", "G/sec" };
+	size_t unit = 0;
+
+	for (; per_second >= 1000 && unit + 1 < G_N_ELEMENTS(units); unit++)
+		per_second /= 1000;
+	set_metric(row, per_second, units[unit]);
+}
+
+static void derive(const struct sheet *sheet, struct count_row *row,
+		   const struct partners *partners)
+{
+	const struct perf_event_attr *attr = &row->event->attr;
+	double count = row->counts.mean, under = divisor(sheet, row, partners->under);
+	double clock_ns = divisor(sheet, row, partners->clock);
+
+	if (event_is_clock(attr)) {
+		set_metric(row, count / sheet->elapsed.mean, "CPUs utilized");
+	} else if (!isnan(under)) {
+		row->metric_is_percent = partners->ratio->percent;
+		set_metric(row, (row->metric_is_percent ? 100 : 1) * count / under,
+			   partners->ratio->unit);
+	} else if (event_is(attr, PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES)) {
+		set_metric(row, count / clock_ns, "GHz");
+	} else if (!row->event->unit && !row->event->tool) {
+		set_rate(row, count / clock_ns * NS_PER_S);
+	}
+}
+
+void sheet_derive_metrics(struct sheet *sheet, const GPtrArray *events)
+{
+	g_autofree struct partners *partners = g_new(struct partners, events->len);
+
+	for (unsigned int i = 0; i < events->len; i++)
+		partners[i] = find_partners(events, events->pdata[i]);
+	for (unsigned int i = 0; i < sheet->rows->len; i++) {
+		struct count_row *row = sheet->rows->pdata[i];
+
+		derive(sheet, row, &partners[row->index]);
+	}
+}

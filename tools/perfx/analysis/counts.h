@@ -1,0 +1,98 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A sheet turns the readings of counters, over one or more runs, into rows of scaled counts. */
+#ifndef PERFX_ANALYSIS_COUNTS_H
+#define PERFX_ANALYSIS_COUNTS_H
+
+#include "base/stats.h"
+#include "events/event.h"
+
+enum count_split {
+	SPLIT_NONE,
+	SPLIT_CPU,
+	SPLIT_CORE,
+	SPLIT_DIE,
+	SPLIT_SOCKET,
+	SPLIT_THREAD,
+};
+
+/* What a row stands for, under a split. */
+struct count_place {
+	/* Tells places apart, and orders them. */
+	uint64_t key;
+	/* "CPU3", "S0-D0-C1", "bash-123" */
+	char label[40];
+};
+
+struct reading {
+	uint64_t value, enabled_ns, running_ns;
+	/* Bound to some CPUs while its task may run on others, so scaling would inflate it. */
+	bool confined;
+	/* The first counter of its CPU in this row: a CPU that comes back has several. */
+	bool new_cpu;
+};
+
+enum count_status {
+	COUNT_COUNTED,
+	COUNT_NOT_COUNTED,
+	COUNT_NOT_SUPPORTED,
+};
+
+struct count_row {
+	const struct event *event;
+	unsigned int index;
+	struct count_place place;
+	unsigned int nr_cpus;
+
+	/* The rest is valid after sheet_finish(). */
+	enum count_status status;
+	/* Unless it was counted. */
+	const char *reason;
+	/* Of the runs in which it was counted, before event->scale. */
+	struct summary counts;
+	/* Means over all runs. */
+	double raw, enabled_ns, running_ns;
+	/* NAN if it was never enabled. */
+	double running_percent;
+	bool scaled;
+	/* NAN and NULL if there is none. */
+	double metric;
+	const char *metric_unit;
+	bool metric_is_percent;
+};
+
+/* In nanoseconds; NAN if unknown. */
+struct run_times {
+	double elapsed, user, system;
+};
+
+struct sheet {
+	enum count_split split;
+	/* Give counts as they were read, however little their counters ran. */
+	bool no_scale;
+	bool has_cgroups;
+	unsigned int runs;
+	/* After sheet_finish(): struct count_row *, in the order to show them. */
+	GPtrArray *rows;
+	struct summary elapsed, user, system;
+	struct sheet_state *state;
+};
+
+/* Copies @events, which have been opened. */
+struct sheet *sheet_new(const GPtrArray *events, enum count_split split, bool no_scale);
+/* Adds one counter of the event at @index to the current run. */
+void sheet_add(struct sheet *sheet, unsigned int index, const struct count_place *place,
+	       const struct reading *reading);
+void sheet_end_run(struct sheet *sheet, const struct run_times *times);
+/* Once, after the last run. */
+void sheet_finish(struct sheet *sheet);
+/* NULL if the event at @index has no row there. */
+const struct count_row *sheet_row(const struct sheet *sheet, unsigned int index, uint64_t place);
+void sheet_free(struct sheet *sheet);
+
+/* For sheet_finish(): gives each row its metric, such as instructions per cycle. */
+void sheet_derive_metrics(struct sheet *sheet, const GPtrArray *events);
+
+typedef struct sheet sheet_t;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(sheet_t, sheet_free)
+
+#endif

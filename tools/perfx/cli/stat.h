@@ -1,0 +1,60 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The parts of perfx stat: its options, its runs, its readings and its output. */
+#ifndef PERFX_CLI_STAT_H
+#define PERFX_CLI_STAT_H
+
+#include "capture/counters.h"
+#include "cli/selection.h"
+#include "ledger/bill.h"
+#include "render/counts.h"
+
+struct stat_options {
+	struct selection selection;
+	/* Empty if there is none. */
+	char **command;
+	enum count_split split;
+	bool scale, show_overhead, quiet, summary;
+	/* 0 repeats until a signal. */
+	uint64_t runs;
+	uint64_t interval_ns, max_intervals;
+
+	/* Its stream is not open yet. */
+	struct counts_style style;
+	const char *path;
+	bool append;
+	uint64_t log_fd;
+};
+
+/* Runs, measures and prints. Returns the exit status. */
+int stat_run(const struct stat_options *options);
+
+/* The counters of one run as last read, and as they were when the last interval ended. */
+typedef struct readings readings_t;
+
+struct readings *readings_new(const struct counters *counters, enum count_split split);
+/* Notes where new counters are, while their CPU or thread is still there to be asked. */
+void readings_adopt(struct readings *readings);
+bool readings_take(struct readings *readings, GError **error);
+/* Each of these two ends a run of @sheet. */
+void readings_give_interval(struct readings *readings, struct sheet *sheet, uint64_t elapsed_ns);
+void readings_give_total(const struct readings *readings, struct sheet *sheet,
+			 const struct run_times *times);
+void readings_free(struct readings *readings);
+
+typedef struct stat_output stat_output_t;
+
+struct stat_output *stat_output_new(const struct stat_options *options);
+/* Not before set-up has succeeded, so that a failure leaves an earlier file alone. */
+bool stat_output_open(struct stat_output *output, GError **error);
+/* Says it once, in a way that does not spoil what programs read from the same stream. */
+void stat_output_note(struct stat_output *output, const char *format, ...) G_GNUC_PRINTF(2, 3);
+bool stat_output_interval(struct stat_output *output, const struct sheet *sheet, uint64_t at_ns,
+			  GError **error);
+/* @bill may be NULL. */
+bool stat_output_end(struct stat_output *output, const struct sheet *sheet, const struct bill *bill,
+		     bool complete, GError **error);
+void stat_output_free(struct stat_output *output);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(stat_output_t, stat_output_free)
+
+#endif

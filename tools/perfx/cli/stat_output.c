@@ -1,0 +1,226 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "cli/stat.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "render/bill.h"
+#include "render/message.h"
+
+struct stat_output {
+	const struct stat_options *options;
+	struct counts_style style;
+	GPtrArray *notes;
+	/* For the document layout. */
+	json_object *intervals;
+	bool has_heading;
+};
+
+struct stat_output *stat_output_new(const struct stat_options *options)
+{
+	struct stat_output *output = g_new0(struct stat_output, 1);
+
+	output->options = options;
+	output->style = options->style;
+	output->notes = g_ptr_array_new_with_free_func(g_free);
+	output->intervals = json_object_new_array();
+	return output;
+}
+
+static bool goes_to_stderr(const struct stat_options *options)
+{
+	return !options->path && options->log_fd == STDERR_FILENO;
+}
+
+static bool goes_to_file(const struct stat_options *options)
+{
+	return options->path && strcmp(options->path, "-") != 0;
+}
+
+static bool fail_writing(const struct stat_options *options, GError **error)
+{
+	if (goes_to_file(options))
+		return fail_errno(error, "cannot write '%s'", options->path);
+	return fail_errno(error, "cannot write to descriptor %d",
+			  options->path ? STDOUT_FILENO : (int)options->log_fd);
+}
+
+/* A stream of our own is buffered, so that the workload's output cannot split a line. */
+static FILE *open_stream(const struct stat_options *options)
+{
+	int fd;
+
+	if (goes_to_file(options))
+		return fopen(options->path, options->append ? "ae" : "we");
+	fd = fcntl(options->path ? STDOUT_FILENO : (int)options->log_fd, F_DUPFD_CLOEXEC, 0);
+	return fd < 0 ? NULL : fdopen(fd, "w");
+}
+
+bool stat_output_open(struct stat_output *output, GError **error)
+{
+	enum counts_layout layout = output->style.layout;
+	time_t now = time(NULL);
+	char date[32];
+
+	if (output->style.out)
+		return true;
+	output->style.out = open_stream(output->options);
+	if (!output->style.out)
+		return fail_writing(output->options, error);
+	if (goes_to_file(output->options) && (layout == LAYOUT_TEXT || layout == LAYOUT_SEPARATED))
+		fprintf(output->style.out, "# started on %s\n", ctime_r(&now, date));
+	return true;
+}
+
+void stat_output_note(struct stat_output *output, const char *format, ...)
+{
+	g_autofree char *note = NULL;
+	va_list args;
+
+	va_start(args, format);
+	note = g_strdup_vprintf(format, args);
+	va_end(args);
+	if (g_ptr_array_find_with_equal_func(output->notes, note, g_str_equal, NULL))
+		return;
+	g_ptr_array_add(output->notes, g_strdup(note));
+	if (output->options->quiet)
+		return;
+	if (output->style.layout == LAYOUT_TEXT || !goes_to_stderr(output->options)) {
+		say_note("%s", note);
+	} else if (output->style.layout == LAYOUT_SEPARATED) {
+		g_autofree char *safe = text_safe(note);
+
+		fprintf(stderr, "# %s\n", safe);
+	} else if (output->style.layout == LAYOUT_JSON_LINES) {
+		g_autoptr(json_object) line = json_object_new_object();
+
+		json_add_string(line, "note", note);
+		json_print_line(line, stderr);
+	}
+}
+
+static bool flush(struct stat_output *output, GError **error)
+{
+	return (!fflush(output->style.out) && !ferror(output->style.out)) ||
+	       fail_writing(output->options, error);
+}
+
+bool stat_output_interval(struct stat_output *output, const struct sheet *sheet, uint64_t at_ns,
+			  GError **error)
+{
+	if (output->options->quiet)
+		return true;
+	if (output->style.layout == LAYOUT_DOCUMENT) {
+		json_object *interval = json_add_object(output->intervals, NULL);
+
+		json_add_u64(interval, "time_ns", at_ns);
+		counts_add_json(interval, sheet);
+		return true;
+	}
+	if (output->style.layout == LAYOUT_TEXT && !output->has_heading)
+		counts_print_interval_heading(&output->style, sheet->split);
+	output->has_heading = true;
+	counts_print_rows(&output->style, sheet, (double)at_ns);
+	return flush(output, error);
+}
+
+/* In perf's words, as scripts look for them. */
+static char *subject_of(const struct stat_options *options)
+{
+	const struct target *target = &options->selection.target;
+	g_autofree char *text = target_describe(target);
+
+	if (target_is_cpus(target) && !target->cpus)
+		return g_strdup("'system wide'");
+	if (text)
+		return g_steal_pointer(&text);
+	text = g_strjoinv(" ", options->command);
+	return g_strdup_printf("'%s'", text);
+}
+
+static void print_document(struct stat_output *output, const struct sheet *sheet,
+			   const struct bill *bill, bool complete)
+{
+	g_autoptr(json_object) document = json_document();
+	json_object *notes;
+
+	json_add_bool(document, "complete", complete);
+	json_add_int(document, "samples", 0);
+	json_add_int(document, "runs", sheet->runs);
+	counts_add_json(document, sheet);
+	if (output->options->interval_ns)
+		json_add(document, "intervals", json_object_get(output->intervals));
+	notes = json_add_array(document, "notes");
+	for (unsigned int i = 0; i < output->notes->len; i++)
+		json_add_string(notes, NULL, output->notes->pdata[i]);
+	if (bill)
+		json_add(document, "overhead", bill_json(bill));
+	json_print(document, output->style.out);
+}
+
+static void print_bill_as_comments(FILE *out, const struct bill *bill)
+{
+	char *text = NULL;
+	size_t size = 0;
+	FILE *memory = open_memstream(&text, &size);
+
+	if (!memory)
+		return;
+	bill_print(memory, bill);
+	fclose(memory);
+	for (char *rest = g_strchomp(text), *line; (line = strsep(&rest, "\n"));)
+		fprintf(out, "#%s%s\n", *line ? " " : "", line);
+	free(text);
+}
+
+static void print_bill(const struct counts_style *style, const struct bill *bill)
+{
+	if (style->layout == LAYOUT_JSON_LINES) {
+		g_autoptr(json_object) line = json_object_new_object();
+
+		json_add(line, "overhead", bill_json(bill));
+		json_print_line(line, style->out);
+	} else if (style->layout == LAYOUT_SEPARATED) {
+		print_bill_as_comments(style->out, bill);
+	} else {
+		bill_print(style->out, bill);
+	}
+}
+
+bool stat_output_end(struct stat_output *output, const struct sheet *sheet, const struct bill *bill,
+		     bool complete, GError **error)
+{
+	const struct stat_options *options = output->options;
+	bool wants_totals = !options->interval_ns || options->summary;
+	g_autofree char *subject = subject_of(options);
+
+	if (options->quiet)
+		return true;
+	if (output->style.layout == LAYOUT_DOCUMENT) {
+		print_document(output, sheet, bill, complete);
+		return flush(output, error);
+	}
+	if (wants_totals && output->style.layout == LAYOUT_TEXT)
+		counts_print_report(&output->style, sheet, subject);
+	else if (wants_totals)
+		counts_print_rows(&output->style, sheet, options->interval_ns ? INFINITY : NAN);
+	if (bill)
+		print_bill(&output->style, bill);
+	return flush(output, error);
+}
+
+void stat_output_free(struct stat_output *output)
+{
+	if (!output)
+		return;
+	if (output->style.out)
+		fclose(output->style.out);
+	g_ptr_array_unref(output->notes);
+	json_object_put(output->intervals);
+	g_free(output);
+}

@@ -1,0 +1,307 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "cli/stat.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/units.h"
+#include "capture/meter.h"
+#include "capture/workload.h"
+#include "cli/command.h"
+#include "render/message.h"
+
+/* How often to look for tasks that have exited and CPUs that have come back. */
+#define WATCH_INTERVAL_NS (100 * NS_PER_MS)
+#define NEVER UINT64_MAX
+
+/* What lasts through all the runs. */
+struct session {
+	const struct stat_options *options;
+	const struct target *target;
+	struct signals *signals;
+	struct stat_output *output;
+	/* NULL without --show-overhead, so that nothing listens. */
+	struct meter *meter;
+	struct sheet *totals;
+	/* The first that was not 0. */
+	int status;
+	bool interrupted;
+};
+
+struct run {
+	struct session *session;
+	GPtrArray *events;
+	struct workload *workload;
+	struct counters *counters;
+	struct readings *readings;
+	/* On the monotonic clock; @began is 0 during the delay. */
+	uint64_t began, ended, interval_began;
+	uint64_t start_at, stop_at, interval_at, watch_at;
+	uint64_t intervals;
+	bool released, exec_failed;
+	/* The measurement has ended before the command. */
+	bool cut_short;
+};
+
+static bool set_up(struct run *run, GError **error)
+{
+	struct session *session = run->session;
+	const struct stat_options *options = session->options;
+	struct counters_plan plan = {
+		.events = run->events = events_copy(options->selection.events),
+		.target = session->target,
+		.enable_on_exec = true,
+		.listen = session->meter && meter_listens(session->meter),
+		.skip_unsupported = true,
+	};
+
+	if (*options->command) {
+		run->workload = workload_fork(options->command, -1, session->signals, error);
+		if (!run->workload)
+			return false;
+		plan.pid = workload_pid(run->workload);
+	}
+	run->counters = counters_open(&plan, error);
+	if (!run->counters || !stat_output_open(session->output, error))
+		return false;
+	for (unsigned int i = 0; i < run->counters->notes->len; i++)
+		stat_output_note(session->output, "%s", (char *)run->counters->notes->pdata[i]);
+	run->readings = readings_new(run->counters, options->split);
+	if (!session->totals)
+		session->totals = sheet_new(run->events, options->split, !options->scale);
+	return true;
+}
+
+static bool start_counting(struct run *run, GError **error)
+{
+	const struct session *session = run->session;
+	uint64_t interval_ns = session->options->interval_ns;
+
+	if (session->meter)
+		meter_start(session->meter, run->counters);
+	run->began = run->interval_began = monotonic_ns();
+	run->start_at = NEVER;
+	if (session->target->duration_ns)
+		run->stop_at = run->began + session->target->duration_ns;
+	if (interval_ns)
+		run->interval_at = run->began + interval_ns;
+	return run->counters->starts_on_exec || counters_enable(run->counters, error);
+}
+
+static bool show_interval(struct run *run, uint64_t now, GError **error)
+{
+	const struct stat_options *options = run->session->options;
+	g_autoptr(sheet_t) sheet = sheet_new(run->events, options->split, !options->scale);
+
+	readings_give_interval(run->readings, sheet, now - run->interval_began);
+	sheet_finish(sheet);
+	run->interval_began = now;
+	/* Keeps to the beat, even after missing some. */
+	run->interval_at = now + options->interval_ns - (now - run->began) % options->interval_ns;
+	run->intervals++;
+	return stat_output_interval(run->session->output, sheet, now - run->began, error);
+}
+
+static void note_cpu_change(struct run *run, const struct cpu_change *change, uint64_t now)
+{
+	struct stat_output *output = run->session->output;
+
+	stat_output_note(output, "CPU %d %s at %s", change->cpu,
+			 change->online ? "is online, and counted again," : "was found offline",
+			 format_duration(run->began ? (double)(now - run->began) : 0).text);
+}
+
+static bool watch_machine(struct run *run, uint64_t now, GError **error)
+{
+	g_autoptr(GArray) changes = g_array_new(false, false, sizeof(struct cpu_change));
+
+	if (!counters_follow_cpus(run->counters, changes, error))
+		return false;
+	readings_adopt(run->readings);
+	for (unsigned int i = 0; i < changes->len; i++)
+		note_cpu_change(run, &g_array_index(changes, struct cpu_change, i), now);
+	if (run->session->meter)
+		meter_tick(run->session->meter);
+	if (!target_is_alive(run->session->target))
+		run->stop_at = now;
+	run->watch_at = now + WATCH_INTERVAL_NS;
+	return true;
+}
+
+static bool do_what_is_due(struct run *run, uint64_t now, GError **error)
+{
+	if (now >= run->start_at)
+		return start_counting(run, error);
+	if (now >= run->watch_at && !watch_machine(run, now, error))
+		return false;
+	if (now < run->interval_at || now >= run->stop_at)
+		return true;
+	/* The last interval is shown once the counters have stopped. */
+	if (run->intervals + 1 == run->session->options->max_intervals) {
+		run->stop_at = now;
+		return true;
+	}
+	return readings_take(run->readings, error) && show_interval(run, now, error);
+}
+
+static struct caught_signal sleep_until_due(struct run *run)
+{
+	uint64_t due = MIN(MIN(run->start_at, run->stop_at), MIN(run->interval_at, run->watch_at));
+	uint64_t now = monotonic_ns();
+
+	return signals_next(run->session->signals,
+			    due == NEVER ? -1 : (int64_t)(due - MIN(due, now)));
+}
+
+/* After a signal to stop, a command is still measured until it has ended. */
+static bool follow(struct run *run, GError **error)
+{
+	for (;;) {
+		struct caught_signal caught = sleep_until_due(run);
+
+		run->ended = monotonic_ns();
+		run->session->interrupted |= caught.stop;
+		if (run->workload && caught.stop)
+			workload_forward(run->workload, caught);
+		if (run->workload ? workload_poll(run->workload) != NULL : caught.stop)
+			return true;
+		if (!do_what_is_due(run, run->ended, error))
+			return false;
+		if (run->ended >= run->stop_at) {
+			run->cut_short = run->workload;
+			return true;
+		}
+	}
+}
+
+static struct run_times times_of(const struct run *run)
+{
+	const struct workload_result *result =
+		run->workload && !run->cut_short ? workload_poll(run->workload) : NULL;
+	struct run_times times = { run->began ? (double)(run->ended - run->began) : 0, NAN, NAN };
+
+	if (result && !run->session->target->delay_ns) {
+		times.user = (double)timeval_ns(result->usage.ru_utime);
+		times.system = (double)timeval_ns(result->usage.ru_stime);
+	}
+	return times;
+}
+
+static bool stop_counting(struct run *run, GError **error)
+{
+	struct session *session = run->session;
+	struct run_times times = times_of(run);
+
+	if (!counters_disable(run->counters, error))
+		return false;
+	if (!run->began) {
+		stat_output_note(session->output, "the run ended before the delay of %s was over",
+				 format_duration((double)session->target->delay_ns).text);
+	} else if (session->meter) {
+		meter_stop(session->meter);
+		meter_finish(session->meter);
+	}
+	if (!readings_take(run->readings, error))
+		return false;
+	/* Part of a run would drag down the mean of the whole ones. */
+	if (!session->interrupted || !session->totals->runs)
+		readings_give_total(run->readings, session->totals, &times);
+	return !session->options->interval_ns || !run->began ||
+	       show_interval(run, run->ended, error);
+}
+
+static bool measure(struct run *run, GError **error)
+{
+	const struct target *target = run->session->target;
+
+	if (!set_up(run, error))
+		return false;
+	if (target->delay_ns)
+		run->start_at = monotonic_ns() + target->delay_ns;
+	else if (!start_counting(run, error))
+		return false;
+	/* A lone command needs no watching, and perfx stays asleep while it runs. */
+	if (target_is_cpus(target) || target_is_attached(target))
+		run->watch_at = monotonic_ns() + WATCH_INTERVAL_NS;
+	run->released = run->workload;
+	run->exec_failed = run->workload && !workload_release(run->workload, error);
+	return !run->exec_failed && follow(run, error) && stop_counting(run, error);
+}
+
+static void take_status(struct run *run)
+{
+	struct session *session = run->session;
+	const struct workload_result *result;
+
+	if (run->cut_short) {
+		workload_kill(run->workload, SIGTERM);
+	} else if (run->workload) {
+		result = workload_poll(run->workload);
+		if (result->signal)
+			stat_output_note(session->output, "'%s' was ended by a signal: %s",
+					 *session->options->command, strsignal(result->signal));
+		session->status = session->status ? session->status : result->status;
+	}
+}
+
+static void run_clear(struct run *run)
+{
+	readings_free(run->readings);
+	counters_close(run->counters);
+	if (run->released)
+		workload_wait(run->workload, run->session->signals);
+	workload_free(run->workload);
+	g_ptr_array_unref(run->events);
+}
+
+static bool show_totals(struct session *session, GError **error)
+{
+	g_autoptr(bill_t) bill = session->meter ? meter_bill(session->meter) : NULL;
+	bool complete = !session->interrupted || session->options->runs <= 1;
+
+	sheet_finish(session->totals);
+	return stat_output_end(session->output, session->totals, bill, complete, error);
+}
+
+/* Returns whether there is another run to do. */
+static bool run_once(struct session *session)
+{
+	struct run run = { session, .start_at = NEVER, .stop_at = NEVER, .interval_at = NEVER,
+			   .watch_at = NEVER };
+	g_autoptr(GError) error = NULL;
+	bool again = false;
+
+	if (measure(&run, &error)) {
+		take_status(&run);
+		again = !session->interrupted && session->totals->runs != session->options->runs &&
+			target_is_alive(session->target);
+		/* Before waiting for a command that is slow to take its SIGTERM. */
+		if (!again)
+			show_totals(session, &error);
+	}
+	if (error)
+		session->status =
+			say_failure(error, run.exec_failed ? workload_poll(run.workload)->status
+							   : EXIT_PERFX_FAILED);
+	run_clear(&run);
+	return again;
+}
+
+int stat_run(const struct stat_options *options)
+{
+	g_autoptr(GError) error = NULL;
+	g_autoptr(signals_t) signals = signals_open(0, &error);
+	g_autoptr(stat_output_t) output = stat_output_new(options);
+	g_autoptr(meter_t) meter =
+		options->show_overhead ? meter_new(&(struct meter_options){ 0 }) : NULL;
+	struct session session = { options, &options->selection.target, signals, output,
+				   meter,   .status = EXIT_DONE };
+
+	if (!signals)
+		return say_failure(error, EXIT_PERFX_FAILED);
+	while (run_once(&session))
+		continue;
+	sheet_free(session.totals);
+	return session.status;
+}
