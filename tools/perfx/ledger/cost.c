@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* From tallies to money: the three parts of the total, and the denominators. */
+/* From tallies to the three parts of the total, and the denominators. */
 #include "ledger/books.h"
 
 void tally_add(struct tally *sum, const struct tally *tally, double share)
@@ -183,6 +183,7 @@ static double recorder_ns(const struct ledger *ledger, const struct tally *tally
 {
 	double scope_ns = cost_scope_ns(ledger, tally);
 	double control_ns, sampled_ns;
+	struct bill_cost cost;
 
 	if (ledger_scope(ledger) != SCOPE_CPUS || scope_ns <= 0)
 		return tally->recorder_ns;
@@ -190,7 +191,8 @@ static double recorder_ns(const struct ledger *ledger, const struct tally *tally
 	sampled_ns = tally->samples[SOURCE_PMU] > tally->samples[SOURCE_TIMER]
 			     ? fmax(busy_ns(ledger, tally), tally->recorder_ns)
 			     : scope_ns;
-	control_ns = tally->time[PERF_CONTROL_OVERHEAD] - tally->foreign[PERF_CONTROL_OVERHEAD];
+	fill_kinds(ledger, tally, &cost);
+	control_ns = cost_own_ns(&cost.kinds[PERF_CONTROL_OVERHEAD]);
 	return fmax(tally->recorder_ns *
 				    (1 - fraction(sampling_stall_ns(ledger, tally), sampled_ns)) -
 			    control_ns * fraction(tally->recorder_ns, all_ns),

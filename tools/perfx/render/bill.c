@@ -32,18 +32,11 @@ static struct figure share_of(const struct bill_cost *cost, double ns)
 static void print_heading(FILE *out, const struct bill *bill)
 {
 	g_autofree char *verdict = bill_verdict(bill);
+	g_auto(GStrv) caveats = bill_caveats(bill);
 
 	fprintf(out, "%s\n", verdict);
-	if (bill->worst_cpu)
-		print_line(out, "That is %s of busy time. The worst is CPU %d, at %s.",
-			   format_percent(bill->cost.busy_percent).text, bill->worst_cpu->cpu,
-			   format_percent(bill->worst_cpu->cost.percent).text);
-	if (!bill->available)
-		print_line(out, "The kernel's own figures are missing: %s.", bill->unavailable);
-	if (bill->lower_bound && !isnan(bill->cost.total_ns))
-		print_line(out, "This is a lower bound: %s.", bill->missing);
-	if (!bill->complete)
-		print_line(out, "The run's end is missing, so this is the bill so far.");
+	for (char **caveat = caveats; *caveat; caveat++)
+		print_line(out, "%s", *caveat);
 }
 
 static void add_kind_rows(struct table *table, const struct bill_cost *cost)
@@ -180,30 +173,14 @@ static void print_payers(FILE *out, const char *heading, const GArray *payers)
 	table_print(table, out);
 }
 
-static void print_stalls(FILE *out, const struct bill_stalls *stalls)
-{
-	g_autoptr(GString) worst = g_string_new(NULL);
-
-	if (isnan(stalls->p50_under_ns))
-		return;
-	if (!isnan(stalls->worst_ns)) {
-		g_string_printf(worst, ", worst %s (%s)", format_duration(stalls->worst_ns).text,
-				overhead_kind_name(stalls->worst_kind));
-		if (stalls->worst_cpu >= 0)
-			g_string_append_printf(worst, " on CPU %d", stalls->worst_cpu);
-		g_string_append_printf(worst, " at %s", format_duration(stalls->worst_at_ns).text);
-	}
-	print_line(out, "Time inside perf: p50 under %s, p99 under %s%s",
-		   format_duration(stalls->p50_under_ns).text,
-		   format_duration(stalls->p99_under_ns).text, worst->str);
-}
-
 static void print_remarks(FILE *out, const struct bill *bill)
 {
+	g_autofree char *stalls = bill_stalls_text(&bill->stalls);
 	g_auto(GStrv) warnings = bill_warnings(bill);
 
 	fputc('\n', out);
-	print_stalls(out, &bill->stalls);
+	if (stalls)
+		print_line(out, "%s", stalls);
 	if (bill->foreign_ns > 0)
 		print_line(
 			out,

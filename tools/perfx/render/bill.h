@@ -19,6 +19,10 @@ struct json_object *bill_json(const struct bill *bill);
 
 /* "Profiling slowed the workload by 2.41% (241 ms on 10.0 s of CPU time)" */
 char *bill_verdict(const struct bill *bill);
+/* What belongs under the verdict, a sentence each: the worst CPU, and what is missing. */
+GStrv bill_caveats(const struct bill *bill);
+/* "Time inside perf: p50 under 8 us, ..."; NULL if unknown. */
+char *bill_stalls_text(const struct bill_stalls *stalls);
 /* For the end of record's one line: "cost 2.41% of the workload's CPU time (241 ms)" */
 char *bill_brief(const struct bill *bill);
 /*
@@ -26,7 +30,7 @@ char *bill_brief(const struct bill *bill);
  * a lowered ceiling, multiplexing, a cost above 5%. bill_print() includes them.
  */
 GStrv bill_warnings(const struct bill *bill);
-/* "Copying stacks is the largest part. --call-graph fp would cost about 1.4%." */
+/* The reason, the change and the predicted cost. */
 char *bill_advice_text(const struct bill_advice *advice);
 
 #endif

@@ -33,6 +33,51 @@ char *bill_verdict(const struct bill *bill)
 			       format_duration(cost->denominator_ns).text);
 }
 
+GStrv bill_caveats(const struct bill *bill)
+{
+	GPtrArray *lines = g_ptr_array_new();
+
+	if (bill->worst_cpu)
+		g_ptr_array_add(
+			lines,
+			g_strdup_printf("That is %s of busy time. The worst is CPU %d, at %s.",
+					format_percent(bill->cost.busy_percent).text,
+					bill->worst_cpu->cpu,
+					format_percent(bill->worst_cpu->cost.percent).text));
+	if (!bill->available)
+		g_ptr_array_add(lines, g_strdup_printf("The kernel's own figures are missing: %s.",
+						       bill->unavailable));
+	if (bill->lower_bound && !isnan(bill->cost.total_ns))
+		g_ptr_array_add(lines,
+				g_strdup_printf("This is a lower bound: %s.", bill->missing));
+	if (!bill->complete)
+		g_ptr_array_add(lines,
+				g_strdup("The run's end is missing, so this is the bill so far."));
+	g_ptr_array_add(lines, NULL);
+	return (GStrv)g_ptr_array_free(lines, FALSE);
+}
+
+char *bill_stalls_text(const struct bill_stalls *stalls)
+{
+	GString *text;
+
+	if (isnan(stalls->p50_under_ns))
+		return NULL;
+	text = g_string_new(NULL);
+	g_string_printf(text, "Time inside perf: p50 under %s, p99 under %s",
+			format_duration(stalls->p50_under_ns).text,
+			format_duration(stalls->p99_under_ns).text);
+	if (!isnan(stalls->worst_ns)) {
+		g_string_append_printf(text, ", worst %s (%s)",
+				       format_duration(stalls->worst_ns).text,
+				       overhead_kind_name(stalls->worst_kind));
+		if (stalls->worst_cpu >= 0)
+			g_string_append_printf(text, " on CPU %d", stalls->worst_cpu);
+		g_string_append_printf(text, " at %s", format_duration(stalls->worst_at_ns).text);
+	}
+	return g_string_free(text, FALSE);
+}
+
 /* The short form of what makes the total a lower bound. */
 static const char *brief_gap(const struct bill *bill)
 {
