@@ -39,7 +39,7 @@ struct watch {
 static void print_text(const struct watch *watch, const struct watch_span *span)
 {
 	struct winsize screen;
-	size_t rows = SIZE_MAX;
+	unsigned int rows = UINT_MAX;
 
 	if (!watch->once && !ioctl(STDOUT_FILENO, TIOCGWINSZ, &screen) &&
 	    g_strcmp0(g_getenv("TERM"), "dumb")) {

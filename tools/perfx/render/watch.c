@@ -56,16 +56,8 @@ static char *describe_events(const struct profiler *profiler, struct event_namer
 	return g_string_free(text, false);
 }
 
-static void print_table(FILE *out, struct table *table, size_t total, size_t rows)
-{
-	fputc('\n', out);
-	table_print(table, out);
-	if (total > rows)
-		fprintf(out, "  and %zu more\n", total - rows);
-}
-
 static void print_profilers(FILE *out, const GArray *profilers, struct event_namer *namer,
-			    size_t rows)
+			    unsigned int rows)
 {
 	g_autoptr(table_t) table =
 		table_new("PROFILER", ">PID", ">TIME", ">OF MEASURED", "EVENTS", NULL);
@@ -84,85 +76,25 @@ static void print_profilers(FILE *out, const GArray *profilers, struct event_nam
 		table_cell(table, "%s", format_percent(100 * (double)profiler->time_ns / sum).text);
 		table_cell(table, "%s", events);
 	}
-	print_table(out, table, profilers->len, rows);
+	fputc('\n', out);
+	table_print(table, out);
+	if (profilers->len > rows)
+		fprintf(out, "  These are the costliest of %u; --format=json has all.\n",
+			profilers->len);
 }
 
-static void print_kinds(FILE *out, const struct bill_cost *cost)
-{
-	g_autoptr(table_t) table = table_new("KIND", ">COUNT", ">TIME", ">SHARE", ">MEAN", NULL);
-	const struct {
-		const char *name;
-		double ns;
-	} parts[] = { { "estimated", cost->estimated_ns }, { "this watch", cost->recorder_ns } };
-
-	for (unsigned int i = 0; i < NR_KINDS; i++) {
-		const struct bill_kind *kind = &cost->kinds[i];
-
-		if (kind->count > 0)
-			table_row(table, overhead_kind_name(i),
-				  format_count((uint64_t)kind->count).text,
-				  format_duration(kind->time_ns).text,
-				  format_percent(100 * kind->time_ns / cost->denominator_ns).text,
-				  format_duration(kind->time_ns / kind->count).text, NULL);
-	}
-	for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
-		table_row(table, parts[i].name, "", format_duration(parts[i].ns).text,
-			  format_percent(100 * parts[i].ns / cost->denominator_ns).text, "", NULL);
-	print_table(out, table, 0, 0);
-}
-
-static int costlier_cpu(const void *a, const void *b)
-{
-	double first = fmax(((const struct bill_cpu *)a)->cost.percent, 0);
-	double second = fmax(((const struct bill_cpu *)b)->cost.percent, 0);
-
-	return (first < second) - (first > second);
-}
-
-static const char *largest_kind(const struct bill_cost *cost)
-{
-	const char *name = "-";
-	double most = 0;
-
-	for (unsigned int i = 0; i < NR_KINDS; i++) {
-		if (cost->kinds[i].time_ns > most) {
-			most = cost->kinds[i].time_ns;
-			name = overhead_kind_name(i);
-		}
-	}
-	return name;
-}
-
-static void print_cpus(FILE *out, const struct bill *bill, size_t rows)
-{
-	g_autoptr(table_t) table = table_new(">CPU", ">TIME", ">SHARE", ">OF BUSY", "MOSTLY", NULL);
-	g_autoptr(GArray) cpus = g_array_new(false, false, sizeof(struct bill_cpu));
-
-	g_array_append_vals(cpus, bill->cpus, bill->nr_cpus);
-	if (cpus->len > rows)
-		g_array_sort(cpus, costlier_cpu);
-	for (size_t i = 0; i < MIN(cpus->len, rows); i++) {
-		const struct bill_cpu *cpu = &g_array_index(cpus, struct bill_cpu, i);
-
-		table_row(table, format_count(cpu->cpu).text,
-			  format_duration(cpu->cost.total_ns).text,
-			  format_percent(cpu->cost.percent).text,
-			  format_percent(cpu->cost.busy_percent).text, largest_kind(&cpu->cost),
-			  NULL);
-	}
-	print_table(out, table, cpus->len, rows);
-}
-
-void watch_print(FILE *out, const struct watch_span *span, struct event_namer *namer, size_t rows)
+void watch_print(FILE *out, const struct watch_span *span, struct event_namer *namer,
+		 unsigned int rows)
 {
 	g_autofree char *verdict = bill_verdict(span->bill);
+	g_auto(GStrv) caveats = bill_caveats(span->bill);
 
 	fprintf(out, "%s\n", verdict);
-	if (span->bill->lower_bound)
-		fprintf(out, "This is a lower bound: %s\n", span->bill->missing);
+	for (char **caveat = caveats; *caveat; caveat++)
+		fprintf(out, "  %s\n", *caveat);
 	print_profilers(out, span->profilers, namer, rows);
-	print_kinds(out, &span->bill->cost);
-	print_cpus(out, span->bill, rows);
+	bill_print_parts(out, span->bill);
+	bill_print_cpus(out, span->bill, rows);
 }
 
 static void add_event(json_object *list, const struct profiler_event *event,

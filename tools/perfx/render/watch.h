@@ -7,7 +7,8 @@
 #include "render/json.h"
 
 /* Shows at most @rows of the CPUs and of the profilers: the costliest. */
-void watch_print(FILE *out, const struct watch_span *span, struct event_namer *namer, size_t rows);
+void watch_print(FILE *out, const struct watch_span *span, struct event_namer *namer,
+		 unsigned int rows);
 json_object *watch_json(const struct watch_span *span, struct event_namer *namer, bool complete);
 /* "user", "kernel", "closed" or "unattributed" */
 const char *profiler_owner_name(const struct profiler *profiler);
