@@ -74,7 +74,7 @@ FIXTURE_VARIANT(nmi_inside)
 #define HOST(name)                            \
 	FIXTURE_VARIANT_ADD(nmi_inside, name) \
 	{                                     \
-		&load_##name, masked          \
+		&load_##name                  \
 	}
 
 HOST(mux);
