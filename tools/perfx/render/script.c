@@ -123,14 +123,13 @@ static void append_event(struct script_printer *printer, const struct recorded_e
 	g_string_append(printer->text, ": ");
 }
 
-/* In a stack, perf gives addresses as offsets in their objects. */
 static void append_location(GString *text, struct address_space *space, uint64_t address,
-			    unsigned int fields, bool in_stack)
+			    unsigned int fields)
 {
 	struct location location = address_space_locate(space, address);
 	const struct symbol *symbol = location.symbol;
 
-	append_number(text, in_stack ? location.object_offset : address, 16, 16, ' ');
+	append_number(text, address, 16, 16, ' ');
 	if (fields & FIELD_SYM) {
 		g_string_append_c(text, ' ');
 		text_append_safe(text, symbol->known ? symbol->name : "[unknown]");
@@ -158,7 +157,7 @@ static void append_stack(struct script_printer *printer, const struct hit *hit, 
 	}
 	for (size_t i = 0; i < stack->depth; i++) {
 		g_string_append(printer->text, "\n\t");
-		append_location(printer->text, stack->spaces[i], stack->addresses[i], fields, true);
+		append_location(printer->text, stack->spaces[i], stack->addresses[i], fields);
 	}
 	g_string_append_c(printer->text, '\n');
 }
@@ -204,7 +203,7 @@ void script_print(struct script_printer *printer, const struct hit *hit, FILE *o
 	} else if (fields & FIELD_IP) {
 		g_string_append_c(text, ' ');
 		append_location(text, session_space(printer->session, hit, sample->cpumode),
-				sample->ip, fields, false);
+				sample->ip, fields);
 	}
 	g_string_append_c(text, '\n');
 	fwrite(text->str, 1, text->len, out);
