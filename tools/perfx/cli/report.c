@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <math.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "cli/command.h"
 #include "cli/report_options.h"
 #include "render/bill.h"
+#include "render/html.h"
 #include "render/message.h"
 #include "render/recording.h"
 
@@ -85,6 +88,34 @@ static void say_notes_on(const struct report *report)
 		say_warning("%s", *warning);
 }
 
+static bool write_page(const struct report *report)
+{
+	const struct html_report page = {
+		.input = report->options->input.name,
+		.session = report->session,
+		.profile = report->profile,
+		.bill = report->bill,
+		.complete = !reader_incomplete(report->session->reader),
+	};
+	g_autoptr(GError) error = NULL;
+
+	if (html_report_write(&page, report->options->html, &error))
+		return true;
+	say_error("%s", error->message);
+	return false;
+}
+
+static bool page_would_replace_input(const struct report_options *options)
+{
+	const char *path = options->input.path;
+	struct stat page, input;
+
+	if (!options->html || stat(options->html, &page) ||
+	    (g_str_equal(path, "-") ? fstat(STDIN_FILENO, &input) : stat(path, &input)))
+		return false;
+	return page.st_dev == input.st_dev && page.st_ino == input.st_ino;
+}
+
 static int apply_gate(const struct report *report, int status)
 {
 	bool complete = !reader_incomplete(report->session->reader);
@@ -115,11 +146,15 @@ static int report_samples(struct report_options *options)
 		print_folded(&report);
 	else if (options->format == FORMAT_JSON)
 		print_json(&report);
-	else
+	else if (report_prints_text(options))
 		print_text(&report);
+	else if (options->show_overhead && !g_str_equal(options->html, "-"))
+		bill_print(stdout, bill);
 	if (!options->input.quiet)
 		say_notes_on(&report);
 	status = input_conclude(&options->input, damage);
+	if (options->html && !write_page(&report))
+		status = EXIT_FAILED;
 	return isnan(options->max_overhead) ? status : apply_gate(&report, status);
 }
 
@@ -149,6 +184,10 @@ static int run_report(int argc, char **argv)
 		return status;
 	if (!input_open(&options.input, true))
 		return EXIT_FAILED;
+	if (page_would_replace_input(&options)) {
+		say_error("%s is the recording itself; give --html another name", options.html);
+		return EXIT_USAGE;
+	}
 	return options.header_only ? report_header(&options) : report_samples(&options);
 }
 

@@ -174,6 +174,12 @@ static bool option_percentage(void *value, const char *text, GError **error)
 	return true;
 }
 
+bool report_prints_text(const struct report_options *options)
+{
+	return !options->html || options->format == FORMAT_JSON || options->folded ||
+	       options->stats || options->header;
+}
+
 /* What is wrong with the options as a whole, or NULL. */
 static const char *find_conflict(const struct report_options *options)
 {
@@ -185,6 +191,8 @@ static const char *find_conflict(const struct report_options *options)
 	if (options->header_only &&
 	    (options->show_overhead || gated || options->html || options->stats))
 		return "--header-only reads no samples; use --header with these options";
+	if (options->html && g_str_equal(options->html, "-") && report_prints_text(options))
+		return "--html - takes all of standard output; give it a file's name";
 	if (options->style.separator && !*options->style.separator)
 		return "the field separator is empty";
 	return NULL;
@@ -222,6 +230,8 @@ bool report_options_parse(struct report_options *options, int argc, char **argv,
 			    "exit 3 if it cost more, and 1 if that cannot be told"),
 		OPT_FORMAT(&options->format),
 		OPT_FLAG(0, "folded", &options->folded, "print stacks for flame-graph tools"),
+		OPT_STRING(0, "html", &options->html, "FILE",
+			   "write a page with charts and a flame graph"),
 		OPT_CALL('s', "sort", option_sort, &profile->sort, "KEYS",
 			 "of comm, dso, symbol, pid, tgid, cpu, cgroup, trace"),
 		OPT_FLAG('n', "show-nr-samples", &style->show_samples, "add a column of samples"),

@@ -21,6 +21,8 @@ typedef struct report_options {
 
 /* As options_parse(). Needs report_options_clear() either way. */
 bool report_options_parse(struct report_options *options, int argc, char **argv, int *status);
+/* False if the page of --html is all that was asked for. */
+bool report_prints_text(const struct report_options *options);
 void report_options_clear(struct report_options *options);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(report_options_t, report_options_clear)
 

@@ -30,4 +30,6 @@ $(FUZZERS:%=fuzz-%): fuzz-%: fuzzers
 
 fuzz: $(FUZZERS:%=fuzz-%) ## libFuzzer, ASan and UBSan on each parser, for FUZZ_SECONDS=5 each
 
-.PHONY: fuzz fuzzers $(FUZZERS:%=fuzz-%)
+fuzz-short: fuzz
+
+.PHONY: fuzz fuzz-short fuzzers $(FUZZERS:%=fuzz-%)
