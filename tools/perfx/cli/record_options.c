@@ -162,7 +162,10 @@ static bool ensure_calibration(GError **error)
 {
 	struct calibration calibration;
 
-	return calibration_load(&calibration, error);
+	if (calibration_load(&calibration, NULL))
+		return true;
+	say_note("--budget needs a calibration of this machine; that takes a few seconds, once");
+	return calibrate(&calibration, error) && calibration_save(&calibration, error);
 }
 
 bool record_options_settle(struct record_options *options, char **command, GError **error)
