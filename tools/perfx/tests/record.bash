@@ -1,0 +1,95 @@
+# SPDX-License-Identifier: GPL-2.0
+# What the tests of perfx record share, on the host and in the guest.
+# shellcheck shell=bash
+
+bats_require_minimum_version 1.5.0
+
+SUBJECT=$WORKLOADS/subject
+
+setup() {
+	cd "$BATS_TEST_TMPDIR" || return
+	export PERFX_STATE_DIR=$BATS_TEST_TMPDIR/state XDG_CACHE_HOME=$BATS_FILE_TMPDIR/cache
+}
+
+teardown() {
+	end_started
+}
+
+# What a test starts in the background ends with it.
+end_started() {
+	local pid
+
+	for pid in ${recorder:-} ${subject:-}; do
+		{ kill -KILL "$pid" && wait "$pid"; } 2>/dev/null || true
+	done
+}
+
+# eventually COMMAND...: gives it 30 seconds to succeed.
+eventually() {
+	local deadline=$((SECONDS + 30))
+
+	until "$@"; do
+		((SECONDS < deadline)) || return 1
+		sleep 0.05
+	done
+}
+
+await_subject() {
+	eventually test -s subject.pid
+	subject=$(<subject.pid)
+}
+
+# start_subject MODE...: sets $subject.
+start_subject() {
+	"$SUBJECT" "$@" >subject.pid 3>&- &
+	await_subject
+}
+
+# start_recorder ARGUMENT...: sets $recorder; its messages go to the file "said".
+start_recorder() {
+	"$PERFX" record "$@" >subject.pid 2>said 3>&- &
+	recorder=$!
+}
+
+# Sets $status.
+await_recorder() {
+	status=0
+	wait "$recorder" || status=$?
+	recorder=
+	cat said
+}
+
+is_running() {
+	grep -qs '^State:.[^Z]' "/proc/$1/status"
+}
+
+has_ended() {
+	! is_running "$1"
+}
+
+# reported FILE JQ_FILTER
+reported() {
+	"$PERFX" report -i "$1" --show-overhead --format=json 2>/dev/null | jq -r "$2"
+}
+
+has_samples() {
+	[[ -e $1 ]] && (($(reported "$1" .samples) + 0 >= ${2:-1}))
+}
+
+# profile_names FILE TEXT
+profile_names() {
+	"$PERFX" report -i "$1" >profile 2>/dev/null
+	grep -qF -- "$2" profile
+}
+
+# stock_agrees FILE [PERF]: stock perf finds as many samples as perfx, and has nothing to say.
+stock_agrees() {
+	local perf=${2:-perf} ours theirs
+
+	ours=$(reported "$1" .samples)
+	"$perf" report -i "$1" --stdio --no-inline -g none >stock.report 2>stock.said
+	theirs=$("$perf" script -i "$1" -G -F tid,time,event 2>>stock.said | wc -l)
+	echo "$1: perfx has $ours samples, and $perf $theirs"
+	cat stock.said
+	((ours > 0 && ours == theirs)) && [[ ! -s stock.said ]]
+}
