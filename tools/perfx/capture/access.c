@@ -3,7 +3,6 @@
 
 #include <errno.h>
 #include <inttypes.h>
-#include <linux/capability.h>
 #include <linux/seccomp.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
@@ -83,18 +82,21 @@ bool access_check_syscall(GError **error)
 		"a seccomp filter forbids perf_event_open(); allow it in the container's profile (docker run --cap-add PERFMON) or the service's SystemCallFilter=");
 }
 
-bool access_is_privileged(void)
+bool access_has_capability(unsigned int capability)
 {
 	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
 	struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = { 0 };
 	g_autofree char *users = sysfs_text("/proc/self/uid_map");
 
 	/* Only the first user namespace maps every user. */
-	if ((users && !g_str_has_suffix(users, " 4294967295")) ||
-	    syscall(SYS_capget, &header, sets))
-		return false;
-	return sets[CAP_TO_INDEX(CAP_PERFMON)].effective & CAP_TO_MASK(CAP_PERFMON) ||
-	       sets[CAP_TO_INDEX(CAP_SYS_ADMIN)].effective & CAP_TO_MASK(CAP_SYS_ADMIN);
+	return (!users || g_str_has_suffix(users, " 4294967295")) &&
+	       !syscall(SYS_capget, &header, sets) &&
+	       sets[CAP_TO_INDEX(capability)].effective & CAP_TO_MASK(capability);
+}
+
+bool access_is_privileged(void)
+{
+	return access_has_capability(CAP_PERFMON) || access_has_capability(CAP_SYS_ADMIN);
 }
 
 int access_paranoid(void)

@@ -3,6 +3,7 @@
 #ifndef PERFX_CAPTURE_ACCESS_H
 #define PERFX_CAPTURE_ACCESS_H
 
+#include <linux/capability.h>
 #include <linux/perf_event.h>
 #include <stdint.h>
 #include <sys/resource.h>
@@ -20,7 +21,9 @@ struct perf_event_attr perf_dummy_attr(void);
 
 /* Fails if the kernel has no perf events, or a seccomp filter refuses or punishes the call. */
 bool access_check_syscall(GError **error);
-/* CAP_PERFMON or CAP_SYS_ADMIN, and not merely inside a user namespace. */
+/* For the whole machine, and not merely inside a user namespace. */
+bool access_has_capability(unsigned int capability);
+/* CAP_PERFMON or CAP_SYS_ADMIN. */
 bool access_is_privileged(void);
 /* kernel.perf_event_paranoid; the kernel's default if it cannot be read. */
 int access_paranoid(void);

@@ -96,6 +96,12 @@ option_parser option_flag, option_tally, option_string, option_count, option_siz
  * the help or an error has been printed, and the command returns @status.
  */
 bool options_parse(const struct usage *usage, int *argc, char ***argv, int *status);
+/*
+ * getopt_long() takes an optional value only after "=", but people also write
+ * "--NAME VALUE". Returns a copy of @argv in which those are joined, wherever
+ * @is_value accepts the word. The caller frees it.
+ */
+GStrv options_join(char **argv, const char *option, bool (*is_value)(const char *word));
 /* Prints a complaint about the command line, and returns the status to exit with. */
 int usage_error(const struct usage *usage, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
