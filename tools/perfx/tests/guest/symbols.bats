@@ -1,0 +1,33 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: GPL-2.0
+# What only a machine of our own can show: modules, and hidden kernel addresses.
+
+bats_require_minimum_version 1.5.0
+
+setup() {
+	cd "$BATS_TEST_TMPDIR" || return
+	export XDG_CACHE_HOME=$BATS_FILE_TMPDIR
+}
+
+teardown() {
+	echo 0 >/proc/sys/kernel/kptr_restrict
+}
+
+@test "a module that is loaded and gone during the recording has its symbols in the file" {
+	# The module burns CPU while it loads, and then refuses to stay.
+	perfx record -e cpu-clock -F 200 -m 1 -g -- \
+		sh -c 'insmod /lib/modules/test_lockup.ko time_secs=2; true'
+	run -0 perfx report --children -g none --sort dso,sym
+	grep -E '\[test_lockup\] +\[k\] test_lockup' <<<"$output"
+}
+
+@test "hidden kernel addresses are explained, and the cache does not give them away" {
+	perfx record -e cpu-clock -F 200 -- "$WORKLOADS/places" kernel 100
+	run -0 perfx report --sort sym
+	grep -E '\[k\] [a-z_]' <<<"$output"
+	echo 2 >/proc/sys/kernel/kptr_restrict
+	run -0 perfx record -e cpu-clock -F 200 -- "$WORKLOADS/places" kernel 100
+	[[ $output == *kernel.kptr_restrict* ]]
+	run -0 perfx report --sort sym
+	run -1 grep -E '\[k\] [a-z_]' <<<"$output"
+}

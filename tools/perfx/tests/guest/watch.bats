@@ -1,0 +1,73 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: GPL-2.0
+
+bats_require_minimum_version 1.5.0
+
+setup() {
+	cd "$BATS_TEST_TMPDIR" || return
+	export PERFX_STATE_DIR=$PWD
+	started=()
+}
+
+teardown() {
+	((${#started[@]} == 0)) || kill "${started[@]}" 2>/dev/null || true
+	wait
+	echo 1 >/sys/devices/system/cpu/cpu1/online
+}
+
+# profile PROGRAM FLAG...: starts it on a busy loop, and returns once that runs.
+profile() {
+	mkfifo "up${#started[@]}"
+	"$1" record -q -o "${#started[@]}.data" "${@:2}" -- "$WORKLOADS/places" user 60000 \
+		>"up${#started[@]}" 3>&- &
+	read -r _ <"up${#started[@]}"
+	started+=($!)
+}
+
+# The first report shows that it listens.
+start_watching() {
+	mkfifo reports
+	perfx watch --format=json "$@" >reports 3>&- &
+	started+=($!)
+	exec 4<reports
+	read -r _ <&4
+}
+
+@test "watch names a stock perf, its events and its time, which is the kernel's measured time" {
+	profile perf --no-bpf-event -B -N -e cpu-clock -F 500 -e sched:sched_switch
+	perfx watch --duration 1 --format=json >watch.json
+	cat watch.json
+	jq -e --argjson pid "${started[0]}" '.complete and .overhead.available and (.profilers[0] |
+		.pid == $pid and .comm == "perf" and .time_ns > 0 and
+		any(.events[]; .name == "cpu-clock" and .frequency_hz == 500) and
+		any(.events[]; .name == "sched:sched_switch"))' watch.json
+	jq -e '([.profilers[].time_ns] | add) / .overhead.measured_ns | . > 0.8 and . < 1.2' watch.json
+	jq -e '.overhead.kinds.timer.count > 0 and (.overhead.cpus | length) == 2' watch.json
+}
+
+@test "a profiler's name stays text on the terminal" {
+	ln -s "$(command -v perfx)" $'\e[2Jevil'
+	profile $'./\e[2Jevil' -e cpu-clock:u -F 200
+	run -0 perfx watch --duration 0.3
+	[[ $output == *'\x1b[2Jevil'*"cpu-clock at 200 Hz"*timer* && $output != *$'\e'* ]]
+}
+
+@test "watch follows a CPU that goes and comes back, and ends on a signal" {
+	start_watching --interval 0.2
+	echo 0 >/sys/devices/system/cpu/cpu1/online
+	echo 1 >/sys/devices/system/cpu/cpu1/online
+	profile perfx -e cpu-clock:u -F 200 -C 1
+	timeout 60 jq -en 'first(inputs | .overhead.cpus[] | select(.cpu == 1 and .kinds.timer.count > 0))' <&4
+	kill "${started[0]}"
+	wait "${started[0]}"
+}
+
+@test "watch needs the privilege, and says which" {
+	run -1 setpriv --reuid nobody --inh-caps -all perfx watch --duration 0.1
+	[[ $output == *CAP_PERFMON* ]]
+}
+
+@test "a textfile that cannot be written is an error at once" {
+	run -1 timeout 30 perfx watch --prometheus missing/perfx.prom
+	[[ $output == *"cannot write missing/perfx.prom: No such file"* ]]
+}
