@@ -23,7 +23,8 @@
 #define SPIN_PROBES 63
 /* A pass that takes this many times as long as usual was interrupted. */
 #define GAP_FACTOR 2
-#define CHILD_STACK_BYTES 16384
+/* Enough for the stack of a child that only exits. */
+#define LOOP_MEMORY_BYTES 16384
 
 static volatile uint64_t watched;
 
@@ -86,17 +87,14 @@ static bool start_partner(struct loop *loop)
 
 bool loop_begin(struct loop *loop, GError **error)
 {
-	bool ready = true;
+	int file = loop->kind == LOOP_MAP ? open(LOOP_PROGRAM, O_RDONLY | O_CLOEXEC) : -1;
+	bool ready;
 
-	loop->fds[0] = loop->fds[1] = loop->partner = -1;
-	loop->page = mmap(NULL, CHILD_STACK_BYTES, PROT_READ | PROT_WRITE,
-			  MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-	if (loop->kind == LOOP_SWITCH) {
-		ready = start_partner(loop);
-	} else if (loop->kind == LOOP_MAP) {
-		loop->fds[0] = open(LOOP_PROGRAM, O_RDONLY | O_CLOEXEC);
-		ready = loop->fds[0] >= 0;
-	}
+	loop->fds[0] = file;
+	loop->fds[1] = loop->partner = -1;
+	loop->page = mmap(NULL, LOOP_MEMORY_BYTES, PROT_READ | PROT_WRITE,
+			  MAP_PRIVATE | (loop->kind == LOOP_MAP ? 0 : MAP_ANONYMOUS), file, 0);
+	ready = loop->kind != LOOP_SWITCH || start_partner(loop);
 	return (ready && loop->page != MAP_FAILED) || fail_errno(error, "cannot set up a loop");
 }
 
@@ -109,7 +107,7 @@ void loop_end(struct loop *loop)
 	if (loop->partner > 0)
 		waitpid(loop->partner, NULL, 0);
 	if (loop->page != MAP_FAILED)
-		munmap(loop->page, CHILD_STACK_BYTES);
+		munmap(loop->page, LOOP_MEMORY_BYTES);
 }
 
 static int exit_at_once(void *unused G_GNUC_UNUSED)
@@ -120,7 +118,7 @@ static int exit_at_once(void *unused G_GNUC_UNUSED)
 /* Sharing the memory leaves out the part of a fork that has nothing to do with perf. */
 static bool fork_and_reap(struct loop *loop)
 {
-	int child = clone(exit_at_once, (char *)loop->page + CHILD_STACK_BYTES,
+	int child = clone(exit_at_once, (char *)loop->page + LOOP_MEMORY_BYTES,
 			  CLONE_VM | CLONE_VFORK | SIGCHLD, NULL);
 
 	return child > 0 && waitpid(child, NULL, 0) == child;
@@ -129,12 +127,12 @@ static bool fork_and_reap(struct loop *loop)
 static bool step(struct loop *loop)
 {
 	uint64_t words[4] = { 0 };
-	void *code;
 
 	switch (loop->kind) {
 	case LOOP_MAP:
-		code = mmap(NULL, 1, PROT_READ | PROT_EXEC, MAP_PRIVATE, loop->fds[0], 0);
-		return code != MAP_FAILED && !munmap(code, 1);
+		/* Unlike mmap(), this leaves the kernel nothing to free later. */
+		return !mprotect(loop->page, LOOP_MEMORY_BYTES, PROT_READ) &&
+		       !mprotect(loop->page, LOOP_MEMORY_BYTES, PROT_READ | PROT_EXEC);
 	case LOOP_SWITCH:
 		return write(loop->fds[1], words, 1) == 1 && read(loop->fds[0], words, 1) == 1;
 	case LOOP_FORK:

@@ -10,7 +10,7 @@
 enum loop_kind {
 	/* Only reads the clock: what interrupts it shows as gaps. */
 	LOOP_SPIN,
-	LOOP_MAP,    /* maps and unmaps code */
+	LOOP_MAP,    /* makes a mapping executable, over and over */
 	LOOP_SWITCH, /* hands the CPU to a child and back */
 	LOOP_FORK,
 	LOOP_FAULT,
