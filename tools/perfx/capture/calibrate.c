@@ -38,7 +38,8 @@ struct session {
 	struct calibration *calibration;
 	bool listen, has_other_cpus;
 	uint64_t deadline;
-	struct laps bare_switch;
+	/* Timed before any event has turned the context-switch hooks on. */
+	struct laps bare_switch, bare_fork;
 	/* The first failure, in case nothing else works either. */
 	GError *error;
 };
@@ -223,7 +224,11 @@ static void price_following(struct session *session)
 		.kind = PERF_SCHED_OVERHEAD,
 		.bare = &session->bare_switch,
 	};
-	struct trial forking = { .loop.kind = LOOP_FORK, .kind = PERF_INHERIT_OVERHEAD };
+	struct trial forking = {
+		.loop.kind = LOOP_FORK,
+		.kind = PERF_INHERIT_OVERHEAD,
+		.bare = &session->bare_fork,
+	};
 
 	add_counter(&switching, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_TASK_CLOCK);
 	price_kind(session, &switching);
@@ -315,6 +320,7 @@ static void run_session(struct session *session)
 	stay_on_this_cpu();
 	if (listener_kernel_fits(NULL)) {
 		g_usleep(HOOKS_LINGER_US);
+		trial_time_bare(&(struct loop){ .kind = LOOP_FORK }, &session->bare_fork, NULL);
 		trial_time_bare(&(struct loop){ .kind = LOOP_SWITCH }, &session->bare_switch, NULL);
 		session->listen = listener_probe(NULL);
 	}

@@ -15,11 +15,11 @@
 /* A fork leaves work for later ticks. This is a whole number of them at any usual HZ. */
 #define FORK_LAP_NS (20 * NS_PER_MS)
 #define SPIN_LAP_NS (5 * NS_PER_MS)
-#define STEP_LAP_NS (2 * NS_PER_MS)
+#define STEP_LAP_NS (4 * NS_PER_MS)
 /* How long the laps with events may take in all; the bare ones take as long again, twice. */
 #define SPIN_LAPS_NS (160 * NS_PER_MS)
 #define FORK_LAPS_NS (120 * NS_PER_MS)
-#define STEP_LAPS_NS (32 * NS_PER_MS)
+#define STEP_LAPS_NS (48 * NS_PER_MS)
 #define WARM_UP_NS (300 * NS_PER_US)
 #define MIN_LAPS 3
 /* If this many laps meet no operation, none will. */
@@ -27,7 +27,7 @@
 /* A gap this many times the usual one held something else besides the sample. */
 #define SHARED_GAP_FACTOR 2
 /* Laps that agree this closely need no more company. */
-#define AGREEMENT 0.01
+#define AGREEMENT 0.005
 /* A figure is noisy if it is less certain than this share of the operation's whole cost. */
 #define NOISY_ABOVE 0.25
 /* From a median absolute deviation to the 95% interval of a median, before the root of n. */
