@@ -94,3 +94,34 @@ pack_cpio() {
 	(cd "$1" && find . -mindepth 1 "${@:2}" -print0 | LC_ALL=C sort -z |
 		cpio --quiet -0 -o -H newc -R 0:0 --reproducible)
 }
+
+# For scripts whose only arguments are --arch and --kernel: sets arch and version.
+parse_guest_options() {
+	arch=arm64 version=6.12
+	parse_options arch:,kernel: "$@"
+	set -- "${OPTIONS[@]}"
+	while [[ $1 != -- ]]; do
+		case $1 in
+		--arch) arch=$2 ;;
+		--kernel) version=$2 ;;
+		*) show_help ;;
+		esac
+		shift 2
+	done
+	(($# == 1)) || bad_usage "unexpected argument '$2'"
+	select_arch "$arch"
+}
+
+# For scripts that take --kernel and then arguments: sets version and ARGUMENTS.
+parse_kernel_option() {
+	version=6.12
+	parse_options kernel: "$@"
+	set -- "${OPTIONS[@]}"
+	while [[ $1 != -- ]]; do
+		[[ $1 == --kernel ]] || show_help
+		version=$2
+		shift 2
+	done
+	require_choice --kernel "$version" 6.12 7.3
+	ARGUMENTS=("${@:2}")
+}

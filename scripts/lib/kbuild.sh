@@ -1,7 +1,16 @@
 # SPDX-License-Identifier: GPL-2.0
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2034
 # A kernel build folder: src/ is the source with the patched files laid over it, obj/ the
 # products. A file in src/ changes only when its content does, so kbuild redoes no more than it must.
+
+# select_source VERSION: sets the unpatched tree, its digest, and the name for its build folders.
+select_source() {
+	source=$("$SCRIPTS/kernel-source" --kernel "$1")
+	source_key=$("$SCRIPTS/kernel-source" --kernel "$1" --key)
+	source_owner=$source_key
+	# A user's tree keeps its build folders while it is edited.
+	[[ $source == "$CACHE"/sources/* ]] || source_owner=$(digest <<<"$source")
+}
 
 # kbuild FOLDER ARCH MAKE_ARGUMENT..., with TRIPLET set. The caller's make and
 # compiler settings stay out, since they are not part of any cache key.

@@ -1,4 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
+# shellcheck disable=SC2034
 # Tiny stand-ins for kernel trees.
 
 SCRIPTS=$BATS_TEST_DIRNAME/..
