@@ -8,3 +8,8 @@ bench-truth-host: $(BUILD)/perfx $(BUILD)/bench/gaps ## compare the bill with th
 	tools/bench/host/bill-against-gaps $(BENCH_OPTIONS) $^
 
 .PHONY: bench-truth-host
+
+bench-advice: ## follow each piece of advice in the counted guest, and check its prediction
+	tools/bench/advice/predictions-against-truth $(BENCH_OPTIONS)
+
+.PHONY: bench-advice
