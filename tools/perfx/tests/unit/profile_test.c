@@ -1,0 +1,249 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Rows, trees and folded stacks, to the byte. Each function is one letter, in the kernel. */
+#include "render/profile.h"
+#include "tests/unit/forgery.h"
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+
+#include <cmocka.h>
+
+#define ADDRESS_OF(letter) (UINT64_C(0xffffffffc0000000) + (uint64_t)(letter)*0x100)
+
+static struct forgery *with_functions(const char *letters)
+{
+	struct forgery *forgery = forgery_new();
+
+	for (; *letters; letters++) {
+		const struct {
+			uint64_t start;
+			uint32_t size;
+			uint16_t type, flags;
+			char name[8];
+		} symbol = {
+			ADDRESS_OF(*letters), 0x100, PERF_RECORD_KSYMBOL_TYPE_BPF, 0, { *letters }
+		};
+
+		forge_record(forgery, PERF_RECORD_KSYMBOL, 0, &symbol, sizeof(symbol));
+	}
+	return forgery;
+}
+
+/* @calls is outermost first. */
+static void add_stack(struct forgery *forgery, const char *calls, uint64_t period)
+{
+	size_t depth = strlen(calls);
+	g_autofree uint64_t *chain = g_new(uint64_t, depth + 1);
+
+	chain[0] = depth;
+	for (size_t i = 0; i < depth; i++)
+		chain[depth - i] = ADDRESS_OF(calls[i]) + i % 0x100;
+	forgery->period = period;
+	forge_sample(forgery, chain[1], chain, depth + 1);
+}
+
+static struct forgery *example(void)
+{
+	struct forgery *forgery = with_functions("mabc");
+
+	forge_comm(forgery, "my job");
+	add_stack(forgery, "mac", 50);
+	add_stack(forgery, "mbc", 20);
+	add_stack(forgery, "maac", 15);
+	add_stack(forgery, "ma", 14);
+	add_stack(forgery, "m", 1);
+	return forgery;
+}
+
+/* Folded if @style is NULL. Frees @forgery. */
+static void expect_report(struct forgery *forgery, struct profile_options options,
+			  const struct profile_style *style, const char *expected)
+{
+	g_autoptr(session_t) session = forgery_session(forgery, NULL);
+	g_autoptr(profile_t) profile = profile_read(session, &options, NULL);
+	g_autofree char *text = NULL;
+	size_t size;
+	FILE *out = open_memstream(&text, &size);
+
+	if (style)
+		profile_print(out, profile, style);
+	else
+		profile_print_folded(out, profile, true);
+	fclose(out);
+	forgery_free(forgery);
+	assert_string_equal(text, expected);
+}
+
+static const struct profile_options with_children = { .sort = { 1, { SORT_SYMBOL } },
+						      .stacks = true,
+						      .children = true };
+static const struct profile_options self_only = { .sort = { 1, { SORT_SYMBOL } }, .stacks = true };
+
+static void recursion_counts_once_among_children(void **state G_GNUC_UNUSED)
+{
+	expect_report(
+		example(), with_children,
+		&(struct profile_style){ .quiet = true, .separator = ",", .show_samples = true },
+		"100.00%,1.00%,1,[k] m\n"
+		"85.00%,85.00%,3,[k] c\n"
+		"79.00%,14.00%,1,[k] a\n"
+		"20.00%,0.00%,0,[k] b\n\n");
+}
+
+static void a_tree_shows_callees_and_the_way_to_own_samples(void **state G_GNUC_UNUSED)
+{
+	g_autoptr(GHashTable) only = g_hash_table_new(g_str_hash, g_str_equal);
+	struct profile_options options = with_children;
+
+	g_hash_table_add(only, "a");
+	options.symbols = only;
+	expect_report(example(), options,
+		      &(struct profile_style){ .quiet = true, .tree.shape = TREE_GRAPH },
+		      "    79.00%    14.00%  [k] a\n"
+		      "            |\n"
+		      "            |--65.00%--a\n"
+		      "            |          |\n"
+		      "            |          |--50.00%--c\n"
+		      "            |          |\n"
+		      "            |           --15.00%--a\n"
+		      "            |                     c\n"
+		      "            |\n"
+		      "             --14.00%--m\n"
+		      "                       a\n\n\n");
+}
+
+static void a_tree_of_callers_drops_light_branches(void **state G_GNUC_UNUSED)
+{
+	const struct profile_style style = {
+		.quiet = true,
+		.percent_limit = 50,
+		.tree = { .shape = TREE_GRAPH, .options = { CALLEES_FIRST, 16, false } },
+	};
+
+	expect_report(example(), self_only, &style,
+		      "    85.00%  [k] c\n"
+		      "            |\n"
+		      "            ---c\n"
+		      "               |\n"
+		      "               |--65.00%--a\n"
+		      "               |          |\n"
+		      "               |           --50.00%--m\n"
+		      "               |\n"
+		      "                --20.00%--b\n"
+		      "                          m\n\n\n");
+}
+
+static void chains_can_be_listed_whole(void **state G_GNUC_UNUSED)
+{
+	const struct profile_style style = {
+		.quiet = true,
+		.percent_limit = 50,
+		.tree = { .shape = TREE_FOLDED, .value = VALUE_PERIOD, .limit = 2 },
+	};
+
+	expect_report(example(), self_only, &style, "    85.00%  [k] c\n50 m;a;c\n20 m;b;c\n\n");
+}
+
+static void folded_stacks_are_sorted_and_weighed(void **state G_GNUC_UNUSED)
+{
+	expect_report(
+		example(), self_only, NULL,
+		"my_job;m 1\nmy_job;m;a 14\nmy_job;m;a;a;c 15\nmy_job;m;a;c 50\nmy_job;m;b;c 20\n");
+}
+
+static void names_cannot_steer_a_terminal_or_split_a_stack(void **state G_GNUC_UNUSED)
+{
+	struct forgery *forgery = with_functions(";\033");
+
+	forge_comm(forgery, "a\nb");
+	add_stack(forgery, ";\033", 1);
+	expect_report(forgery, self_only, NULL, "a\\x0ab;:;\\x1b 1\n");
+}
+
+static void early_samples_take_the_name_that_is_learnt_later(void **state G_GNUC_UNUSED)
+{
+	struct forgery *forgery = with_functions("a");
+
+	add_stack(forgery, "a", 1);
+	forge_comm(forgery, "first");
+	add_stack(forgery, "a", 2);
+	forge_comm(forgery, "second");
+	add_stack(forgery, "a", 1);
+	expect_report(forgery, (struct profile_options){ .sort = { 1, { SORT_COMM } } },
+		      &(struct profile_style){ .quiet = true },
+		      "    75.00%  first\n    25.00%  second\n\n");
+}
+
+static void the_deepest_stack_that_fits_a_record_is_whole(void **state G_GNUC_UNUSED)
+{
+	g_autoptr(forgery_t) forgery = with_functions("a");
+	g_autofree char *calls = g_strnfill(8183, 'a');
+	g_autoptr(session_t) session = NULL;
+	g_autoptr(profile_t) profile = NULL;
+	g_autoptr(call_tree_t) tree = NULL;
+	size_t depth = 0;
+
+	add_stack(forgery, calls, 1);
+	session = forgery_session(forgery, NULL);
+	profile = profile_read(session, &with_children, NULL);
+	tree = call_tree_new(profile, profile->events[0].rows->pdata[0],
+			     &(struct call_tree_options){ .order = CALLERS_FIRST });
+	for (const struct call_tree *frame = tree->first_child; frame; frame = frame->first_child)
+		depth++;
+	assert_int_equal(depth, 8183);
+}
+
+/* Against sums made straight from the stacks. */
+static void random_stacks_add_up(void **state G_GNUC_UNUSED)
+{
+	g_autoptr(forgery_t) forgery = with_functions("abcdef");
+	g_autoptr(GRand) random = g_rand_new_with_seed(1);
+	uint64_t self[128] = { 0 }, total[128] = { 0 };
+	g_autoptr(session_t) session = NULL;
+	g_autoptr(profile_t) profile = NULL;
+
+	for (int i = 0; i < 3000; i++) {
+		uint64_t period = g_rand_int_range(random, 1, 1000);
+		int depth = g_rand_int_range(random, 1, 9);
+		char calls[9] = "";
+
+		for (int at = 0; at < depth; at++)
+			calls[at] = (char)g_rand_int_range(random, 'a', 'g');
+		self[(int)calls[depth - 1]] += period;
+		for (int letter = 'a'; letter < 'g'; letter++)
+			total[letter] += strchr(calls, letter) ? period : 0;
+		forgery->tid = g_rand_int_range(random, 10, 13);
+		add_stack(forgery, calls, period);
+	}
+	session = forgery_session(forgery, NULL);
+	profile = profile_read(session, &with_children, NULL);
+	assert_int_equal(profile->events[0].rows->len, 6);
+	for (unsigned int i = 0; i < 12; i++) {
+		const struct row *row = profile->events[0].rows->pdata[i / 2];
+		const struct call_tree_options options = { .order = i % 2 };
+		g_autoptr(call_tree_t) tree = call_tree_new(profile, row, &options);
+
+		assert_int_equal(row->self.period, self[(int)*row->key.symbol->name]);
+		assert_int_equal(row->total.period, total[(int)*row->key.symbol->name]);
+		/* The branches hold all of the row, no more and no less. */
+		assert_int_equal(tree->self.period, 0);
+	}
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(recursion_counts_once_among_children),
+		cmocka_unit_test(a_tree_shows_callees_and_the_way_to_own_samples),
+		cmocka_unit_test(a_tree_of_callers_drops_light_branches),
+		cmocka_unit_test(chains_can_be_listed_whole),
+		cmocka_unit_test(folded_stacks_are_sorted_and_weighed),
+		cmocka_unit_test(names_cannot_steer_a_terminal_or_split_a_stack),
+		cmocka_unit_test(early_samples_take_the_name_that_is_learnt_later),
+		cmocka_unit_test(the_deepest_stack_that_fits_a_record_is_whole),
+		cmocka_unit_test(random_stacks_add_up),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
