@@ -1,0 +1,12 @@
+# SPDX-License-Identifier: GPL-2.0
+
+bench-record: $(BUILD)/perfx $(BUILD)/workloads/subject ## perfx record against the newest stock perf
+	scripts/deps bench
+	tools/bench/record $(BUILD)
+
+bench-budget: ## record --budget against the workload's own loss, in the instruction-counted guest
+	scripts/vm --icount --smp 1 --timeout 3600 -- tools/bench/budget
+
+bench: bench-record
+
+.PHONY: bench bench-record bench-budget
