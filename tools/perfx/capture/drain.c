@@ -32,10 +32,9 @@ static void see_sample(struct drain *drain, struct cpu_ring *ring,
 	tape->last_time = MAX(tape->last_time, sample.time);
 	meter_see_sample(drain->meter, ring->cpu, source->attr, &sample);
 
-	if (sample.cpumode != PERF_RECORD_MISC_USER) {
-		packer_see_addresses(tape->packer, &sample.ip, 1);
+	packer_see_addresses(tape->packer, &sample.ip, 1);
+	if (sample.cpumode != PERF_RECORD_MISC_USER)
 		packer_see_addresses(tape->packer, sample.callchain, sample.callchain_size);
-	}
 	for (uint32_t i = 0; i < sample.nr_branches; i++) {
 		const uint64_t ends[] = { sample.branches[i].from, sample.branches[i].to };
 

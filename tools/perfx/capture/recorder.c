@@ -167,6 +167,7 @@ static bool set_up(struct recorder *recorder, GError **error)
 	if (packer_warning(recorder->tape.packer))
 		g_ptr_array_add(recorder->notes, g_strdup(packer_warning(recorder->tape.packer)));
 	meter_set_ring_pages(recorder->meter, recorder->rings->pages);
+	recorder->result.events = recorder->events;
 	recorder->drain.rings = recorder->rings;
 	recorder->drain.sources = recorder->sources;
 	recorder->drain.meter = recorder->meter;
@@ -189,6 +190,11 @@ struct recorder *recorder_new(const struct recorder_options *options, GError **e
 const struct recorder_result *recorder_result(const struct recorder *recorder)
 {
 	return &recorder->result;
+}
+
+struct bill *recorder_take_bill(struct recorder *recorder)
+{
+	return g_steal_pointer(&recorder->result.bill);
 }
 
 static void close_events(struct recorder *recorder)

@@ -57,6 +57,8 @@ struct recorder_options {
 struct recorder_result {
 	/* Of the whole run; NULL if it never started. It belongs to the recording. */
 	struct bill *bill;
+	/* As they were opened, after any fall-back. */
+	const GPtrArray *events;
 	uint64_t samples, bytes;
 	unsigned int files;
 	/* The last file's name. */
@@ -75,6 +77,8 @@ struct recorder *recorder_new(const struct recorder_options *options, GError **e
 /* On failure what was written is readable, and the workload is left running. */
 bool recorder_run(struct recorder *recorder, GError **error);
 const struct recorder_result *recorder_result(const struct recorder *recorder);
+/* Hands the result's bill over to the caller. */
+struct bill *recorder_take_bill(struct recorder *recorder);
 /* After recorder_run(). NULL if no command was started. */
 const struct workload_result *recorder_wait(struct recorder *recorder);
 void recorder_free(struct recorder *recorder);
