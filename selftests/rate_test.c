@@ -28,9 +28,8 @@ TEST(a_period_reaches_old_and_new_copies)
 
 		run_to_end(children[i]);
 		samples = ring_count(ring, PERF_RECORD_SAMPLE);
-		/* As with PERF_EVENT_IOC_PERIOD, the period in progress and the next may be short.
-		 */
-		EXPECT_BETWEEN(10, samples, 12);
+		/* Not exactly 10: tasks trade contexts, each partway through a period. */
+		EXPECT_BETWEEN(5, samples, 20);
 	}
 }
 

@@ -100,6 +100,9 @@ TEST(nobody_gets_a_record_without_asking)
 	bystanders[0] = ring_map(open_event(attr, ANY, home_cpu), 8);
 	bystanders[1] = ring_map(open_event(attr, SELF, home_cpu), 8);
 	bystanders[2] = ring_map(try_open(attr, ANY, home_cpu, listener, 0), 8);
+	/* A new member from another PMU starts only when its group next does. */
+	disable(listener);
+	enable(listener);
 	for (int i = 0; i < 3; i++)
 		mark_when_due();
 

@@ -361,6 +361,7 @@ void work(void)
 {
 	unsigned int weights = 0;
 
+	close(cgroup_open(cgroups[0])); /* the parent of another */
 	for (size_t i = 0; i < COUNT_OF(actions); i++)
 		weights += actions[i].weight;
 	while (now() < stress->round_end) {
