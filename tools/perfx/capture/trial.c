@@ -17,19 +17,15 @@
 #define SPIN_LAP_NS (5 * NS_PER_MS)
 #define STEP_LAP_NS (4 * NS_PER_MS)
 /* How long the laps with events may take in all; the bare ones take as long again, twice. */
-#define SPIN_LAPS_NS (160 * NS_PER_MS)
+#define SPIN_LAPS_NS (40 * NS_PER_MS)
 #define FORK_LAPS_NS (120 * NS_PER_MS)
 #define STEP_LAPS_NS (48 * NS_PER_MS)
 #define WARM_UP_NS (300 * NS_PER_US)
 #define MIN_LAPS 3
-/* If this many laps meet no operation, none will. */
-#define MAX_EMPTY_LAPS 8
 /* A gap this many times the usual one held something else besides the sample. */
 #define SHARED_GAP_FACTOR 2
 /* Laps that agree this closely need no more company. */
 #define AGREEMENT 0.005
-/* A figure is noisy if it is less certain than this share of the operation's whole cost. */
-#define NOISY_ABOVE 0.25
 /* From a median absolute deviation to the 95% interval of a median, before the root of n. */
 #define MAD_TO_INTERVAL (1.4826 * 1.2533 * 1.96)
 /* What any user may lock: the default of kernel.perf_event_mlock_kb, less the control page. */
@@ -52,6 +48,25 @@ struct findings {
 	double units[TRIAL_MAX_LAPS], explained_ns[TRIAL_MAX_LAPS];
 };
 
+struct perf_event_attr *trial_add_counter(struct trial *trial, uint32_t type, uint64_t config)
+{
+	if (!trial->events)
+		trial->events = events_new();
+	return &events_add(trial->events, "calibration", type, config)->attr;
+}
+
+struct perf_event_attr *trial_add_sampler(struct trial *trial, uint32_t type, uint64_t config,
+					  uint64_t period)
+{
+	struct perf_event_attr *attr = trial_add_counter(trial, type, config);
+
+	attr->sample_period = period;
+	attr->sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
+	attr->use_clockid = 1;
+	attr->clockid = CLOCK_MONOTONIC;
+	return attr;
+}
+
 static uint64_t lap_ns(const struct loop *loop)
 {
 	if (loop->kind == LOOP_SPIN)
@@ -66,7 +81,7 @@ static size_t max_laps(const struct loop *loop)
 	return loop->kind == LOOP_FORK ? FORK_LAPS_NS / FORK_LAP_NS : STEP_LAPS_NS / STEP_LAP_NS;
 }
 
-G_STATIC_ASSERT(SPIN_LAPS_NS / SPIN_LAP_NS <= TRIAL_MAX_LAPS);
+G_STATIC_ASSERT(STEP_LAPS_NS / STEP_LAP_NS <= TRIAL_MAX_LAPS);
 
 static bool laps_agree(const struct laps *laps, double tolerance)
 {
@@ -75,7 +90,7 @@ static bool laps_agree(const struct laps *laps, double tolerance)
 	return laps->count >= MIN_LAPS && summary.max - summary.min <= tolerance * summary.median;
 }
 
-static struct measurement middle_of(const double *values, size_t count)
+struct measurement trial_middle(const double *values, size_t count)
 {
 	struct summary summary = stats_summarize(values, count);
 
@@ -260,8 +275,7 @@ static bool time_laps(struct trial *trial, struct bench *bench, const struct cal
 		if (!time_lap(trial, bench, prices, findings, error))
 			return false;
 
-		if (laps_agree(&findings->laps, AGREEMENT) ||
-		    (i + 1 >= MAX_EMPTY_LAPS && !findings->laps.count))
+		if (laps_agree(&findings->laps, AGREEMENT))
 			break;
 	}
 	return findings->laps.count || fail(error, ENODATA, "the loop met no such operation");
@@ -287,8 +301,9 @@ static bool time_with_events(struct trial *trial, const struct calibration *pric
 /* A change between the laps before and after is doubt about those in between. */
 static struct measurement bare_value(const struct laps *before, const struct laps *after)
 {
-	struct measurement first = middle_of(before->value_ns, before->count);
-	struct measurement second = after->count ? middle_of(after->value_ns, after->count) : first;
+	struct measurement first = trial_middle(before->value_ns, before->count);
+	struct measurement second =
+		after->count ? trial_middle(after->value_ns, after->count) : first;
 
 	return (struct measurement){
 		.ns = (first.ns + second.ns) / 2,
@@ -307,7 +322,7 @@ static void judge(struct measurement *measurement, double bare_spread_ns, double
 		measurement->ns = 0;
 	}
 	measurement->noisy =
-		nr_laps < MIN_LAPS || !(measurement->spread_ns <= NOISY_ABOVE * whole_ns);
+		nr_laps < MIN_LAPS || !(measurement->spread_ns <= TRIAL_NOISY_ABOVE * whole_ns);
 }
 
 static void conclude(const struct findings *findings, struct measurement bare,
@@ -322,8 +337,8 @@ static void conclude(const struct findings *findings, struct measurement bare,
 		unseen[i] = whole[i] - findings->explained_ns[i];
 	}
 	bare_spread_ns = bare.spread_ns * stats_median(findings->units, count);
-	result->whole = middle_of(whole, count);
-	result->unseen = middle_of(unseen, count);
+	result->whole = trial_middle(whole, count);
+	result->unseen = trial_middle(unseen, count);
 	judge(&result->unseen, bare_spread_ns, result->whole.ns, count);
 	judge(&result->whole, bare_spread_ns, result->whole.ns, count);
 }

@@ -6,7 +6,9 @@
 #include "capture/trial_loops.h"
 #include "ledger/calibration.h"
 
-#define TRIAL_MAX_LAPS 32
+#define TRIAL_MAX_LAPS 16
+/* A figure is noisy if it is less certain than this share of the operation's whole cost. */
+#define TRIAL_NOISY_ABOVE 0.25
 
 struct laps {
 	size_t count;
@@ -32,6 +34,13 @@ struct trial_result {
 	double chains, frames, stack_kib;
 };
 
+/* Both add an event to the trial. A sampler has the fields and the clock that record asks for. */
+struct perf_event_attr *trial_add_counter(struct trial *trial, uint32_t type, uint64_t config);
+struct perf_event_attr *trial_add_sampler(struct trial *trial, uint32_t type, uint64_t config,
+					  uint64_t period);
+
+/* The median, and half of its 95% interval. */
+struct measurement trial_middle(const double *values, size_t count);
 bool trial_time_bare(struct loop *loop, struct laps *laps, GError **error);
 /* @prices are those of the other kinds, as far as they are known. */
 bool trial_run(struct trial *trial, const struct calibration *prices, struct trial_result *result,
