@@ -88,9 +88,16 @@ static int open_anywhere(struct perf_event_attr attr)
 	case 0:
 		return try_open(attr, ANY, cpu, -1, PERF_FLAG_FD_CLOEXEC);
 	case 1:
+		/*
+		 * If a CPU's first event is an enabled one of a cgroup that is not
+		 * running, its context stays inactive, and the next event enabled
+		 * there makes even a kernel without the series warn.
+		 */
+		attr.disabled = 1;
 		cgroup = cgroup_open(cgroups[draw(COUNT_OF(cgroups))]);
 		fd = try_open(attr, cgroup, cpu, -1, PERF_FLAG_PID_CGROUP);
 		close(cgroup);
+		ioctl(fd, PERF_EVENT_IOC_ENABLE, 0);
 		return fd;
 	default:
 		attr.inherit = !!draw(4);
