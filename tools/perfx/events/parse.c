@@ -149,10 +149,12 @@ static bool parse_group(struct parser *parser, GPtrArray *events, GError **error
 static bool parse_list(struct parser *parser, GPtrArray *events, GError **error)
 {
 	do {
-		const char *stop = parser->at + strcspn(parser->at, ",/{}");
 		struct written_event event;
+		const char *stop;
 
-		if (*stop == '{') {
+		parser->at += strspn(parser->at, BLANKS);
+		stop = parser->at + strcspn(parser->at, ",/{}");
+		if (*stop == '{' && (stop == parser->at || !g_ascii_isspace(stop[-1]))) {
 			/* perf lets a name stand before the brace; nothing here uses it. */
 			parser->at = stop + 1;
 			if (!parse_group(parser, events, error))
