@@ -7,6 +7,9 @@ bench-record: $(BUILD)/perfx $(BUILD)/workloads/subject ## perfx record against 
 bench-budget: ## record --budget against the workload's own loss, in the instruction-counted guest
 	scripts/vm --icount --smp 1 --timeout 3600 -- tools/bench/budget
 
+bench-budget-short: ## one row of bench-budget
+	scripts/vm --icount --smp 1 -- tools/bench/budget 60 'cycles -F 10000 -g, depth 12 '
+
 bench: bench-record
 
-.PHONY: bench bench-record bench-budget
+.PHONY: bench bench-record bench-budget bench-budget-short

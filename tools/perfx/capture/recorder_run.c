@@ -276,6 +276,8 @@ static bool finish(struct recorder *recorder, GError **error)
 		drain_rings(&recorder->drain);
 		drain_last_losses(&recorder->drain);
 	}
+	if (recorder->steering)
+		steering_finish(recorder->steering, recorder->notes);
 	packer_finish(tape->packer);
 	if (recorder->measuring) {
 		meter_finish(recorder->meter);

@@ -17,16 +17,16 @@ static bool is_dummy(const struct perf_event_attr *attr)
 	return attr->type == PERF_TYPE_SOFTWARE && attr->config == PERF_COUNT_SW_DUMMY;
 }
 
-/* Given a fixed period and PERF_SAMPLE_PERIOD, these ignore the period and sample every hit. */
-static bool period_field_defeats_period(const struct perf_event_attr *attr)
+bool sampling_counts_hits(const struct perf_event_attr *attr)
 {
-	return !attr->freq &&
-	       (fires_singly(attr) || (attr->type == PERF_TYPE_SOFTWARE && !event_is_clock(attr)));
+	return fires_singly(attr) || (attr->type == PERF_TYPE_SOFTWARE && !event_is_clock(attr));
 }
 
 bool sampling_is_steerable(const struct perf_event_attr *attr)
 {
-	return attr->sample_period && !is_dummy(attr) && !period_field_defeats_period(attr);
+	/* With a fixed period, asking for weights makes the kernel sample every hit. */
+	return attr->sample_period && !is_dummy(attr) &&
+	       (attr->freq || !sampling_counts_hits(attr));
 }
 
 static void set_rate(const struct sampling *sampling, struct perf_event_attr *attr, bool steered)

@@ -51,6 +51,8 @@ struct sampling_needs {
 bool sampling_configure(const struct sampling *sampling, const struct sampling_needs *needs,
 			GPtrArray *events, GPtrArray *trackers, GError **error);
 
+/* A tracepoint, breakpoint or software event other than a clock: the kernel sees each hit. */
+bool sampling_counts_hits(const struct perf_event_attr *attr);
 /* Whether the event's rate can be changed with its samples' weights still right. */
 bool sampling_is_steerable(const struct perf_event_attr *attr);
 

@@ -25,8 +25,9 @@
 /* What must keep the budget: the workload, or one CPU. */
 struct payer {
 	struct budget budget;
-	/* The cost when the present second of its denominator began, and how many have passed. */
-	struct bill_cost second_began;
+	/* Its cost when the present second of its denominator began, and now; the seconds before.
+	 */
+	struct bill_cost second_began, latest;
 	unsigned int seconds;
 };
 
@@ -35,6 +36,9 @@ struct steering {
 	/* The fraction of the asked rates that is in force. */
 	double scale;
 	bool can_steer;
+	/* Some steered event is a tracepoint or the like: the bill cannot tell its samples from its
+	 * hits. */
+	bool steers_hits;
 	bool has_complained;
 	/* From a CPU, or -1 for the workload, to its struct payer. */
 	GHashTable *payers;
@@ -108,6 +112,11 @@ static void choose_once(struct steering *steering, GPtrArray *events, GPtrArray 
 						"foreseen: the budget is only watched"));
 }
 
+static bool is_steered_by_hits(const struct perf_event_attr *attr)
+{
+	return sampling_is_steerable(attr) && sampling_counts_hits(attr);
+}
+
 struct steering *steering_new(double percent, GPtrArray *events, GPtrArray *notes)
 {
 	struct steering *steering = g_new0(struct steering, 1);
@@ -116,6 +125,9 @@ struct steering *steering_new(double percent, GPtrArray *events, GPtrArray *note
 	steering->scale = 1;
 	steering->payers = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 	steering->can_steer = listener_kernel_fits(NULL);
+	for (guint i = 0; i < events->len; i++)
+		steering->steers_hits |=
+			is_steered_by_hits(&((struct event *)events->pdata[i])->attr);
 	if (!steering->can_steer)
 		choose_once(steering, events, notes);
 	return steering;
@@ -181,6 +193,7 @@ void steering_repeat(struct steering *steering, const struct counters *counters,
 		set_rates(steering, counters, records);
 }
 
+/* Of those that a lower rate leaves. */
 static const char *largest_part(const struct bill_cost *now, const struct bill_cost *before)
 {
 	double most = now->recorder_ns - before->recorder_ns;
@@ -189,7 +202,7 @@ static const char *largest_part(const struct bill_cost *now, const struct bill_c
 	for (unsigned int kind = 0; kind < NR_KINDS; kind++) {
 		double time = now->kinds[kind].time_ns - before->kinds[kind].time_ns;
 
-		if (time > most) {
+		if (time > most && kind != PERF_NMI_OVERHEAD && kind != PERF_TIMER_OVERHEAD) {
 			most = time;
 			name = overhead_kind_name(kind);
 		}
@@ -209,16 +222,13 @@ static char *complaint(const struct steering *steering, const char *part, double
 }
 
 /* Says once that a whole second was over the budget. The first may be, while the rate is found. */
-static void watch(struct steering *steering, struct payer *payer, const struct bill_cost *now,
-		  GPtrArray *notes)
+static void watch(struct steering *steering, struct payer *payer, GPtrArray *notes)
 {
-	const struct bill_cost *before = &payer->second_began;
+	const struct bill_cost *now = &payer->latest, *before = &payer->second_began;
 	double passed = now->denominator_ns - before->denominator_ns;
 	double share = (now->total_ns - before->total_ns) / passed;
 	double fixed = share - (now->sampling_ns - before->sampling_ns) / passed;
 
-	if (!(passed >= PATIENCE_NS))
-		return;
 	if (!steering->has_complained && share > steering->share &&
 	    (!steering->can_steer || fixed > BUDGET_AIM * steering->share || payer->seconds)) {
 		g_ptr_array_add(notes, complaint(steering, largest_part(now, before), share));
@@ -241,7 +251,12 @@ static double scale_for(struct steering *steering, const struct drain *drain, in
 		g_hash_table_insert(steering->payers, GINT_TO_POINTER(cpu), payer);
 	}
 	meter_cost(drain->meter, cpu, &cost);
-	watch(steering, payer, &cost, notes);
+	/* Taking all of the cost to follow the rate finds the same rate, in more steps. */
+	if (steering->steers_hits)
+		cost.sampling_ns = cost.total_ns;
+	payer->latest = cost;
+	if (cost.denominator_ns - payer->second_began.denominator_ns >= PATIENCE_NS)
+		watch(steering, payer, notes);
 	reading = (struct budget_reading){ cost.total_ns, cost.sampling_ns, cost.denominator_ns,
 					   samples };
 	return budget_step(&payer->budget, &reading, steering->scale);
@@ -277,6 +292,18 @@ void steering_step(struct steering *steering, const struct drain *drain,
 	    (scale >= 1 && steering->scale < 1)) {
 		steering->scale = scale;
 		set_rates(steering, counters, records);
+	}
+}
+
+void steering_finish(struct steering *steering, GPtrArray *notes)
+{
+	GHashTableIter payers;
+	struct payer *payer;
+
+	g_hash_table_iter_init(&payers, steering->payers);
+	while (g_hash_table_iter_next(&payers, NULL, (void **)&payer)) {
+		if (!payer->seconds)
+			watch(steering, payer, notes);
 	}
 }
 

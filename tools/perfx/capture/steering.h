@@ -23,6 +23,8 @@ void steering_step(struct steering *steering, const struct drain *drain,
 /* For counters that were opened late, and for a new file: sets and records the rates again. */
 void steering_repeat(struct steering *steering, const struct counters *counters,
 		     GByteArray *records);
+/* A run of under a second may also have been over the budget for a reason that lasts. */
+void steering_finish(struct steering *steering, GPtrArray *notes);
 void steering_free(struct steering *steering);
 
 #endif

@@ -48,22 +48,9 @@ static int record(const struct recorder_options *options, bool quiet)
 	return workload && !result->command_cut_short ? workload->status : EXIT_DONE;
 }
 
-/* People write "--switch-output 1G", but getopt_long() takes an optional value only after "=". */
-static char **join_switch_output(char **argv)
+static bool is_rotation(const char *word)
 {
-	g_autoptr(GStrvBuilder) words = g_strv_builder_new();
-	bool in_options = true;
-
-	for (; *argv; argv++) {
-		g_autofree char *joined = NULL;
-
-		in_options &= !g_str_equal(*argv, "--");
-		if (in_options && g_str_equal(*argv, "--switch-output") && argv[1] &&
-		    (g_ascii_isdigit(*argv[1]) || g_str_equal(argv[1], "signal")))
-			joined = g_strconcat("--switch-output=", *++argv, NULL);
-		g_strv_builder_add(words, joined ? joined : *argv);
-	}
-	return g_strv_builder_end(words);
+	return g_ascii_isdigit(*word) || g_str_equal(word, "signal");
 }
 
 static char **command_line_of(char **argv)
@@ -92,7 +79,7 @@ static int run_record(int argc, char **argv)
 		.lacks = record_options_lacks,
 	};
 	g_auto(GStrv) command_line = command_line_of(argv);
-	g_auto(GStrv) words = join_switch_output(argv);
+	g_auto(GStrv) words = options_join(argv, "--switch-output", is_rotation);
 	g_autoptr(GError) error = NULL;
 	int status;
 
