@@ -1,0 +1,277 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "analysis/printed.h"
+#include "capture/lap.h"
+#include "cli/command.h"
+#include "cli/record_options.h"
+#include "render/comparison.h"
+#include "render/message.h"
+
+#define RUNS_DEFAULT 10
+#define RUNS_MAX 1000
+/* Below this, a run's 95th percentile is little more than its largest value. */
+#define TAIL_VALUES_MIN 20
+
+struct compare_options {
+	struct record_options record;
+	uint64_t runs, warmup;
+	/* NULL compares run times. */
+	struct printed *metric;
+	enum output_format format;
+	bool show_overhead, quiet;
+};
+
+/* The runs of one kind: bare, or profiled. */
+struct side {
+	bool (*run)(const struct recorder_options *options, struct lap *lap, GError **error);
+	/* Every figure of every run. */
+	GArray *values;
+	/* For each run. */
+	double medians[RUNS_MAX], tails[RUNS_MAX];
+	struct lap laps[RUNS_MAX];
+	unsigned int fewest_values;
+};
+
+static struct side *side_new(bool profiled)
+{
+	struct side *side = g_new0(struct side, 1);
+
+	side->run = profiled ? lap_recorded : lap_bare;
+	side->values = g_array_new(false, false, sizeof(double));
+	side->fewest_values = UINT_MAX;
+	return side;
+}
+
+static void side_free(struct side *side)
+{
+	for (size_t i = 0; i < RUNS_MAX; i++)
+		lap_clear(&side->laps[i]);
+	g_array_unref(side->values);
+	g_free(side);
+}
+
+static bool take_figures(const struct compare_options *options, struct side *side, size_t run,
+			 FILE *output, GError **error)
+{
+	unsigned int first = side->values->len;
+	double wall_ns = (double)side->laps[run].wall_ns;
+	struct summary summary;
+
+	rewind(output);
+	if (!options->metric)
+		g_array_append_val(side->values, wall_ns);
+	else if (!printed_read(options->metric, output, side->values, error))
+		return false;
+	summary = stats_summarize(&g_array_index(side->values, double, first),
+				  side->values->len - first);
+	side->medians[run] = summary.median;
+	side->tails[run] = summary.p95;
+	side->fewest_values = MIN(side->fewest_values, side->values->len - first);
+	return true;
+}
+
+/* The output goes to a file, since a pipe would need a reader that competes with the command. */
+static bool run_side(const struct compare_options *options, struct side *side, size_t run,
+		     GError **error)
+{
+	struct recorder_options recorder = options->record.recorder;
+	FILE *output = options->metric ? tmpfile() : fopen("/dev/null", "we");
+	bool done;
+
+	if (!output)
+		return fail_errno(error, "cannot make a file for the command's output");
+	recorder.stdout_fd = fileno(output);
+	fcntl(recorder.stdout_fd, F_SETFD, FD_CLOEXEC);
+	done = side->run(&recorder, &side->laps[run], error) &&
+	       take_figures(options, side, run, output, error);
+	fclose(output);
+	return done;
+}
+
+static void say(const char *text)
+{
+	say_note("%s", text);
+}
+
+/* The first profiled run alone gives its notes: the others' would be the same. */
+static bool run_profiled(struct compare_options *options, struct side *side, size_t run,
+			 GError **error)
+{
+	bool done = run_side(options, side, run, error);
+
+	options->record.recorder.notify = NULL;
+	return done;
+}
+
+/* Profiled, so that a set-up that fails does so before the command has ever run. */
+static bool warm_up(struct compare_options *options, GError **error)
+{
+	struct side *side = side_new(true);
+	bool done = true;
+
+	for (size_t run = 0; done && run < options->warmup; run++)
+		done = run_profiled(options, side, run, error);
+	side_free(side);
+	return done;
+}
+
+/* Each kind goes first in every other pair, so that neither gains from its place. */
+static bool run_pair(struct compare_options *options, struct side *bare, struct side *profiled,
+		     size_t pair, GError **error)
+{
+	unsigned int bare_values = bare->values->len, profiled_values = profiled->values->len;
+
+	if (pair % 2 ? run_side(options, bare, pair, error) &&
+			       run_profiled(options, profiled, pair, error)
+		     : run_profiled(options, profiled, pair, error) &&
+			       run_side(options, bare, pair, error))
+		return true;
+	g_array_set_size(bare->values, bare_values);
+	g_array_set_size(profiled->values, profiled_values);
+	return false;
+}
+
+static int compare_costs(const void *a, const void *b)
+{
+	double left = ((const struct lap *)a)->bill->cost.total_ns;
+	double right = ((const struct lap *)b)->bill->cost.total_ns;
+
+	return (left > right) - (left < right);
+}
+
+static struct summary distribution(const struct side *side)
+{
+	return stats_summarize((const double *)side->values->data, side->values->len);
+}
+
+static void show(const struct compare_options *options, const struct side *bare,
+		 struct side *profiled, size_t pairs)
+{
+	const struct lap *median_lap = &profiled->laps[pairs / 2];
+	struct comparison comparison = {
+		.pairs = pairs,
+		.complete = pairs == options->runs,
+		.printed = options->metric,
+		.unit = options->metric ? printed_unit(options->metric) : NULL,
+		.bare = distribution(bare),
+		.profiled = distribution(profiled),
+		.median = difference_of(bare->medians, profiled->medians, pairs),
+		.tail = difference_of(bare->tails, profiled->tails, pairs),
+		.has_tail = MIN(bare->fewest_values, profiled->fewest_values) >= TAIL_VALUES_MIN,
+	};
+
+	qsort(profiled->laps, pairs, sizeof(struct lap), compare_costs);
+	comparison.bill = median_lap->bill;
+	comparison.samples = median_lap->samples;
+	comparison.events = median_lap->events;
+	if (options->format == FORMAT_JSON)
+		comparison_print_json(stdout, &comparison);
+	else
+		comparison_print(stdout, &comparison, options->show_overhead);
+}
+
+static int compare(struct compare_options *options)
+{
+	bool shows_progress = !options->quiet && isatty(STDERR_FILENO);
+	struct side *bare = side_new(false), *profiled = side_new(true);
+	g_autoptr(GError) error = NULL;
+	size_t pairs = 0;
+
+	options->record.recorder.notify = options->quiet ? NULL : say;
+	for (bool going = warm_up(options, &error); going && pairs < options->runs;
+	     pairs += going) {
+		if (shows_progress)
+			fprintf(stderr, "pair %zu of %u\r", pairs + 1, (unsigned int)options->runs);
+		going = run_pair(options, bare, profiled, pairs, &error);
+	}
+	if (shows_progress)
+		fputs("\033[K", stderr);
+	/* Whatever went wrong, the pairs before it took their time and are good. */
+	if (pairs >= 2)
+		show(options, bare, profiled, pairs);
+	side_free(bare);
+	side_free(profiled);
+	return error ? say_failure(error, EXIT_FAILED) : EXIT_DONE;
+}
+
+static bool option_metric(void *value, const char *text, GError **error)
+{
+	struct printed **metric = value;
+
+	printed_free(*metric);
+	*metric = printed_new(text, error);
+	return *metric;
+}
+
+/* In "--metric WORD -- COMMAND", the word cannot be the command. */
+static bool is_pattern(const char *word)
+{
+	return *word != '-';
+}
+
+static const char *contradiction(const struct compare_options *options, char **command)
+{
+	if (!*command)
+		return "compare needs a command to run";
+	if (options->runs < 2 || options->runs > RUNS_MAX)
+		return "--runs must be from 2 to " G_STRINGIFY(RUNS_MAX);
+	if (options->warmup > RUNS_MAX)
+		return "--warmup must be at most " G_STRINGIFY(RUNS_MAX);
+	if (options->record.selection.target.duration_ns)
+		return "--duration would cut the command short; give it a fixed amount of work";
+	if (!g_strcmp0(options->record.recorder.path, "-"))
+		return "-o - would mix the recordings with the result";
+	return NULL;
+}
+
+static int parse_and_run(struct compare_options *o, char **typed)
+{
+	const struct option_spec own[] = {
+		OPT_COUNT(0, "runs", &o->runs, "N", "runs each way; 10 by default"),
+		OPT_COUNT(0, "warmup", &o->warmup, "N",
+			  "runs before those, not counted; 1 by default"),
+		OPT_CALL(0, "metric", option_metric, &o->metric, "[PATTERN]",
+			 "compare the numbers that the command prints"),
+		OPT_FLAG(0, "show-overhead", &o->show_overhead, "print the whole bill"),
+		OPT_FORMAT(&o->format),
+		OPT_FLAG('q', "quiet", &o->quiet, "print no notes and no progress"),
+		OPT_END,
+	};
+	g_autofree struct option_spec *table = record_options_table(&o->record, own);
+	const struct usage usage = { "compare",
+				     "[OPTION...] -- COMMAND [ARGUMENT...]",
+				     table,
+				     .runs_workload = true,
+				     .own_status = true,
+				     .lacks = record_options_lacks };
+	g_auto(GStrv) words = g_strv_contains((const char *const *)typed, "--")
+				      ? options_join(typed, "--metric", is_pattern)
+				      : g_strdupv(typed);
+	int argc = (int)g_strv_length(words), status;
+	g_autoptr(GError) error = NULL;
+	char **argv = words;
+
+	if (!options_parse(&usage, &argc, &argv, &status))
+		return status;
+	if (contradiction(o, argv))
+		return usage_error(&usage, "%s", contradiction(o, argv));
+	if (!record_options_settle(&o->record, argv, &error))
+		return say_failure(error, error->code == EINVAL ? EXIT_USAGE : EXIT_FAILED);
+	return compare(o);
+}
+
+static int run_compare(int argc G_GNUC_UNUSED, char **argv)
+{
+	struct compare_options options = { .runs = RUNS_DEFAULT, .warmup = 1 };
+	int status = parse_and_run(&options, argv);
+
+	printed_free(options.metric);
+	selection_clear(&options.record.selection);
+	return status;
+}
+
+PERFX_COMMAND(compare, run_compare, "run a command with and without profiling, and compare");
