@@ -1,0 +1,84 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "fake_run.h"
+
+#include <string.h>
+
+static void what_is_written_is_read(void **state G_GNUC_UNUSED)
+{
+	struct calibration written = fake_calibration(612.5), read;
+	g_autofree char *text = NULL;
+
+	strcpy(written.cpu_model, "a \"quoted\" model");
+	written.unseen[PERF_KPROBE_OVERHEAD] = (struct measurement){ NAN, NAN, false };
+	written.whole[WHOLE_FRAME].noisy = true;
+	text = calibration_format(&written);
+	assert_true(calibration_parse(text, &read, NULL));
+	assert_string_equal(read.cpu_model, written.cpu_model);
+	assert_near(read.unseen[PERF_NMI_OVERHEAD].ns, 612.5);
+	assert_true(isnan(read.unseen[PERF_KPROBE_OVERHEAD].ns));
+	assert_near(read.whole[WHOLE_FRAME].ns, 20);
+	assert_true(isnan(measurement_ns(&read.whole[WHOLE_FRAME])));
+}
+
+static void unknown_keys_are_skipped(void **state G_GNUC_UNUSED)
+{
+	struct calibration read;
+
+	assert_true(calibration_parse(
+		"{\"format\": 1, \"later\": [], \"unseen\": {\"later\": 1, \"nmi\": {\"ns\": 5, \"spread_ns\": 1, \"later\": 2}}}",
+		&read, NULL));
+	assert_near(measurement_ns(&read.unseen[PERF_NMI_OVERHEAD]), 5);
+	assert_true(isnan(read.whole[WHOLE_TIMER_SAMPLE].ns));
+}
+
+static void damage_is_named_and_leaves_no_figure(void **state G_GNUC_UNUSED)
+{
+	static const char *const cases[][2] = {
+		{ "", "not JSON" },
+		{ "[1]", "no format" },
+		{ "{\"format\": 2}", "later perfx" },
+		{ "{\"format\": 1, \"whole\": {\"frame\": 3}}", "whole.frame" },
+		{ "{\"format\": 1, \"unseen\": {\"nmi\": {\"ns\": -1, \"spread_ns\": 0}}}", "nmi" },
+		{ "{\"format\": 1, \"unseen\": {\"nmi\": {\"ns\": NaN, \"spread_ns\": 0}}}",
+		  "nmi" },
+	};
+
+	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+		g_autoptr(GError) error = NULL;
+		struct calibration read;
+
+		assert_false(calibration_parse(cases[i][0], &read, &error));
+		assert_non_null(strstr(error->message, cases[i][1]));
+		assert_true(isnan(read.unseen[PERF_NMI_OVERHEAD].ns));
+	}
+}
+
+static void a_noisy_figure_yields_to_an_earlier_steady_one(void **state G_GNUC_UNUSED)
+{
+	struct calibration earlier = fake_calibration(100), fresh = fake_calibration(900);
+	g_autofree char *names = NULL;
+
+	assert_false(calibration_fill_gaps(&fresh, &earlier));
+	assert_null(calibration_noisy_names(&fresh));
+	fresh.unseen[PERF_SCHED_OVERHEAD].noisy = true;
+	fresh.whole[WHOLE_TIMER_SAMPLE].noisy = fresh.whole[WHOLE_PMU_SAMPLE].noisy = true;
+	names = calibration_noisy_names(&fresh);
+	assert_string_equal(names, "timer_sample, pmu_sample, sched");
+	assert_false(calibration_has_steady(&fresh));
+
+	assert_true(calibration_fill_gaps(&fresh, &earlier));
+	assert_near(measurement_ns(&fresh.unseen[PERF_SCHED_OVERHEAD]), 100);
+	assert_near(measurement_ns(&fresh.unseen[PERF_NMI_OVERHEAD]), 900);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(what_is_written_is_read),
+		cmocka_unit_test(unknown_keys_are_skipped),
+		cmocka_unit_test(damage_is_named_and_leaves_no_figure),
+		cmocka_unit_test(a_noisy_figure_yields_to_an_earlier_steady_one),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
