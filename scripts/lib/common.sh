@@ -7,7 +7,12 @@ shopt -s inherit_errexit
 
 ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd -P)
 SCRIPTS=$ROOT/scripts
-CACHE=$(realpath -m "${PERFX_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/perfx}")
+# The user's paths must survive a change of directory.
+for setting in PERFX_CACHE KERNEL_SRC KERNEL_PATCHES EXTRA_PATCH; do
+	[[ -z ${!setting:-} ]] || export "$setting=$(realpath -m "${!setting/#\~\//$HOME/}")"
+done
+PATCHES=${KERNEL_PATCHES:-$ROOT/kernel-patches}
+CACHE=${PERFX_CACHE:-$(realpath -m "${XDG_CACHE_HOME:-$HOME/.cache}/perfx")}
 JOBS=${JOBS:-$(nproc)}
 FAILURE_STATUS=1
 OPTIONS=()
