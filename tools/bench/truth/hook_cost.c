@@ -1,0 +1,182 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * usage: hook-cost quiet|listen BYSTANDERS [CASE...]
+ *
+ * What the accounting itself costs, by the UAPI alone. Opens each case's event
+ * on this task once per CPU, as a profiler would, beside BYSTANDERS events that
+ * never fire. Prints the case, nanoseconds per turn, operations per turn (0
+ * unless listening) and events served per turn. A turn is one pass of the loop
+ * or, where a clock drives the work, one firing of that clock.
+ */
+#include "loops.h"
+
+#include <err.h>
+#include <linux/perf_overhead.h>
+#include <sched.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#define MAX_EVENTS 1024
+#define RING_BYTES ((1 + 64) * 4096L)
+#define REPEATS 3
+#define SAMPLE (PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME)
+#define PERIOD_NS 250000
+#define TICK_NS 4000000
+#define SPIN_TURNS 1000000
+
+struct cost_case {
+	const char *name;
+	const char *loop;
+	long count;
+	long clock_ns;
+	int served;
+	int more_counters;
+	struct perf_event_attr attr;
+};
+
+#define CYCLES .type = PERF_TYPE_HARDWARE, .config = PERF_COUNT_HW_CPU_CYCLES
+#define SOFTWARE(id) .type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_##id
+#define SAMPLING(extra) .sample_period = PERIOD_NS, .sample_type = SAMPLE | (extra)
+
+static const struct cost_case cases[] = {
+	{ "nmi", "spin", SPIN_TURNS, PERIOD_NS, 1, 0, { CYCLES, SAMPLING(0) } },
+	{ "nmi+unwind",
+	  "spin",
+	  SPIN_TURNS,
+	  PERIOD_NS,
+	  2,
+	  0,
+	  { CYCLES, SAMPLING(PERF_SAMPLE_CALLCHAIN) } },
+	{ "timer", "spin", SPIN_TURNS, PERIOD_NS, 1, 0, { SOFTWARE(CPU_CLOCK), SAMPLING(0) } },
+	/* Seven counters go out, seven come in, and an eighth is tried. */
+	{ "mux", "spin", 4L * SPIN_TURNS, TICK_NS, 15, 11, { CYCLES } },
+	{ "sideband", "map-code", 30000, 0, 1, 0, { SOFTWARE(DUMMY), .mmap = 1, .mmap2 = 1 } },
+	{ "swevent", "faults", 20000, 0, 1, 0, { SOFTWARE(PAGE_FAULTS) } },
+	{ "sched", "ping-pong", 5000, 0, 2, 0, { CYCLES } },
+	{ "inherit+sched", "forks", 1500, 0, 6, 0, { CYCLES, .inherit = 1 } },
+};
+
+struct events {
+	int fds[MAX_EVENTS];
+	int nr;
+	void *ring;
+};
+
+static void open_event(struct events *events, struct perf_event_attr attr, int cpu)
+{
+	if (events->nr == MAX_EVENTS)
+		errx(1, "more than %d events", MAX_EVENTS);
+	attr.size = sizeof(attr);
+	attr.sample_id_all = 1;
+	events->fds[events->nr] = (int)syscall(SYS_perf_event_open, &attr, 0, cpu, -1, 0);
+	if (events->fds[events->nr++] < 0)
+		err(1, "perf_event_open");
+}
+
+static void open_events(struct events *events, const struct cost_case *test, bool listen,
+			long bystanders)
+{
+	struct perf_event_attr attr = test->attr;
+
+	if (listen)
+		((__u8 *)&attr)[PERF_ATTR_OVERHEAD_BYTE] |= PERF_ATTR_OVERHEAD_MASK;
+	for (int cpu = 0; cpu < sysconf(_SC_NPROCESSORS_ONLN); cpu++)
+		open_event(events, attr, cpu);
+	for (int i = 0; i < test->more_counters; i++)
+		open_event(events, test->attr, 0);
+	for (long i = 0; i < bystanders; i++)
+		open_event(events, (struct perf_event_attr){ SOFTWARE(EMULATION_FAULTS) }, 0);
+
+	/* A read-only ring overwrites itself, so records are written and need no reader. */
+	events->ring = mmap(NULL, RING_BYTES, PROT_READ, MAP_SHARED, events->fds[0], 0);
+	if (events->ring == MAP_FAILED)
+		err(1, "mmap");
+}
+
+static void close_events(struct events *events)
+{
+	munmap(events->ring, RING_BYTES);
+	while (events->nr)
+		close(events->fds[--events->nr]);
+}
+
+static uint64_t count_operations(int listener)
+{
+	uint64_t buffer[PERF_OVERHEAD_RECORD_MAX / sizeof(uint64_t)];
+	struct perf_overhead_read request = { .buf = (uintptr_t)buffer, .size = sizeof(buffer) };
+	struct perf_overhead_record head;
+	uint64_t operations = 0;
+
+	if (ioctl(listener, PERF_EVENT_IOC_OVERHEAD_READ, &request))
+		err(1, "reading the totals");
+	memcpy(&head, buffer, sizeof(head));
+	for (int kind = 0; kind < head.nr_entries; kind++)
+		operations += buffer[(head.head_size + kind * head.entry_size) / sizeof(uint64_t)];
+	return operations;
+}
+
+/* The guest's own periodic work only ever adds, so the least is the cleanest. */
+static uint64_t least_time(const struct cost_case *test)
+{
+	uint64_t least = UINT64_MAX;
+
+	for (int i = 0; i < REPEATS; i++) {
+		uint64_t time = loop_time(loop_find(test->loop), test->count, 8);
+
+		least = time < least ? time : least;
+	}
+	return least;
+}
+
+static void measure(const struct cost_case *test, bool listen, long bystanders)
+{
+	uint64_t bare = test->clock_ns ? least_time(test) : 0;
+	struct events events = { .nr = 0 };
+	double operations = 0;
+	uint64_t time;
+	double turns;
+
+	open_events(&events, test, listen, bystanders);
+	time = least_time(test);
+	if (listen)
+		operations = (double)count_operations(events.fds[0]) / REPEATS;
+	close_events(&events);
+
+	turns = test->clock_ns ? (double)time / (double)test->clock_ns : (double)test->count;
+	printf("%s\t%.1f\t%.2f\t%d\n", test->name, (double)(time - bare) / turns,
+	       operations / turns, test->served);
+}
+
+static bool is_wanted(const char *name, int argc, char **argv)
+{
+	for (int i = 3; i < argc; i++) {
+		if (!strcmp(argv[i], name))
+			return true;
+	}
+	return argc == 3;
+}
+
+int main(int argc, char **argv)
+{
+	cpu_set_t first_cpu;
+
+	if (argc < 3)
+		errx(2, "usage: hook-cost quiet|listen BYSTANDERS [CASE...]");
+	CPU_ZERO(&first_cpu);
+	CPU_SET(0, &first_cpu);
+	if (sched_setaffinity(0, sizeof(first_cpu), &first_cpu))
+		err(1, "sched_setaffinity");
+	setvbuf(stdout, NULL, _IOLBF, 0);
+
+	for (size_t i = 0; i < sizeof(cases) / sizeof(*cases); i++) {
+		if (is_wanted(cases[i].name, argc, argv))
+			measure(&cases[i], !strcmp(argv[1], "listen"), strtol(argv[2], NULL, 10));
+	}
+	return 0;
+}
