@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # What the tests of perfx record share, on the host and in the guest.
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2034 # the tests use what is set here
 
 bats_require_minimum_version 1.5.0
 

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: GPL-2.0
-# shellcheck disable=SC2154 # run and record.bash set variables
+# shellcheck disable=SC2154,SC2030,SC2031 # run and record.bash set variables
 
 load ../record
 

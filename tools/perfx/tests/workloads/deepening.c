@@ -17,7 +17,6 @@
 
 #define MOST_SLICES 4096
 #define ROUNDS 400000
-#define TIMES_8(step) step step step step step step step step
 
 static int64_t now_ns(void)
 {
@@ -30,11 +29,8 @@ static int64_t now_ns(void)
 /* Long straight runs of instructions are what an emulator does fastest. */
 static void work(void)
 {
-	unsigned long sum = 0;
-
-	for (int round = 0; round < ROUNDS; round++) {
-		TIMES_8(TIMES_8(sum++; __asm__ volatile("" : "+r"(sum));))
-	}
+	for (int round = 0; round < ROUNDS; round++)
+		__asm__ volatile(".rept 64\n\tnop\n\t.endr");
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): the depth is the point */
