@@ -1,0 +1,56 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: GPL-2.0
+
+load reading
+
+# Versions of perf differ in padding, and in the addresses that they give in stacks.
+words() {
+	"$@" 2>/dev/null | sed -E 's/^\t *[0-9a-f]+ /\t/; s/ +/ /g; s/^ //'
+}
+
+@test "script prints what stock perf prints" {
+	local file=$BATS_TEST_TMPDIR/perf.data
+
+	perf record -q -N --no-bpf-event -e cpu-clock:u -F 1000 -g -o "$file" -- \
+		"$WORKLOADS/places" user 50 >/dev/null
+	for options in '' -G '--ns -F +pid' '-F comm,tid,ip,sym --max-stack 2'; do
+		# The C library has several names for some functions.
+		# shellcheck disable=SC2086 # several words
+		diff <(words perf script $options -i "$file" | grep -v '\.so\|\b_\|vdso') \
+			<(words "$PERFX" script $options -i "$file" | grep -v '\.so\|\b_\|vdso')
+	done
+	"$PERFX" script -i "$file" | grep -Eq $'^\t +[0-9a-f]+ middle\\+0x[0-9a-f]+ \\(/.*/places\\)$'
+}
+
+@test "script prints tracepoint fields, and report sorts by them" {
+	local file=$RECORDINGS/v1-trace.data
+
+	diff <(words perf script -f -i "$file") <(words "$PERFX" script -i "$file")
+	run -0 "$PERFX" script -i "$file"
+	[[ $output == *'sched:sched_process_exec: filename=./places pid='* ]]
+	[[ $(json '.events[0].rows[0].trace' "$file" -s trace) == '"filename=./places pid='* ]]
+}
+
+@test "script gives each member of a sampled group its own period" {
+	local options=(script -f -F "event,period,time" -i "$RECORDINGS/v1-group.data")
+
+	diff <(words perf "${options[@]}") <(words "$PERFX" "${options[@]}")
+	"$PERFX" "${options[@]}" | grep -q page-faults
+}
+
+@test "script refuses a field or an option that it lacks" {
+	run -2 "$PERFX" script -F comm,tmie
+	[[ $output == *"did you mean 'time'"* ]]
+	run -2 "$PERFX" script --show-mmap-events
+	[[ $output == *'does not support'* ]]
+}
+
+@test "evlist agrees with stock perf" {
+	for kind in file zstd dwarf trace group; do
+		for options in -f -F -v -g; do
+			diff <(perf evlist -f "$options" -i "$RECORDINGS/v1-$kind.data" | grep -v '^#') \
+				<("$PERFX" evlist "$options" -i "$RECORDINGS/v1-$kind.data")
+		done
+	done
+	[ "$("$PERFX" evlist -F -i - <"$RECORDINGS/v1-pipe.data" | head -1)" = 'cycles: sample_freq=500' ]
+}
