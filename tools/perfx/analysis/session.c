@@ -277,10 +277,15 @@ const char *session_event_name(struct session *session, const struct recorded_ev
 
 void session_append_trace(struct session *session, const struct hit *hit, GString *out)
 {
+	GError *damage = NULL;
+
 	if (hit->attr->type != PERF_TYPE_TRACEPOINT || !hit->sample->raw)
 		return;
 	if (tracepoints_of(session))
-		tracepoints_append(session->tracepoints, hit->attr->config, hit->sample, out);
+		tracepoints_append(session->tracepoints, hit->attr->config, hit->sample, out,
+				   &damage);
 	else
 		g_string_append(out, TRACE_FORMAT_MISSING);
+	if (damage)
+		reader_note_damage(session->reader, damage);
 }

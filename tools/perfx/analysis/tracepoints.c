@@ -1,7 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "analysis/tracepoints.h"
 
+#include <errno.h>
 #include <event-parse.h>
+#include <signal.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #define TRACING_MAGIC "\x17\x08\x44tracing"
 /* libtraceevent follows offsets and lengths of 16 bits each, and strings, unchecked. */
@@ -9,6 +14,7 @@
 
 struct format {
 	uint64_t id;
+	uint64_t offset;
 	const char *system;
 	char *text;
 	bool parsed;
@@ -45,6 +51,7 @@ static char *read_text(struct cursor *cursor, uint64_t size)
 static void read_formats(struct tracepoints *tracepoints, struct cursor *cursor, const char *system)
 {
 	for (uint32_t count = cursor_u32(cursor); count && !cursor->fault; count--) {
+		uint64_t offset = cursor_offset(cursor);
 		g_autofree char *text = read_text(cursor, cursor_u64(cursor));
 		const char *id = strstr(text, "\nID:");
 		struct format *format;
@@ -53,9 +60,22 @@ static void read_formats(struct tracepoints *tracepoints, struct cursor *cursor,
 			continue;
 		format = g_new0(struct format, 1);
 		format->id = g_ascii_strtoull(id + strlen("\nID:"), NULL, 10);
+		format->offset = offset;
 		format->system = system;
 		format->text = g_steal_pointer(&text);
 		g_hash_table_add(tracepoints->formats, format);
+	}
+}
+
+/* Lines of 0xADDRESS : "STRING", for fields that point to constants. */
+static void add_strings(struct tracepoints *tracepoints, char *text)
+{
+	for (char *line; (line = strsep(&text, "\n"));) {
+		uint64_t address = g_ascii_strtoull(line, &line, 16);
+
+		/* The library looks three characters back from the end, however short it is. */
+		if (g_str_has_prefix(line, " : \"") && strlen(line) >= strlen(" : \"ab\""))
+			tep_register_print_string(tracepoints->tep, line + strlen(" : "), address);
 	}
 }
 
@@ -80,7 +100,7 @@ static void read_tracing_data(struct tracepoints *tracepoints, struct cursor *cu
 		read_formats(tracepoints, cursor, cursor_string(cursor));
 	cursor_take(cursor, cursor_u32(cursor)); /* kallsyms */
 	printk_formats = read_text(cursor, cursor_u32(cursor));
-	tep_parse_printk_formats(tracepoints->tep, printk_formats);
+	add_strings(tracepoints, printk_formats);
 }
 
 static char *resolve_function(void *context, unsigned long long *address, char **module)
@@ -143,20 +163,6 @@ char *tracepoints_name(struct tracepoints *tracepoints, uint64_t id)
 	return g_strdup_printf("%s:%.*s", format->system, (int)strcspn(name, "\n"), name);
 }
 
-static struct tep_event *find_event(struct tracepoints *tracepoints, uint64_t id)
-{
-	struct format *format = g_hash_table_lookup(tracepoints->formats, &id);
-
-	if (format && !format->parsed) {
-		/* With a print format that it cannot parse, it fails and yet can list the fields.
-		 */
-		tep_parse_format(tracepoints->tep, &format->event, format->text,
-				 strlen(format->text), format->system);
-		format->parsed = true;
-	}
-	return format ? format->event : NULL;
-}
-
 static bool fields_fit(const struct tep_format_field *field, uint32_t size)
 {
 	for (; field; field = field->next) {
@@ -167,10 +173,16 @@ static bool fields_fit(const struct tep_format_field *field, uint32_t size)
 	return true;
 }
 
-void tracepoints_append(struct tracepoints *tracepoints, uint64_t id, const struct sample *sample,
-			GString *out)
+/* With a print format that it cannot parse, the library fails and yet can list the fields. */
+static void parse_format(struct tracepoints *tracepoints, struct format *format)
 {
-	struct tep_event *event = find_event(tracepoints, id);
+	tep_parse_format(tracepoints->tep, &format->event, format->text, strlen(format->text),
+			 format->system);
+}
+
+static void print_sample(struct tracepoints *tracepoints, struct tep_event *event,
+			 const struct sample *sample, GString *out)
+{
 	struct trace_seq *text = &tracepoints->text;
 	struct tep_record record = {
 		.cpu = sample->cpu,
@@ -178,10 +190,6 @@ void tracepoints_append(struct tracepoints *tracepoints, uint64_t id, const stru
 		.data = tracepoints->padded,
 	};
 
-	if (!event) {
-		g_string_append(out, TRACE_FORMAT_MISSING);
-		return;
-	}
 	if (!fields_fit(event->format.common_fields, sample->raw_size) ||
 	    !fields_fit(event->format.fields, sample->raw_size)) {
 		g_string_append(out, "[the data is shorter than its format]");
@@ -198,4 +206,54 @@ void tracepoints_append(struct tracepoints *tracepoints, uint64_t id, const stru
 		tep_print_event(tracepoints->tep, text, &record, "%s", TEP_PRINT_INFO);
 	g_string_append_len(out, text->buffer, text->len);
 	memset(record.data, 0, sample->raw_size);
+}
+
+G_NORETURN static void run_trial(struct tracepoints *tracepoints, struct format *format,
+				 const struct sample *sample)
+{
+	static const int faults[] = { SIGSEGV, SIGBUS, SIGFPE, SIGABRT };
+
+	for (size_t i = 0; i < G_N_ELEMENTS(faults); i++)
+		signal(faults[i], SIG_DFL);
+	setrlimit(RLIMIT_CORE, &(struct rlimit){ 0, 0 });
+	setrlimit(RLIMIT_CPU, &(struct rlimit){ 1, 1 });
+	close(STDERR_FILENO);
+	tep_reset_function_resolver(tracepoints->tep);
+	parse_format(tracepoints, format);
+	if (format->event)
+		print_sample(tracepoints, format->event, sample, g_string_new(NULL));
+	_exit(!format->event);
+}
+
+/* libtraceevent trusts its input, and a damaged format can crash or hang it: a child goes first. */
+static bool survives_trial(struct tracepoints *tracepoints, struct format *format,
+			   const struct sample *sample, GError **error)
+{
+	pid_t child = fork();
+	int status = 0;
+
+	if (child < 0)
+		return fail_errno(error, "cannot start a process to check a tracepoint's format");
+	if (!child)
+		run_trial(tracepoints, format, sample);
+	while (waitpid(child, &status, 0) < 0 && errno == EINTR)
+		continue;
+	return !status || fail_damaged(error, "tracepoint format", format->offset,
+				       "libtraceevent cannot use it");
+}
+
+void tracepoints_append(struct tracepoints *tracepoints, uint64_t id, const struct sample *sample,
+			GString *out, GError **error)
+{
+	struct format *format = g_hash_table_lookup(tracepoints->formats, &id);
+
+	if (format && !format->parsed) {
+		format->parsed = true;
+		if (survives_trial(tracepoints, format, sample, error))
+			parse_format(tracepoints, format);
+	}
+	if (format && format->event)
+		print_sample(tracepoints, format->event, sample, out);
+	else
+		g_string_append(out, TRACE_FORMAT_MISSING);
 }

@@ -21,7 +21,8 @@ void tracepoints_free(struct tracepoints *tracepoints);
 /* "sched:sched_switch", which the caller frees; or NULL. */
 char *tracepoints_name(struct tracepoints *tracepoints, uint64_t id);
 
+/* Always appends something. Sets an error the first time that it meets a damaged format. */
 void tracepoints_append(struct tracepoints *tracepoints, uint64_t id, const struct sample *sample,
-			GString *out);
+			GString *out, GError **error);
 
 #endif

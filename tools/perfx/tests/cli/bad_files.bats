@@ -100,6 +100,17 @@ repeat() {
 	done
 }
 
+@test "a tracepoint format that would crash libtraceevent is named as damage" {
+	local offset
+
+	cp "$RECORDINGS/v1-trace.data" bad.data
+	# A division by zero, in place of an argument of the same length.
+	offset=$(grep -abo 'REC->old_pid' bad.data | tail -1 | cut -d: -f1)
+	printf 'REC->pid / 0' | overwrite bad.data "$offset"
+	run -1 "$PERFX" script -i bad.data
+	[[ $output == *'[no format for this tracepoint]'*'damaged tracepoint format at offset 0x'* ]]
+}
+
 @test "a compressed record that unpacks without end is refused at the limit" {
 	# A zstd frame of 4,296 pairs of blocks: the header of a 65,528-byte record, and a run of zeros.
 	printf '\100\0\0\170\0\0\0\0\0\370\377\202\377\7\0' >blocks

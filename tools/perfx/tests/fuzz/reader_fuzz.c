@@ -10,6 +10,14 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
+const char *leak_suppressions(void) __asm__("__lsan_default_suppressions");
+
+/* libtraceevent loses what it had of a format that it could parse only in part. */
+const char *leak_suppressions(void)
+{
+	return "leak:libtraceevent";
+}
+
 static struct session *open_session(const uint8_t *data, size_t size)
 {
 	/* Made-up paths must lead nowhere, so objects are looked for in a folder that has none. */
@@ -27,7 +35,9 @@ static struct session *open_session(const uint8_t *data, size_t size)
 static void report(struct session *session, FILE *out, size_t variant)
 {
 	const struct profile_options options = {
-		.sort = { 4, { SORT_COMM, SORT_OBJECT, SORT_CGROUP, variant & 1 ? SORT_SYMBOL : SORT_CPU } },
+		.sort = { 4,
+			  { SORT_COMM, SORT_OBJECT, SORT_CGROUP,
+			    variant & 1 ? SORT_SYMBOL : SORT_CPU } },
 		.stacks = true,
 		.children = variant & 2,
 	};
