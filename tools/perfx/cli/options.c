@@ -159,13 +159,29 @@ static bool is_lacked(const struct usage *usage, const char *typed)
 	return g_strv_contains((const char *const *)lacked, typed);
 }
 
+/* The options that begin with @typed, joined by commas. */
+static GString *completions(const struct usage *usage, const char *typed)
+{
+	GString *names = g_string_new(NULL);
+
+	for (const struct option_spec *spec = usage->options; !is_end(spec); spec++) {
+		if (spec->name && g_str_has_prefix(typed, "--") &&
+		    g_str_has_prefix(spec->name, typed + 2))
+			g_string_append_printf(names, "%s--%s", names->len ? ", " : "", spec->name);
+	}
+	return names;
+}
+
 static int reject_unknown(const struct usage *usage, const char *typed)
 {
+	g_autoptr(GString) longer = completions(usage, typed);
 	struct guess guess = { .typed = typed + strspn(typed, "-") };
 	g_autofree char *hint = NULL;
 
 	if (is_lacked(usage, typed))
 		return refuse(usage, typed, NULL);
+	if (longer->len)
+		return usage_error(usage, "%s could be %s", typed, longer->str);
 	for (const struct option_spec *spec = usage->options; !is_end(spec); spec++) {
 		if (spec->name && spec->help)
 			guess_offer(&guess, spec->name);

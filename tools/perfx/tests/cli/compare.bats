@@ -1,0 +1,53 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck disable=SC2154 # run and record.bash set variables
+
+load ../record
+load ../stat
+
+compare() {
+	"$PERFX" compare -q --format=json -e cpu-clock "$@" >result
+}
+
+@test "compare alternates the two kinds of run, and leaves no file" {
+	mkdir temporary
+	TMPDIR=$PWD/temporary compare --runs 4 -- bash -c "exec '$WORKLOADS/injected' 100 5 >>order"
+	[ "$(cut -d' ' -f2 order | xargs)" = '105 105 100 100 105 105 100 100 105' ]
+	holds '.runs == 4 and .bare.count == 4 and .unit == "ns" and .overhead.recorder_ns > 0' result
+	[[ -z $(ls -A temporary) && ! -e perf.data ]]
+}
+
+@test "--metric finds an injected 5%, and no difference between identical runs" {
+	compare --runs 6 --metric -- "$WORKLOADS/injected" 1000 5
+	holds '.difference | .verdict == "higher" and .percent == 5' result
+	compare --runs 6 --metric steps -- "$WORKLOADS/injected" 1000 0
+	holds '.difference.verdict == "no difference" and .bare.median == 1000' result
+}
+
+@test "figures that scatter are too noisy to tell" {
+	echo 0 >turn
+	# shellcheck disable=SC2016
+	run -0 "$PERFX" compare --runs 6 --metric -- \
+		bash -c 'n=$(<turn); echo $((n + 1)) >turn; seq $((n * 10 + 100)) $((n * 10 + 130))'
+	[[ $output == *MEDIAN*MAD*P95*MAX*'Median: too noisy to tell'*'p95: '*'The bill'* ]]
+}
+
+@test "-o keeps the last recording" {
+	compare --runs 2 --warmup 0 -o kept.data -- "$SUBJECT" spin 10
+	has_samples kept.data
+}
+
+@test "a failed run ends the comparison, and keeps the pairs before it" {
+	run -1 compare -- sh -c 'echo >>runs; test "$(wc -l <runs)" -lt 7'
+	[[ $output == *'exited with 1'* ]]
+	holds '.complete == false and .runs == 2 and .bare.count == 2 and .profiled.count == 2' result
+}
+
+@test "what cannot be compared is refused" {
+	refuses 2 'needs a command' compare
+	refuses 2 'from 2 to' compare --runs 1 touch ran
+	refuses 2 'cut the command short' compare --duration 1 touch ran
+	refuses 1 'no cgroup' compare -G nonesuch touch ran
+	refuses 1 'cannot run' compare ./missing
+	refuses 1 'printed no number' compare --metric -- true
+}
