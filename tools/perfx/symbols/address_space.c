@@ -82,6 +82,11 @@ static bool is_kernel(const struct address_space *space)
 	return space == space->symbolizer->kernel_space;
 }
 
+static struct source *unknown_in(const struct address_space *space)
+{
+	return is_kernel(space) ? space->symbolizer->unknown_in_kernel : space->symbolizer->unknown;
+}
+
 void address_space_map(struct address_space *space, const struct mapped_file *file)
 {
 	struct range range = { file->start, file->start + file->size, file->offset, NULL };
@@ -107,6 +112,8 @@ static const char *shown_name(struct symbolizer *symbolizer, const struct raw_sy
 	g_autofree char *plain = NULL;
 	char address[sizeof("0x0123456789abcdef")];
 
+	if (raw->source == symbolizer->unknown || raw->source == symbolizer->unknown_in_kernel)
+		return raw->source->object.name;
 	if (!raw->name) {
 		snprintf(address, sizeof(address), "0x%016" PRIx64, raw->start);
 		return g_string_chunk_insert(symbolizer->strings, address);
@@ -140,7 +147,7 @@ struct location address_space_locate(struct address_space *space, uint64_t addre
 		is_kernel(space) ? kernel_named_code(symbolizer, address) : NULL;
 	const struct range *mapping = ranges_find(space->mappings, address);
 	uint64_t offset = mapping ? address - mapping->start + mapping->offset : address;
-	struct raw_symbol raw = { .source = symbolizer->unknown };
+	struct raw_symbol raw = { .source = unknown_in(space) };
 
 	if (code)
 		raw = named_code_symbol(code, address);
@@ -148,9 +155,12 @@ struct location address_space_locate(struct address_space *space, uint64_t addre
 		raw = kernel_symbol(symbolizer, mapping->target, address);
 	else if (mapping)
 		raw = user_symbol(symbolizer, mapping->target, offset);
-	if (!raw.name)
+	if (mapping && !raw.name)
 		raw.start = offset;
-	return (struct location){ keep(symbolizer, &raw), raw.offset, offset };
+	if (raw.kept && !*raw.kept)
+		*raw.kept = keep(symbolizer, &raw);
+	return (struct location){ raw.kept ? *raw.kept : keep(symbolizer, &raw), raw.offset,
+				  offset };
 }
 
 const struct symbol *address_space_symbol(struct address_space *space, uint64_t address)
@@ -169,7 +179,7 @@ const struct object *address_space_object(struct address_space *space, uint64_t 
 	const struct named_code *code =
 		is_kernel(space) ? kernel_named_code(space->symbolizer, address) : NULL;
 	const struct range *mapping = ranges_find(space->mappings, address);
-	const struct source *source = mapping ? mapping->target : space->symbolizer->unknown;
+	const struct source *source = mapping ? mapping->target : unknown_in(space);
 
 	return code ? &code->source->object : &source->object;
 }

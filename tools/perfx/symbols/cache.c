@@ -7,6 +7,14 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+struct cache_name cache_object_name(const struct build_id *id)
+{
+	struct cache_name name;
+
+	g_snprintf(name.text, sizeof(name.text), "objects/%s", build_id_text(id).text);
+	return name;
+}
+
 char *cache_path(const char *name)
 {
 	return g_build_filename(g_get_user_cache_dir(), "perfx", name, NULL);

@@ -3,9 +3,14 @@
 #ifndef PERFX_SYMBOLS_CACHE_H
 #define PERFX_SYMBOLS_CACHE_H
 
-#include <stdbool.h>
-#include <stddef.h>
+#include "symbols/build_id.h"
 
+struct cache_name {
+	char text[64];
+};
+
+/* The name of a copy of the ELF file with that build ID. */
+struct cache_name cache_object_name(const struct build_id *id);
 /* The caller frees it. */
 char *cache_path(const char *name);
 /* Is there such a file, and is it this user's? */

@@ -24,6 +24,7 @@ struct source {
 
 	bool loaded;
 	struct symtab symbols;
+	const struct symbol **kept; /* for each of a file's @symbols, once it is looked up */
 	struct symtab stubs;
 	struct ranges *jitted; /* of struct named_code */
 	/* For the kernel and modules: where it was mapped, and what to add to look it up. */
@@ -65,7 +66,7 @@ struct symbolizer {
 	GHashTable *build_ids;	/* path -> struct build_id, from perf's header */
 	GHashTable *symbols;
 	GBytes *vdso;
-	struct source *unknown;
+	struct source *unknown, *unknown_in_kernel;
 	struct address_space *kernel_space;
 	struct kernel_symbols kernel;
 	struct cached_symbol *cache;
@@ -90,6 +91,7 @@ struct raw_symbol {
 	const char *name; /* NULL if none is known; lives as long as the symbolizer */
 	uint64_t start;
 	uint64_t offset;
+	const struct symbol **kept; /* where to remember its struct symbol, or NULL */
 };
 
 /* symbolizer.c */
@@ -135,7 +137,8 @@ void kernel_add_carried(struct symbolizer *symbolizer, struct cursor *payload);
 
 static inline struct raw_symbol named_code_symbol(const struct named_code *code, uint64_t address)
 {
-	return (struct raw_symbol){ code->source, code->name, code->start, address - code->start };
+	return (struct raw_symbol){ code->source, code->name, code->start, address - code->start,
+				    NULL };
 }
 
 /* Nameless if @table has nothing at @address. */
@@ -147,7 +150,10 @@ static inline struct raw_symbol table_symbol(struct source *source, const struct
 	if (!entry)
 		return (struct raw_symbol){ .source = source };
 	return (struct raw_symbol){ source, symtab_string(table, entry->name), entry->start,
-				    address - entry->start };
+				    address - entry->start,
+				    table == &source->symbols && source->kept
+					    ? &source->kept[entry - table->entries]
+					    : NULL };
 }
 
 #endif

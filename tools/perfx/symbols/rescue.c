@@ -61,7 +61,7 @@ void rescue_hold(struct rescue **slot, const struct mapped_file *file, struct im
 
 	*slot = rescue;
 	if (rescue->file_count == HELD_MAX || is_held(rescue, &image->build_id) ||
-	    cache_has(build_id_text(&image->build_id).text)) {
+	    cache_has(cache_object_name(&image->build_id).text)) {
 		image_free(image);
 		return;
 	}
@@ -108,7 +108,7 @@ void rescue_store(const struct rescue *rescue)
 		const char *bytes = elf_rawfile(image->elf, &size);
 
 		if (bytes && rescue->files[i].file_system->sampled)
-			cache_store(build_id_text(&image->build_id).text, bytes, size);
+			cache_store(cache_object_name(&image->build_id).text, bytes, size);
 	}
 }
 

@@ -106,7 +106,7 @@ static struct image *find_file(struct symbolizer *symbolizer, struct source *sou
 	for (size_t i = 0; i < bases->len; i++)
 		add_path(paths, "%s%s", (char *)bases->pdata[i], path);
 	if (id->size)
-		g_ptr_array_add(paths, cache_path(build_id_text(id).text));
+		g_ptr_array_add(paths, cache_path(cache_object_name(id).text));
 	add_perf_cache(paths, id, "elf");
 
 	for (size_t i = 0; i < paths->len; i++) {

@@ -30,6 +30,7 @@ static void source_free(void *member)
 	g_free((void *)source->symbols.entries);
 	g_free((void *)source->stubs.entries);
 	g_free((void *)source->stubs.strings);
+	g_free(source->kept);
 	ranges_release(source->jitted);
 	image_free(source->image);
 	image_free(source->debug);
@@ -98,6 +99,9 @@ struct symbolizer *symbolizer_new(const struct symbolizer_options *options, GErr
 	symbolizer->cache = symbol_cache_new();
 	symbolizer->unknown = symbolizer_source(
 		symbolizer, (struct file_name){ .path = "[unknown]" }, OBJECT_OPAQUE, NULL);
+	symbolizer->unknown_in_kernel = symbolizer_source(
+		symbolizer, (struct file_name){ .path = "[unknown]", .key.inode = 1 },
+		OBJECT_MODULE, NULL);
 	symbolizer->kernel.source = symbolizer_source(
 		symbolizer, (struct file_name){ .path = KERNEL_OBJECT }, OBJECT_KERNEL, NULL);
 	symbolizer->kernel_space = address_space_new(symbolizer, UINT32_MAX);

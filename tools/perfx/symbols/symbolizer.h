@@ -28,9 +28,11 @@ struct object {
 
 /* Owned by the symbolizer, which gives the same pointer for the same symbol. */
 struct symbol {
-	const struct object *object; /* named "[unknown]" outside any mapping */
-	const char *name;	     /* demangled; if not @known, the address as "0x%016x" */
-	uint32_t id;		     /* counts up from 0, in order of first look-up */
+	/* All addresses outside any mapping share a symbol and an object, both named "[unknown]".
+	 */
+	const struct object *object;
+	const char *name; /* demangled; if not @known, the address as "0x%016x" */
+	uint32_t id;	  /* counts up from 0, in order of first look-up */
 	bool known;
 };
 

@@ -46,6 +46,7 @@ static void load_elf(struct symbolizer *symbolizer, struct source *source)
 	if (!source->symbols.count)
 		take_table(source, source_debug_image(symbolizer, source), ".symtab");
 	take_table(source, image, ".dynsym");
+	source->kept = g_new0(const struct symbol *, source->symbols.count);
 	if (image)
 		source->stubs = elf_plt_read(image, &source->symbols);
 }

@@ -79,7 +79,7 @@ static void assert_named(struct address_space *space, uint64_t address, const ch
 
 	assert_string_equal(symbol->object->name, object);
 	assert_string_equal(symbol->name, name);
-	assert_int_equal(symbol->known, !g_str_has_prefix(name, "0x"));
+	assert_int_equal(symbol->known, !g_str_has_prefix(name, "0x") && *name != '[');
 	assert_ptr_equal(address_space_object(space, address), symbol->object);
 }
 
@@ -99,7 +99,7 @@ static void a_listing_names_the_kernel_and_its_modules(void **state)
 	assert_named(kernel, TEXT + 0x290, "[kernel.kallsyms]", "idle");
 	assert_named(kernel, MODULE + 0x3f, "[fat_fs]", "fat_read");
 	assert_named(kernel, MODULE + 0x40, "[fat_fs]", "fat_write");
-	assert_named(kernel, MODULE + 0x1000, "[unknown]", "0xffffffffc0001000");
+	assert_named(kernel, MODULE + 0x1000, "[unknown]", "[unknown]");
 	assert_int_equal(address_space_locate(kernel, TEXT + 0x123).symbol_offset, 0x23);
 	assert_ptr_equal(address_space_symbol(kernel, TEXT + 0x100),
 			 address_space_symbol(kernel, TEXT + 0x101));
