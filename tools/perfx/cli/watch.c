@@ -171,10 +171,11 @@ static int watch_main(int argc, char **argv)
 	watch.signals = signals;
 	watch.namer = namer;
 	watch.metrics = metrics;
-	/* A reader that has seen enough, as head has, is no failure. */
-	if (run(&watch, &error) || error->code == EPIPE)
+	if (run(&watch, &error))
 		return EXIT_DONE;
-	return say_failure(error, EXIT_FAILED);
+	/* A reader that has seen enough, as head has, is no failure. */
+	clearerr(stdout);
+	return error->code == EPIPE ? EXIT_DONE : say_failure(error, EXIT_FAILED);
 }
 
 PERFX_COMMAND(watch, watch_main, "show what every profiler on the machine costs, live");
