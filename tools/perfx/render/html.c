@@ -207,7 +207,10 @@ static void put_stalls(GString *page, const struct bill *bill, bool drawn)
 	g_autofree char *summary = drawn ? bill_stalls_text(&bill->stalls) : NULL;
 
 	open_section(page, "stalls", false, "Stalls");
-	put(page, NOTE, "%s", summary ? summary : "None were measured.");
+	if (summary)
+		put(page, NOTE, "Operations by length, on a logarithmic scale. %s", summary);
+	else
+		put(page, NOTE, "None were measured.");
 	close_section(page);
 }
 

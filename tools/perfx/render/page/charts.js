@@ -12,25 +12,27 @@ const PART_COLOURS = {
 };
 const HEAT_STOPS = [[255, 247, 222], [253, 190, 90], [228, 82, 46], [104, 12, 58]];
 
+/** @typedef {{at: number, text: string}} Tick Its place runs from 0 to 1, from the top or the left. */
+
 /**
  * @param {HTMLElement} section @param {string} tag Of the plot, which is returned.
- * @param {string[]} left Labels, top first. @param {string[]} below
+ * @param {Tick[]} left @param {Tick[]} below
  * @returns {HTMLElement}
  */
 function addChart(section, tag, left, below) {
 	const chart = add(section, "div", "chart");
-	const y = add(chart, "div", tag === "canvas" && left.length <= 8 ? "axis y rows" : "axis y");
+	const y = add(chart, "div", "axis y");
 	const plot = add(chart, tag);
 	const x = add(chart, "div", "axis x");
 
-	left.forEach((label) => add(y, "span", "", label));
-	below.forEach((label) => add(x, "span", "", label));
+	left.forEach(({ at, text }) => add(y, "span", "", text).style.top = `${100 * at}%`);
+	below.forEach(({ at, text }) => add(x, "span", "", text).style.left = `${100 * at}%`);
 	return plot;
 }
 
-/** @param {number} steps @param {(share: number) => string} label @returns {string[]} */
+/** @param {number} steps @param {(at: number) => string} label @returns {Tick[]} */
 function ticks(steps, label) {
-	return Array.from({ length: steps + 1 }, (_, i) => label(i / steps));
+	return Array.from({ length: steps + 1 }, (_, i) => ({ at: i / steps, text: label(i / steps) }));
 }
 
 /** A round number that is no less, and has a round half. @param {number} value @returns {number} */
@@ -46,7 +48,7 @@ function addBlock(bar, share, colour) {
 		add(bar, "div").style.cssText = `height:${100 * share}%;min-height:.5px;background:${colour}`;
 }
 
-/** @param {Timeline} timeline @returns {string[]} */
+/** @param {Timeline} timeline @returns {Tick[]} */
 function timeTicks(timeline) {
 	return ticks(4, (share) => share ? duration(share * timeline.slotNs * timeline.denominators.length) : "0");
 }
@@ -98,8 +100,8 @@ function drawHeatMap(section, timeline) {
 	const cells = rows.flatMap((row) => row.percent);
 	const most = cells.reduce((/** @type {number} */ max, value) => Math.max(max, value || 0), 0.01);
 	const top = Math.min(most, 100);
-	const labels = rows.length <= 8 ? rows.map((row) => row.name) :
-		ticks(8, (share) => rows[Math.round(share * (rows.length - 1))].name);
+	const labels = rows.map((row, i) => ({ at: (i + 0.5) / rows.length, text: row.name }))
+		.filter((_, i) => i % Math.ceil(rows.length / 8) === 0);
 	const canvas = /** @type {HTMLCanvasElement} */ (addChart(section, "canvas", labels, timeTicks(timeline)));
 	const image = new ImageData(slots, rows.length);
 	const legend = add(section, "div", "legend");
@@ -111,7 +113,7 @@ function drawHeatMap(section, timeline) {
 	});
 	canvas.width = slots;
 	canvas.height = rows.length;
-	canvas.style.height = `${Math.max(150, Math.min(rows.length * 8, 256))}px`;
+	canvas.style.minHeight = `${Math.min(rows.length * 8, 256)}px`;
 	/** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d")).putImageData(image, 0, 0);
 	add(scale, "span", "swatch ramp").style.background =
 		`linear-gradient(90deg,${HEAT_STOPS.map((stop) => `rgb(${stop})`)})`;
@@ -126,6 +128,11 @@ function drawHeatMap(section, timeline) {
 	});
 }
 
+/** @param {number} exponent @returns {string} */
+function powerOfTen(exponent) {
+	return exponent < 6 ? count(10 ** exponent) : `1e${exponent}`;
+}
+
 /** @param {HTMLElement} section @param {number[]} buckets Bucket N starts at 2^N ns. @returns {void} */
 function drawStalls(section, buckets) {
 	const used = buckets.flatMap((value, i) => value ? [i] : []);
@@ -135,8 +142,7 @@ function drawStalls(section, buckets) {
 	// Logarithmic, because the rare long stall is the one that matters.
 	const decades = 2 * Math.ceil(Math.log10(Math.max(...buckets) * 10) / 2);
 	const plot = addChart(section, "div",
-		ticks(2, (share) => share < 1 ? (10 ** (decades * (1 - share) - 1))
-			.toLocaleString("en-US", /** @type {object} */ ({ notation: "compact" })) : ""),
+		ticks(2, (share) => share < 1 ? powerOfTen(decades * (1 - share) - 1) : ""),
 		ticks(4, (share) => duration(2 ** (first + share * steps))));
 
 	plot.className = "bars apart";

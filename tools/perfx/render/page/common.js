@@ -68,7 +68,7 @@ function duration(ns) {
 	const unit = Math.min(Math.floor(Math.log10(Math.max(ns, 1)) / 3), 3);
 	const value = ns / 1000 ** unit;
 
-	return `${value < 100 ? Number(value.toPrecision(3)) : count(value)} ${["ns", "µs", "ms", "s"][unit]}`;
+	return `${value < 100 ? Number(value.toPrecision(3)) : count(value)} ${["ns", "us", "ms", "s"][unit]}`;
 }
 
 /** @param {?number} value @returns {string} */
