@@ -17,14 +17,19 @@
 #define SPIN spin
 #endif
 
-static long budget_ms;
+static long deadline_ms;
 
-static KEPT int time_is_left(void)
+static KEPT long used_ms(void)
 {
 	struct timespec used;
 
 	clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &used);
-	return used.tv_sec * 1000 + used.tv_nsec / 1000000 < budget_ms;
+	return used.tv_sec * 1000 + used.tv_nsec / 1000000;
+}
+
+static int time_is_left(void)
+{
+	return used_ms() < deadline_ms;
 }
 
 static KEPT void SPIN(void)
@@ -115,6 +120,7 @@ static KEPT int middle(const char *wanted)
 		if (strcmp(wanted, places[i].name) == 0) {
 			printf("%d\n", getpid());
 			fflush(stdout);
+			deadline_ms += used_ms();
 			places[i].run();
 			return 0;
 		}
@@ -131,6 +137,6 @@ int main(int argc, char **argv)
 {
 	if (argc != 3)
 		return 2;
-	budget_ms = strtol(argv[2], NULL, 10);
+	deadline_ms = strtol(argv[2], NULL, 10);
 	return outer(argv[1]);
 }

@@ -1,0 +1,17 @@
+# SPDX-License-Identifier: GPL-2.0
+
+$(BUILD)/bench/steady: tools/bench/watch/steady.c
+	@mkdir -p $(@D)
+	$(CC) $(PERFX_CFLAGS) -O2 $< -o $@
+
+guest-programs: $(BUILD)/bench/steady
+
+# The script goes in as an argument: reading it from the shared folder would upset the guest's clock.
+bench-watch: ## watch's shares against the truth, and its own cost; fails on a miss
+	@scripts/deps test
+	@mkdir -p $(BUILD)/bench
+	@scripts/vm --icount --smp 1 -- bash -c "$$(cat tools/bench/watch/in-guest)" \
+		>$(BUILD)/bench/watch.json
+	@jq -rs -f tools/bench/watch/judge.jq $(BUILD)/bench/watch.json
+
+.PHONY: bench-watch
