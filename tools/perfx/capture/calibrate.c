@@ -20,6 +20,13 @@
 #define RETRY_UNTIL_NS (5 * NS_PER_S)
 #define MAX_ATTEMPTS 3
 
+/* A fork gets slower by a step whenever process IDs outgrow a level of the kernel's table. */
+static bool is_settled(const struct trial *trial, const struct trial_result *result)
+{
+	return !result->unseen.noisy && !result->whole.noisy &&
+	       !(result->drifted && trial->loop.kind == LOOP_FORK);
+}
+
 struct trial_result session_run(struct session *session, struct trial *trial)
 {
 	struct trial_result best = { .whole = { NAN, NAN, false }, .unseen = { NAN, NAN, false } };
@@ -34,10 +41,10 @@ struct trial_result session_run(struct session *session, struct trial *trial)
 			       session->error ? NULL : &session->error))
 			break;
 		if (!attempt || result.unseen.spread_ns < best.unseen.spread_ns ||
-		    !(result.unseen.noisy || result.whole.noisy))
+		    is_settled(trial, &result))
 			best = result;
 		/* The trials of sampling are repeated anyway. */
-		if (!(best.unseen.noisy || best.whole.noisy) || trial->loop.kind == LOOP_SPIN ||
+		if (is_settled(trial, &best) || trial->loop.kind == LOOP_SPIN ||
 		    monotonic_ns() > session->deadline)
 			break;
 	}
@@ -71,13 +78,14 @@ static void run_session(struct session *session)
 	stay_on_this_cpu();
 	if (listener_kernel_fits(NULL)) {
 		g_usleep(HOOKS_LINGER_US);
-		trial_time_bare(&(struct loop){ .kind = LOOP_FORK }, &session->bare_fork, NULL);
+
 		trial_time_bare(&(struct loop){ .kind = LOOP_SWITCH }, &session->bare_switch, NULL);
 		session->listen = listener_probe(NULL);
 	}
 	/* Each trial meets only kinds that the ones before it have priced, or few of the others. */
 	if (session->listen) {
-		price_following(session);
+		price_switches(session);
+		price_forks(session);
 		price_sideband(session);
 	}
 

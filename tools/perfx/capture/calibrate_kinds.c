@@ -5,8 +5,9 @@
 #include "events/parse.h"
 
 #include <linux/hw_breakpoint.h>
+#include <math.h>
 
-#define INHERITED_EVENTS 3
+#define MANY_INHERITED 8
 
 void price_software_events(struct session *session)
 {
@@ -20,24 +21,50 @@ void price_software_events(struct session *session)
 	whole[WHOLE_EVENT_SAMPLE] = session_run(session, &sampling).whole;
 }
 
-void price_following(struct session *session)
+void price_switches(struct session *session)
 {
-	struct trial switching = {
+	struct trial following = {
 		.loop.kind = LOOP_SWITCH,
 		.kind = PERF_SCHED_OVERHEAD,
 		.bare = &session->bare_switch,
 	};
-	struct trial forking = {
-		.loop.kind = LOOP_FORK,
-		.kind = PERF_INHERIT_OVERHEAD,
-		.bare = &session->bare_fork,
-	};
+	struct measurement *unseen = session->calibration->unseen;
+	struct measurement *bystander = &unseen[UNSEEN_BYSTANDER];
+	struct trial passing = following;
 
-	trial_add_counter(&switching, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_TASK_CLOCK);
-	session_price(session, &switching);
-	for (unsigned int i = 0; i < INHERITED_EVENTS; i++)
-		trial_add_counter(&forking, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
-	session_price(session, &forking);
+	trial_add_counter(&following, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_TASK_CLOCK);
+	session_price(session, &following);
+	passing.bystanding = true;
+	trial_add_counter(&passing, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
+	*bystander = session_run(session, &passing).unseen;
+	/* On hardware it drowns in noise; but it is a part of the other, which bounds it. */
+	bystander->noisy = unseen[PERF_SCHED_OVERHEAD].noisy;
+	if (bystander->ns > unseen[PERF_SCHED_OVERHEAD].ns)
+		*bystander = unseen[PERF_SCHED_OVERHEAD];
+}
+
+static struct trial_result fork_with(struct session *session, unsigned int nr_events)
+{
+	struct trial trial = { .loop.kind = LOOP_FORK, .kind = PERF_INHERIT_OVERHEAD };
+
+	for (unsigned int i = 0; i < nr_events; i++)
+		trial_add_counter(&trial, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
+	return session_run(session, &trial);
+}
+
+/* Most of what is unseen is freeing the copies, which grows as the time to make them does. */
+void price_forks(struct session *session)
+{
+	struct measurement *unseen = session->calibration->unseen;
+	struct trial_result few = fork_with(session, 1);
+	struct trial_result many = fork_with(session, MANY_INHERITED);
+
+	unseen[UNSEEN_FREEING] = measurement_difference(
+		many.unseen, few.unseen, (many.measured_ns - few.measured_ns) / 1000);
+	unseen[PERF_INHERIT_OVERHEAD] = few.unseen;
+	if (!isnan(unseen[UNSEEN_FREEING].ns))
+		unseen[PERF_INHERIT_OVERHEAD].ns =
+			fmax(few.unseen.ns - unseen[UNSEEN_FREEING].ns * few.measured_ns / 1000, 0);
 }
 
 void price_sideband(struct session *session)

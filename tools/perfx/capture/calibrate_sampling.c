@@ -28,28 +28,15 @@ static struct perf_event_attr *add_timer(struct trial *trial)
 				 SAMPLE_PERIOD_NS);
 }
 
-/* (@more - @less) / @divisor */
-static struct measurement difference(struct measurement more, struct measurement less,
-				     double divisor)
-{
-	if (!(divisor > 0) || isnan(more.ns - less.ns))
-		return (struct measurement){ NAN, NAN, false };
-	return (struct measurement){
-		.ns = fmax(more.ns - less.ns, 0) / divisor,
-		.spread_ns = hypot(more.spread_ns, less.spread_ns) / divisor,
-		.noisy = more.noisy || less.noisy,
-	};
-}
-
 /* Fits a line through the cost of a sample with @little of something, and one with @much. */
 static void fit(struct session *session, struct measurement small, double little,
 		struct measurement large, double much, enum whole_cost fixed, enum whole_cost each)
 {
 	struct measurement *whole = session->calibration->whole;
 
-	whole[each] = difference(large, small, much - little);
+	whole[each] = measurement_difference(large, small, much - little);
 	large.ns -= whole[each].ns * much;
-	whole[fixed] = difference(large, whole[WHOLE_TIMER_SAMPLE], 1);
+	whole[fixed] = measurement_difference(large, whole[WHOLE_TIMER_SAMPLE], 1);
 }
 
 static struct trial_result sample_chains(struct session *session, unsigned int depth)

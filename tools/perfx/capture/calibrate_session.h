@@ -10,7 +10,7 @@ struct session {
 	bool listen, has_other_cpus;
 	uint64_t deadline;
 	/* Timed before any event has turned the context-switch hooks on. */
-	struct laps bare_switch, bare_fork;
+	struct laps bare_switch;
 	/* The first failure, in case nothing else works either. */
 	GError *error;
 };
@@ -25,7 +25,8 @@ void price_sampling(struct session *session);
 
 /* calibrate_kinds.c: the kinds that a program runs into. All but the first need a listener. */
 void price_software_events(struct session *session);
-void price_following(struct session *session);
+void price_switches(struct session *session);
+void price_forks(struct session *session);
 void price_sideband(struct session *session);
 void price_control(struct session *session);
 void price_tracing(struct session *session);

@@ -367,6 +367,18 @@ void meter_see_sample(struct meter *meter, int cpu, const struct perf_event_attr
 	usage_add_sample(usage_of(&meter->usage, cpu), attr, sample);
 }
 
+void meter_see_batch(struct meter *meter, int cpu, const struct meter_batch *batch)
+{
+	struct usage_note *note = &usage_of(&meter->usage, cpu)->note;
+
+	note->records += batch->records;
+	note->bytes += batch->bytes;
+	note->chains += batch->chains;
+	note->frames += batch->frames;
+	if (batch->samples)
+		note->samples[source_of(batch->attr->type, batch->attr->config)] += batch->samples;
+}
+
 void meter_tick(struct meter *meter)
 {
 	uint64_t interval_ns = meter->options.interval_ns ? meter->options.interval_ns

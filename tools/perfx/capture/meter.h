@@ -55,6 +55,20 @@ bool meter_see(struct meter *meter, int cpu, const struct perf_event_header *rec
 /* Each sample too, once it is parsed. @attr is its event's. */
 void meter_see_sample(struct meter *meter, int cpu, const struct perf_event_attr *attr,
 		      const struct sample *sample);
+
+/* Sums that the caller has kept, of records that it has not shown the meter one by one. */
+struct meter_batch {
+	uint64_t records, bytes;
+	/* Of the samples; may be NULL if there are none. */
+	const struct perf_event_attr *attr;
+	uint64_t samples, chains, frames;
+};
+
+/*
+ * For speed. meter_see() is then needed only for overhead, loss and throttle records, and
+ * meter_see_sample() only for samples with a stack copy.
+ */
+void meter_see_batch(struct meter *meter, int cpu, const struct meter_batch *batch);
 /* After each pass over the rings, and at least once a second. Cheap when nothing is due. */
 void meter_tick(struct meter *meter);
 /* Brings the ledger up to this moment. For those that have no ring, or steer by the bill. */

@@ -9,6 +9,7 @@
 
 #include <errno.h>
 #include <math.h>
+#include <sched.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -18,7 +19,7 @@
 #define STEP_LAP_NS (4 * NS_PER_MS)
 /* How long the laps with events may take in all; the bare ones take as long again, twice. */
 #define SPIN_LAPS_NS (40 * NS_PER_MS)
-#define FORK_LAPS_NS (120 * NS_PER_MS)
+#define FORK_LAPS_NS (80 * NS_PER_MS)
 #define STEP_LAPS_NS (48 * NS_PER_MS)
 #define WARM_UP_NS (300 * NS_PER_US)
 #define MIN_LAPS 3
@@ -26,6 +27,8 @@
 #define SHARED_GAP_FACTOR 2
 /* Laps that agree this closely need no more company. */
 #define AGREEMENT 0.005
+/* A step of LOOP_SWITCH is two context switches. */
+#define HALVES_PER_STEP 4
 /* From a median absolute deviation to the 95% interval of a median, before the root of n. */
 #define MAD_TO_INTERVAL (1.4826 * 1.2533 * 1.96)
 /* What any user may lock: the default of kernel.perf_event_mlock_kb, less the control page. */
@@ -33,6 +36,7 @@
 
 /* The events of a trial, while they are open. */
 struct bench {
+	struct target target;
 	struct counters *counters;
 	const struct counter *first;
 	void *mapping;
@@ -45,7 +49,7 @@ struct bench {
 struct findings {
 	struct laps laps;
 	/* Per operation: how many steps or gaps, and how much of the cost is known. */
-	double units[TRIAL_MAX_LAPS], explained_ns[TRIAL_MAX_LAPS];
+	double units[TRIAL_MAX_LAPS], explained_ns[TRIAL_MAX_LAPS], measured_ns[TRIAL_MAX_LAPS];
 };
 
 struct perf_event_attr *trial_add_counter(struct trial *trial, uint32_t type, uint64_t config)
@@ -141,15 +145,21 @@ static bool map_ring(struct bench *bench, GError **error)
 
 static bool open_bench(const struct trial *trial, struct bench *bench, GError **error)
 {
-	static const struct target alone = { .no_inherit = true };
+
 	const struct event *first = trial->events->pdata[0];
 	bool has_children = trial->loop.kind == LOOP_SWITCH || trial->loop.kind == LOOP_FORK;
 	const struct counters_plan plan = {
 		.events = trial->events,
-		.target = has_children ? NULL : &alone,
+		.target = &bench->target,
 		.listen = trial->listen,
 	};
 
+	bench->target.no_inherit = !has_children;
+	if (trial->bystanding) {
+		bench->target.cpus = g_malloc(sizeof(struct cpus) + sizeof(int));
+		bench->target.cpus->count = 1;
+		bench->target.cpus->cpu[0] = sched_getcpu();
+	}
 	bench->counters = counters_open(&plan, error);
 	if (!bench->counters)
 		return false;
@@ -166,6 +176,7 @@ static void close_bench(struct bench *bench)
 	if (bench->mapping)
 		munmap(bench->mapping, bench->mapping_size);
 	g_clear_pointer(&bench->counters, counters_close);
+	target_clear(&bench->target);
 }
 
 static double mean_of_unshared(const double *gaps_ns, size_t count)
@@ -220,16 +231,37 @@ static double outermost(const struct perf_overhead_entry *entry)
 	return (double)entry->count - (double)entry->nested;
 }
 
-static double explained_ns(const struct overhead_totals *heard, unsigned int sought,
+/* A gap that holds a sample holds no other work, though the lap may have had some. */
+static bool is_timed(const struct trial *trial, unsigned int kind)
+{
+	return trial->loop.kind != LOOP_SPIN || kind == trial->kind ||
+	       kind == PERF_UNWIND_OVERHEAD ||
+	       (kind == PERF_TIMER_OVERHEAD && trial->kind == PERF_DEFERRED_OVERHEAD);
+}
+
+static double explained_ns(const struct trial *trial, const struct overhead_totals *heard,
 			   const struct calibration *prices)
 {
-	double ns = (double)overhead_time(heard);
+	double ns = 0;
 
 	for (unsigned int kind = 0; kind < NR_KINDS; kind++) {
-		if (kind != sought && !isnan(prices->unseen[kind].ns))
+		if (!is_timed(trial, kind))
+			continue;
+		ns += (double)heard->entries[kind].time;
+		if (kind != trial->kind && !isnan(prices->unseen[kind].ns))
 			ns += outermost(&heard->entries[kind]) * prices->unseen[kind].ns;
 	}
 	return ns;
+}
+
+static double operations_in(const struct trial *trial, const struct lap *lap,
+			    const struct overhead_totals *heard)
+{
+	if (trial->bystanding)
+		return HALVES_PER_STEP * lap->steps;
+	if (trial->listen)
+		return outermost(&heard->entries[trial->kind]);
+	return trial->loop.kind == LOOP_SPIN ? 1 : lap->steps;
 }
 
 static bool hear(const struct trial *trial, const struct bench *bench,
@@ -254,11 +286,12 @@ static bool time_lap(struct trial *trial, struct bench *bench, const struct cali
 		return false;
 	overhead_subtract(&heard, &before);
 	gap_ns = drain(bench, &lap);
-	operations = trial->listen ? outermost(&heard.entries[trial->kind]) : spins ? 1 : lap.steps;
+	operations = operations_in(trial, &lap, &heard);
 	units = spins ? operations : lap.steps;
 	findings->laps.value_ns[i] = spins ? gap_ns : lap.step_ns;
 	findings->units[i] = units / operations;
-	findings->explained_ns[i] = explained_ns(&heard, trial->kind, prices) / operations;
+	findings->explained_ns[i] = explained_ns(trial, &heard, prices) / operations;
+	findings->measured_ns[i] = (double)heard.entries[trial->kind].time / operations;
 	findings->laps.count += operations > 0 && isfinite(findings->laps.value_ns[i]);
 	return true;
 }
@@ -299,12 +332,15 @@ static bool time_with_events(struct trial *trial, const struct calibration *pric
 }
 
 /* A change between the laps before and after is doubt about those in between. */
-static struct measurement bare_value(const struct laps *before, const struct laps *after)
+static struct measurement bare_value(const struct laps *before, const struct laps *after,
+				     bool *drifted)
 {
 	struct measurement first = trial_middle(before->value_ns, before->count);
 	struct measurement second =
 		after->count ? trial_middle(after->value_ns, after->count) : first;
 
+	*drifted = fabs(first.ns - second.ns) >
+		   first.spread_ns + second.spread_ns + AGREEMENT * first.ns;
 	return (struct measurement){
 		.ns = (first.ns + second.ns) / 2,
 		.spread_ns = fmax(fmax(first.spread_ns, second.spread_ns),
@@ -337,6 +373,7 @@ static void conclude(const struct findings *findings, struct measurement bare,
 		unseen[i] = whole[i] - findings->explained_ns[i];
 	}
 	bare_spread_ns = bare.spread_ns * stats_median(findings->units, count);
+	result->measured_ns = stats_median(findings->measured_ns, count);
 	result->whole = trial_middle(whole, count);
 	result->unseen = trial_middle(unseen, count);
 	judge(&result->unseen, bare_spread_ns, result->whole.ns, count);
@@ -364,7 +401,7 @@ bool trial_run(struct trial *trial, const struct calibration *prices, struct tri
 		return false;
 	if (!before.count)
 		return fail(error, EBUSY, "the loop was preempted all the time");
-	conclude(&findings, bare_value(&before, &after), result);
+	conclude(&findings, bare_value(&before, &after, &result->drifted), result);
 	samples = fmax((double)seen.samples[SOURCE_TIMER], 1);
 	result->chains = (double)seen.chains / samples;
 	result->frames = (double)seen.frames / samples;

@@ -20,6 +20,9 @@ struct trial {
 	/* What to open on this thread. If the first one samples, it gets a ring. */
 	GPtrArray *events;
 	bool listen;
+	/* Open them on this CPU instead, where they follow no switch. An operation is half of one.
+	 */
+	bool bystanding;
 	/* The kind whose unseen cost is sought. Without a listener, the operations are samples. */
 	unsigned int kind;
 	/* Bare laps of the same loop that were timed earlier, or NULL to time them now. */
@@ -32,6 +35,10 @@ struct trial_result {
 	struct measurement whole, unseen;
 	/* Per sample. */
 	double chains, frames, stack_kib;
+	/* Per operation, by the kernel. */
+	double measured_ns;
+	/* The loop itself became faster or slower meanwhile. */
+	bool drifted;
 };
 
 /* Both add an event to the trial. A sampler has the fields and the clock that record asks for. */

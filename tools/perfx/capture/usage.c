@@ -125,12 +125,12 @@ void usage_add_online_time(struct usage_book *book, const struct counters *count
 	}
 }
 
-/* "cpu3 user nice system idle iowait ..." */
+/* "cpu3 user nice system idle iowait irq softirq ..." */
 static void add_stat_line(struct usage_book *book, const char *line, uint64_t tick_ns)
 {
 	char *next;
 	unsigned long cpu = strtoul(line + strlen("cpu"), &next, 10);
-	uint64_t ticks[5], idle_ns;
+	uint64_t ticks[7], idle_ns, busy_ticks;
 	struct cpu_usage *usage;
 
 	if (cpu >= CPUS_MAX)
@@ -143,17 +143,43 @@ static void add_stat_line(struct usage_book *book, const char *line, uint64_t ti
 		usage->note.busy_ns += (int64_t)(usage->unsplit_ns - (idle_ns - usage->idle_ns));
 	usage->unsplit_ns = 0;
 	usage->idle_ns = idle_ns;
+	busy_ticks = ticks[0] + ticks[1] + ticks[2] + ticks[5] + ticks[6];
+	/* One more, so that a CPU too quiet for a tick still has a share. */
+	usage->new_busy_ticks = busy_ticks - MIN(busy_ticks, usage->busy_ticks) + 1;
+	usage->busy_ticks = busy_ticks;
+}
+
+/* The kernel tells only the whole machine's count. */
+static void share_switches(struct usage_book *book, uint64_t switches)
+{
+	double added = book->switches ? (double)(switches - book->switches) : 0;
+	double all_ticks = 0;
+
+	book->switches = switches;
+	for (guint i = 0; i < book->cpus->len; i++)
+		all_ticks += (double)g_array_index(book->cpus, struct cpu_usage, i).new_busy_ticks;
+	for (guint i = 0; i < book->cpus->len; i++) {
+		struct cpu_usage *usage = &g_array_index(book->cpus, struct cpu_usage, i);
+
+		if (usage->online && usage->new_busy_ticks)
+			usage->note.switches +=
+				(uint64_t)(added * (double)usage->new_busy_ticks / all_ticks);
+		usage->new_busy_ticks = 0;
+	}
 }
 
 void usage_add_busy_time(struct usage_book *book)
 {
 	uint64_t tick_ns = NS_PER_S / (uint64_t)sysconf(_SC_CLK_TCK);
 	FILE *file = fopen("/proc/stat", "re");
-	char line[512];
+	g_autofree char *line = NULL;
+	size_t room = 0;
 
-	while (file && fgets(line, sizeof(line), file) && g_str_has_prefix(line, "cpu")) {
-		if (g_ascii_isdigit(line[strlen("cpu")]))
+	while (file && getline(&line, &room, file) > 0) {
+		if (g_str_has_prefix(line, "cpu") && g_ascii_isdigit(line[strlen("cpu")]))
 			add_stat_line(book, line, tick_ns);
+		else if (g_str_has_prefix(line, "ctxt "))
+			share_switches(book, strtoull(line + strlen("ctxt "), NULL, 10));
 	}
 	if (file)
 		fclose(file);

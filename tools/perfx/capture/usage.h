@@ -13,7 +13,9 @@ struct cpu_usage {
 	/* The run covers it, and did so at the last look. */
 	bool covered, online;
 	/* Running totals, as last seen. */
-	uint64_t idle_ns, workload_ns;
+	uint64_t idle_ns, workload_ns, busy_ticks;
+	/* How many of those ticks the last look added. */
+	uint64_t new_busy_ticks;
 	/* The time that it has been online since @idle_ns was read. */
 	uint64_t unsplit_ns;
 	uint64_t stacks_seen, last_depth;
@@ -22,7 +24,7 @@ struct cpu_usage {
 struct usage_book {
 	/* struct cpu_usage, indexed by CPU number + 1. */
 	GArray *cpus;
-	uint64_t own_cpu_ns;
+	uint64_t own_cpu_ns, switches;
 };
 
 void usage_init(struct usage_book *book);
@@ -42,7 +44,7 @@ void usage_add_own_time(struct usage_book *book, bool is_upkeep);
 /* For a run on CPUs: @elapsed_ns more on each that has a counter. */
 void usage_add_online_time(struct usage_book *book, const struct counters *counters,
 			   uint64_t elapsed_ns);
-/* Reads /proc/stat, to tell how much of that time was busy. */
+/* Reads /proc/stat, to tell how much of that time was busy, and the context switches. */
 void usage_add_busy_time(struct usage_book *book);
 /* For a run on tasks or cgroups: reads counters, which interrupts the CPUs that they run on. */
 void usage_add_workload_time(struct usage_book *book, const struct counters *counters);

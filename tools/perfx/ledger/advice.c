@@ -253,7 +253,13 @@ static void fewer_events(const struct facts *facts, struct proposal *proposal)
 
 static double following_ns(const struct facts *facts)
 {
-	return own(facts, PERF_SCHED_OVERHEAD) + own(facts, PERF_INHERIT_OVERHEAD);
+	/* While anyone listens, a switch passes the hooks even if no event follows it. */
+	double passing_ns =
+		or_zero(measurement_ns(&facts->ledger->calibration.unseen[UNSEEN_BYSTANDER])) *
+		facts->sum->count[PERF_SCHED_OVERHEAD];
+
+	return fmax(own(facts, PERF_SCHED_OVERHEAD) - passing_ns, 0) +
+	       own(facts, PERF_INHERIT_OVERHEAD);
 }
 
 static void count_per_cpu(const struct facts *facts, struct proposal *proposal)

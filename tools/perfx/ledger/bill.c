@@ -28,7 +28,7 @@ static char *kinds_where(const struct bill *bill, bool (*test)(const struct bill
 
 static bool is_unpriced(const struct bill_kind *kind)
 {
-	return kind->count > 0 && isnan(kind->estimated_ns);
+	return !isnan(kind->count) && isnan(kind->estimated_ns);
 }
 
 static bool is_unmeasured(const struct bill_kind *kind)

@@ -21,7 +21,7 @@ struct tally {
 	double enabled_ns;
 	/* From usage notes. */
 	double online_ns, offline_ns, busy_ns, workload_ns, recorder_ns, upkeep_ns;
-	double records, bytes;
+	double records, bytes, switches;
 	double samples[NR_SOURCES];
 	double chains, frames, stacks, stack_bytes, stack_room_bytes, stack_frames;
 };

@@ -12,10 +12,17 @@ static const struct measurement unknown = { NAN, NAN, false };
 void calibration_init(struct calibration *calibration)
 {
 	*calibration = (struct calibration){ 0 };
-	for (unsigned int kind = 0; kind < NR_KINDS; kind++)
+	for (unsigned int kind = 0; kind < NR_UNSEEN; kind++)
 		calibration->unseen[kind] = unknown;
 	for (unsigned int cost = 0; cost < NR_WHOLE_COSTS; cost++)
 		calibration->whole[cost] = unknown;
+}
+
+const char *unseen_cost_name(unsigned int cost)
+{
+	if (cost < NR_KINDS)
+		return overhead_kind_name(cost);
+	return cost == UNSEEN_BYSTANDER ? "bystander" : "freeing_per_us";
 }
 
 const char *whole_cost_name(enum whole_cost cost)
@@ -33,6 +40,18 @@ const char *whole_cost_name(enum whole_cost cost)
 double measurement_ns(const struct measurement *measurement)
 {
 	return measurement->noisy ? NAN : measurement->ns;
+}
+
+struct measurement measurement_difference(struct measurement more, struct measurement less,
+					  double divisor)
+{
+	if (!(divisor > 0) || isnan(more.ns - less.ns))
+		return unknown;
+	return (struct measurement){
+		.ns = fmax(more.ns - less.ns, 0) / divisor,
+		.spread_ns = hypot(more.spread_ns, less.spread_ns) / divisor,
+		.noisy = more.noisy || less.noisy,
+	};
 }
 
 static bool is_steady(const struct measurement *measurement)
@@ -58,8 +77,8 @@ char *calibration_noisy_names(const struct calibration *calibration)
 
 	for (unsigned int cost = 0; cost < NR_WHOLE_COSTS; cost++)
 		name_if_noisy(names, whole_cost_name(cost), &calibration->whole[cost]);
-	for (unsigned int kind = 0; kind < NR_KINDS; kind++)
-		name_if_noisy(names, overhead_kind_name(kind), &calibration->unseen[kind]);
+	for (unsigned int kind = 0; kind < NR_UNSEEN; kind++)
+		name_if_noisy(names, unseen_cost_name(kind), &calibration->unseen[kind]);
 	return g_string_free(names, !names->len);
 }
 
@@ -77,7 +96,7 @@ bool calibration_fill_gaps(struct calibration *calibration, const struct calibra
 
 	for (unsigned int cost = 0; cost < NR_WHOLE_COSTS; cost++)
 		filled |= fill_gap(&calibration->whole[cost], &earlier->whole[cost]);
-	for (unsigned int kind = 0; kind < NR_KINDS; kind++)
+	for (unsigned int kind = 0; kind < NR_UNSEEN; kind++)
 		filled |= fill_gap(&calibration->unseen[kind], &earlier->unseen[kind]);
 	return filled;
 }
@@ -109,8 +128,10 @@ struct json_object *calibration_to_json(const struct calibration *calibration)
 	struct json_object *unseen = json_object_new_object();
 	struct json_object *whole = json_object_new_object();
 
-	for (unsigned int kind = 0; kind < KIND_OTHER; kind++)
-		put_measurement(unseen, overhead_kind_name(kind), &calibration->unseen[kind]);
+	for (unsigned int kind = 0; kind < NR_UNSEEN; kind++) {
+		if (kind != KIND_OTHER)
+			put_measurement(unseen, unseen_cost_name(kind), &calibration->unseen[kind]);
+	}
 	for (unsigned int cost = 0; cost < NR_WHOLE_COSTS; cost++)
 		put_measurement(whole, whole_cost_name(cost), &calibration->whole[cost]);
 	json_object_object_add(json, "format", json_object_new_int(CALIBRATION_FORMAT));
@@ -166,8 +187,8 @@ static bool from_json(struct json_object *json, struct calibration *calibration,
 			    format);
 	get_text(json, "cpu_model", calibration->cpu_model, sizeof(calibration->cpu_model));
 	get_text(json, "kernel", calibration->kernel, sizeof(calibration->kernel));
-	for (unsigned int kind = 0; kind < KIND_OTHER; kind++) {
-		if (!get_measurement(json, "unseen", overhead_kind_name(kind),
+	for (unsigned int kind = 0; kind < NR_UNSEEN; kind++) {
+		if (!get_measurement(json, "unseen", unseen_cost_name(kind),
 				     &calibration->unseen[kind], error))
 			return false;
 	}

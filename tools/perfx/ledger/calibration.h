@@ -30,19 +30,35 @@ enum whole_cost {
 	NR_WHOLE_COSTS
 };
 
+/* Unseen costs go by kind; these two follow the kinds. */
+enum {
+	/* Each half of a context switch that serves no event, while the hooks for it are on. */
+	UNSEEN_BYSTANDER = NR_KINDS,
+	/* Freeing inherited events, which happens later: per microsecond of measured inherit time.
+	 */
+	UNSEEN_FREEING,
+	NR_UNSEEN
+};
+
 struct calibration {
 	char cpu_model[128];
 	char kernel[160];
 	/* Per outermost operation: what it costs beyond the time that the kernel reports. */
-	struct measurement unseen[NR_KINDS];
+	struct measurement unseen[NR_UNSEEN];
 	struct measurement whole[NR_WHOLE_COSTS];
 };
 
 /* Makes every figure unknown. */
 void calibration_init(struct calibration *calibration);
+
+const char *unseen_cost_name(unsigned int cost);
 const char *whole_cost_name(enum whole_cost cost);
 /* NAN if it is unknown or noisy. */
 double measurement_ns(const struct measurement *measurement);
+/* (@more - @less) / @divisor, and not below zero. */
+struct measurement measurement_difference(struct measurement more, struct measurement less,
+					  double divisor);
+
 bool calibration_has_steady(const struct calibration *calibration);
 /* "sched, frame", which the caller frees; NULL if none is noisy. */
 char *calibration_noisy_names(const struct calibration *calibration);

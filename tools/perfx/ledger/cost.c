@@ -28,64 +28,98 @@ void ledger_tally(const struct ledger *ledger, struct tally *sum)
 	}
 }
 
+/* The notes of a run that listens may come before its first overhead record. */
+static bool ledger_listens(const struct ledger *ledger)
+{
+	return ledger_listened(ledger) || (ledger->nr_runs && !ledger->run.unavailable[0]);
+}
+
 static double outermost(const struct tally *tally, unsigned int kind)
 {
 	return MAX(tally->count[kind] - tally->nested[kind], 0);
 }
 
-/* The things that the calibration has a price for, each with how many the tally holds. */
-struct priced {
-	const struct measurement *price;
-	double amount;
-};
+/* A cost or its spread, by what the calibration says of one. NAN if that is needed and unknown. */
+static double priced(const struct measurement *price, double amount, bool spread)
+{
+	if (!amount)
+		return 0;
+	if (isnan(measurement_ns(price)))
+		return NAN;
+	return amount * (spread ? price->spread_ns : price->ns);
+}
 
-static size_t list_priced(const struct ledger *ledger, const struct tally *tally,
-			  struct priced items[NR_KINDS])
+/*
+ * Halves of context switches that go through perf's hooks and are no operation, beyond those that
+ * the price of an operation holds. May be negative for one note, and adds up over all.
+ */
+static double bystanders(const struct ledger *ledger, const struct tally *tally)
+{
+	switch (ledger_scope(ledger)) {
+	case SCOPE_CPUS:
+		return 2 * tally->switches - outermost(tally, PERF_SCHED_OVERHEAD);
+	case SCOPE_CGROUPS:
+		/* A switch between cgroups is one operation, with two halves. */
+		return outermost(tally, PERF_SCHED_OVERHEAD);
+	default:
+		return 0;
+	}
+}
+
+static double unseen_ns(const struct ledger *ledger, const struct tally *tally, unsigned int kind,
+			bool spread)
+{
+	const struct measurement *prices = ledger->calibration.unseen;
+	double ns = priced(&prices[kind], outermost(tally, kind), spread);
+
+	if (kind == PERF_SCHED_OVERHEAD)
+		ns += priced(&prices[UNSEEN_BYSTANDER], bystanders(ledger, tally), spread);
+	if (kind == PERF_INHERIT_OVERHEAD)
+		ns += priced(&prices[UNSEEN_FREEING], tally->time[kind] / 1000, spread);
+	return ns < 0 ? 0 : ns;
+}
+
+/* The sum of those that are known; NAN if that leaves nothing. */
+static double sum_known(const double *costs, size_t count)
+{
+	bool any_unknown = false;
+	double sum = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		any_unknown |= isnan(costs[i]);
+		sum += or_zero(costs[i]);
+	}
+	return any_unknown && sum <= 0 ? NAN : sum;
+}
+
+static double samples_ns(const struct ledger *ledger, const struct tally *tally, bool spread)
 {
 	const struct measurement *whole = ledger->calibration.whole;
-	const struct priced of_samples[] = {
-		{ &whole[WHOLE_TIMER_SAMPLE], tally->samples[SOURCE_TIMER] },
-		{ &whole[WHOLE_PMU_SAMPLE], tally->samples[SOURCE_PMU] },
-		{ &whole[WHOLE_EVENT_SAMPLE], tally->samples[SOURCE_EVENT] },
-		{ &whole[WHOLE_CALL_CHAIN], tally->chains },
-		{ &whole[WHOLE_FRAME], tally->frames },
-		{ &whole[WHOLE_STACK_COPY], tally->stacks },
-		{ &whole[WHOLE_STACK_KIB], tally->stack_bytes / 1024 },
+	const double costs[] = {
+		priced(&whole[WHOLE_TIMER_SAMPLE], tally->samples[SOURCE_TIMER], spread),
+		priced(&whole[WHOLE_PMU_SAMPLE], tally->samples[SOURCE_PMU], spread),
+		priced(&whole[WHOLE_EVENT_SAMPLE], tally->samples[SOURCE_EVENT], spread),
+		priced(&whole[WHOLE_CALL_CHAIN], tally->chains, spread),
+		priced(&whole[WHOLE_FRAME], tally->frames, spread),
+		priced(&whole[WHOLE_STACK_COPY], tally->stacks, spread),
+		priced(&whole[WHOLE_STACK_KIB], tally->stack_bytes / 1024, spread),
 	};
 
-	if (!ledger_listened(ledger)) {
-		memcpy(items, of_samples, sizeof(of_samples));
-		return G_N_ELEMENTS(of_samples);
-	}
-	for (unsigned int kind = 0; kind < NR_KINDS; kind++)
-		items[kind] = (struct priced){ &ledger->calibration.unseen[kind],
-					       outermost(tally, kind) };
-	return NR_KINDS;
+	return sum_known(costs, G_N_ELEMENTS(costs));
 }
 
 static double sum_priced(const struct ledger *ledger, const struct tally *tally, bool spread)
 {
-	struct priced items[NR_KINDS];
-	size_t nr_items = list_priced(ledger, tally, items);
-	bool any_known = false, any_unknown = false;
-	double sum = 0;
+	double costs[NR_KINDS];
 
-	/* Counting costs something too, but without a listener only samples can be priced. */
-	if (!ledger->has_calibration || (!ledger_listened(ledger) && !ledger->run.ring_bytes))
+	if (!ledger->has_calibration)
 		return NAN;
-	for (size_t i = 0; i < nr_items; i++) {
-		const struct measurement *price = items[i].price;
-
-		if (items[i].amount <= 0)
-			continue;
-		if (isnan(measurement_ns(price))) {
-			any_unknown = true;
-			continue;
-		}
-		any_known = true;
-		sum += items[i].amount * (spread ? price->spread_ns : price->ns);
-	}
-	return any_unknown && !any_known ? NAN : sum;
+	/* Counting costs something too, but without a listener only samples can be priced. */
+	if (!ledger_listens(ledger))
+		return ledger->run.ring_bytes ? samples_ns(ledger, tally, spread) : NAN;
+	for (unsigned int kind = 0; kind < NR_KINDS; kind++)
+		costs[kind] = unseen_ns(ledger, tally, kind, spread);
+	return sum_known(costs, NR_KINDS);
 }
 
 double cost_estimate(const struct ledger *ledger, const struct tally *tally)
@@ -100,8 +134,7 @@ double cost_estimate_spread(const struct ledger *ledger, const struct tally *tal
 
 double cost_scope_ns(const struct ledger *ledger, const struct tally *tally)
 {
-	/* The notes of a run that listens may come before its first overhead record. */
-	if (ledger_listened(ledger) || (ledger->nr_runs && !ledger->run.unavailable[0]))
+	if (ledger_listens(ledger))
 		return tally->enabled_ns;
 	return ledger_scope(ledger) == SCOPE_CPUS ? tally->online_ns : tally->workload_ns;
 }
@@ -124,8 +157,6 @@ static void fill_kinds(const struct ledger *ledger, const struct tally *tally,
 {
 	cost->measured_ns = ledger_listened(ledger) ? 0 : NAN;
 	for (unsigned int kind = 0; kind < NR_KINDS; kind++) {
-		double price = measurement_ns(&ledger->calibration.unseen[kind]);
-		double operations = outermost(tally, kind);
 
 		if (!(ledger->measured_kinds >> kind & 1)) {
 			cost->kinds[kind] = (struct bill_kind){ NAN, NAN, NAN, NAN, NAN };
@@ -135,7 +166,7 @@ static void fill_kinds(const struct ledger *ledger, const struct tally *tally,
 			.count = tally->count[kind],
 			.time_ns = tally->time[kind],
 			.max_ns = tally->count[kind] > 0 ? NAN : 0,
-			.estimated_ns = operations > 0 ? operations * price : 0,
+			.estimated_ns = unseen_ns(ledger, tally, kind, false),
 			.foreign_ns = MIN(tally->foreign[kind], tally->time[kind]),
 		};
 		cost->measured_ns += tally->time[kind];

@@ -272,6 +272,7 @@ static bool add_usage(struct ledger *ledger, const void *payload, size_t size, G
 		.upkeep_ns = (double)usage.upkeep_ns,
 		.records = (double)usage.records,
 		.bytes = (double)usage.bytes,
+		.switches = (double)usage.switches,
 		.chains = (double)usage.chains,
 		.frames = (double)usage.frames,
 		.stacks = (double)usage.stacks,

@@ -77,6 +77,7 @@ struct usage_note {
 	uint64_t stacks, stack_bytes; /* as copied */
 	uint64_t stack_room_bytes;    /* as reserved in the records */
 	uint64_t stack_frames;	      /* that frame pointers would have found in the copies */
+	uint64_t switches; /* its share of the machine's, by busy time; for runs on CPUs */
 };
 
 /* CARRIER_RUN_END */

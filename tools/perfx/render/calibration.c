@@ -27,8 +27,9 @@ void calibration_print(FILE *out, const struct calibration *calibration)
 
 	for (unsigned int cost = 0; cost < NR_WHOLE_COSTS; cost++)
 		add_row(whole, whole_cost_name(cost), &calibration->whole[cost]);
-	for (unsigned int kind = 0; kind < KIND_OTHER; kind++) {
-		add_row(unseen, overhead_kind_name(kind), &calibration->unseen[kind]);
+	for (unsigned int kind = 0; kind < NR_UNSEEN; kind++) {
+		if (kind != KIND_OTHER)
+			add_row(unseen, unseen_cost_name(kind), &calibration->unseen[kind]);
 		listened |= !isnan(calibration->unseen[kind].ns);
 	}
 	fprintf(out, "CPU:    %s\nKernel: %s\n\n", model, kernel);

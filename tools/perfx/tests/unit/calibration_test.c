@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-static void what_is_written_is_read(void **state G_GNUC_UNUSED)
+TEST(what_is_written_is_read)
 {
 	struct calibration written = fake_calibration(612.5), read;
 	g_autofree char *text = NULL;
@@ -20,7 +20,7 @@ static void what_is_written_is_read(void **state G_GNUC_UNUSED)
 	assert_true(isnan(measurement_ns(&read.whole[WHOLE_FRAME])));
 }
 
-static void unknown_keys_are_skipped(void **state G_GNUC_UNUSED)
+TEST(unknown_keys_are_skipped)
 {
 	struct calibration read;
 
@@ -31,7 +31,7 @@ static void unknown_keys_are_skipped(void **state G_GNUC_UNUSED)
 	assert_true(isnan(read.whole[WHOLE_TIMER_SAMPLE].ns));
 }
 
-static void damage_is_named_and_leaves_no_figure(void **state G_GNUC_UNUSED)
+TEST(damage_is_named_and_leaves_no_figure)
 {
 	static const char *const cases[][2] = {
 		{ "", "not JSON" },
@@ -53,7 +53,7 @@ static void damage_is_named_and_leaves_no_figure(void **state G_GNUC_UNUSED)
 	}
 }
 
-static void a_noisy_figure_yields_to_an_earlier_steady_one(void **state G_GNUC_UNUSED)
+TEST(a_noisy_figure_yields_to_an_earlier_steady_one)
 {
 	struct calibration earlier = fake_calibration(100), fresh = fake_calibration(900);
 	g_autofree char *names = NULL;

@@ -3,12 +3,6 @@
 
 #include <string.h>
 
-void assert_near_at(double actual, double expected, const char *text, int line)
-{
-	if (!(fabs(actual - expected) <= 1e-6 * fabs(expected) + 1e-9))
-		fail_msg("line %d: %s is %f, not %f", line, text, actual, expected);
-}
-
 struct fake_totals fake_totals(int cpu, uint64_t at_ms, uint64_t enabled_ms)
 {
 	struct fake_totals totals = { 0 };
@@ -58,6 +52,8 @@ struct calibration fake_calibration(double unseen_ns)
 	calibration_init(&calibration);
 	for (unsigned int kind = 0; kind < KIND_OTHER; kind++)
 		calibration.unseen[kind] = (struct measurement){ unseen_ns, unseen_ns / 10, false };
+	calibration.unseen[UNSEEN_BYSTANDER] = (struct measurement){ 50, 1, false };
+	calibration.unseen[UNSEEN_FREEING] = (struct measurement){ 100, 1, false };
 	for (unsigned int cost = 0; cost < NR_WHOLE_COSTS; cost++)
 		calibration.whole[cost] = (struct measurement){ whole[cost], 1, false };
 	return calibration;

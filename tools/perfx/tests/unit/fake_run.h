@@ -8,18 +8,11 @@
 #include "ledger/ledger.h"
 #include "ledger/notes.h"
 
-#include <math.h>
-#include <setjmp.h>
-#include <stdarg.h>
-
-#include <cmocka.h>
+#include "test.h"
 
 #define RUN_BEGIN (100 * NS_PER_S)
 #define ALL_KINDS ((UINT64_C(1) << PERF_OVERHEAD_KIND_MAX) - 1)
 #define FAKE_RING_PAGES 8
-
-#define assert_near(actual, expected) assert_near_at(actual, expected, #actual, __LINE__)
-void assert_near_at(double actual, double expected, const char *text, int line);
 
 /* A kernel's record. */
 struct fake_totals {

@@ -43,7 +43,7 @@ static struct ledger *whole_run(enum bill_scope scope)
 	return ledger;
 }
 
-static void tasks_are_billed_by_slowdown(void **state G_GNUC_UNUSED)
+TEST(tasks_are_billed_by_slowdown)
 {
 	g_autoptr(ledger_t) ledger = whole_run(SCOPE_TASKS);
 	g_autoptr(bill_t) bill = ledger_bill(ledger);
@@ -62,7 +62,7 @@ static void tasks_are_billed_by_slowdown(void **state G_GNUC_UNUSED)
 	assert_null(bill->worst_cpu);
 }
 
-static void samples_of_the_recorder_are_counted_once(void **state G_GNUC_UNUSED)
+TEST(samples_of_the_recorder_are_counted_once)
 {
 	g_autoptr(ledger_t) ledger = whole_run(SCOPE_CPUS);
 	g_autoptr(bill_t) bill = NULL;
@@ -78,7 +78,25 @@ static void samples_of_the_recorder_are_counted_once(void **state G_GNUC_UNUSED)
 	assert_near(bill->worst_cpu->cost.busy_percent, 2.98);
 }
 
-static void unknown_is_not_zero(void **state G_GNUC_UNUSED)
+TEST(switches_and_forks_have_costs_beside_their_operations)
+{
+	g_autoptr(ledger_t) ledger = fake_run(SCOPE_CPUS, NULL);
+	struct fake_totals totals = fake_totals(0, 1000, 1000);
+	g_autoptr(bill_t) bill = NULL;
+
+	totals.entries[PERF_SCHED_OVERHEAD].count = 100;
+	totals.entries[PERF_INHERIT_OVERHEAD] =
+		(struct perf_overhead_entry){ .count = 10, .time = 70000 };
+	add_calibration(ledger, fake_calibration(200));
+	add_usage(ledger, (struct usage_note){ .switches = 1000 });
+	add_totals(ledger, &totals);
+	bill = ledger_bill(ledger);
+	assert_near(bill->cost.kinds[PERF_SCHED_OVERHEAD].estimated_ns, 100 * 200 + 1900 * 50);
+	assert_near(bill->cost.kinds[PERF_INHERIT_OVERHEAD].estimated_ns, 10 * 200 + 70 * 100);
+	assert_near(bill->cost.estimated_ns, 124000);
+}
+
+TEST(unknown_is_not_zero)
 {
 	g_autoptr(ledger_t) empty = ledger_new(NULL);
 	g_autoptr(ledger_t) ledger = fake_run(SCOPE_TASKS, NULL);
@@ -99,7 +117,7 @@ static void unknown_is_not_zero(void **state G_GNUC_UNUSED)
 	assert_non_null(strstr(bill->missing, "perfx calibrate"));
 }
 
-static void a_noisy_price_is_no_price(void **state G_GNUC_UNUSED)
+TEST(a_noisy_price_is_no_price)
 {
 	g_autoptr(ledger_t) ledger = whole_run(SCOPE_TASKS);
 	struct calibration calibration = fake_calibration(2000);
@@ -118,7 +136,7 @@ static void a_noisy_price_is_no_price(void **state G_GNUC_UNUSED)
 	assert_non_null(strstr(bill->missing, "figure for nmi;"));
 }
 
-static void without_a_listener_samples_are_priced(void **state G_GNUC_UNUSED)
+TEST(without_a_listener_samples_are_priced)
 {
 	g_autoptr(ledger_t) ledger = ledger_new(NULL);
 	struct run_note run = fake_run_note(SCOPE_TASKS);
@@ -142,7 +160,7 @@ static void without_a_listener_samples_are_priced(void **state G_GNUC_UNUSED)
 	assert_true(bill->lower_bound && bill->calibrated);
 }
 
-static void late_and_lost_records_lose_no_time(void **state G_GNUC_UNUSED)
+TEST(late_and_lost_records_lose_no_time)
 {
 	g_autoptr(ledger_t) ledger = fake_run(SCOPE_TASKS, NULL);
 	struct fake_totals late = sampled(2, 300);
@@ -160,7 +178,7 @@ static void late_and_lost_records_lose_no_time(void **state G_GNUC_UNUSED)
 	assert_int_equal(bill->stalls.worst_cpu, 2);
 }
 
-static void a_span_bills_only_what_follows_its_base(void **state G_GNUC_UNUSED)
+TEST(a_span_bills_only_what_follows_its_base)
 {
 	g_autoptr(ledger_t) ledger = fake_run(SCOPE_TASKS, NULL);
 	struct fake_totals base = sampled(0, 600);
@@ -201,7 +219,7 @@ static double random_total(struct ledger_window window)
 	return bill->cost.total_ns;
 }
 
-static void windows_add_up_to_the_whole(void **state G_GNUC_UNUSED)
+TEST(windows_add_up_to_the_whole)
 {
 	static const int cpus[] = { 0, 1, 2 };
 	double whole = random_total((struct ledger_window){ 0 });
@@ -218,7 +236,7 @@ static void windows_add_up_to_the_whole(void **state G_GNUC_UNUSED)
 		    whole);
 }
 
-static void the_timeline_of_a_long_run_is_short_and_whole(void **state G_GNUC_UNUSED)
+TEST(the_timeline_of_a_long_run_is_short_and_whole)
 {
 	g_autoptr(bill_t) bill = random_bill(NULL, 40000);
 	const struct bill_timeline *timeline = &bill->timeline;
@@ -232,7 +250,7 @@ static void the_timeline_of_a_long_run_is_short_and_whole(void **state G_GNUC_UN
 	assert_in_range((int)(1000 * timeline->cpu_percent[timeline->nr_slots + 7]), 100, 250);
 }
 
-static void a_later_kernels_kinds_stay_in_the_total(void **state G_GNUC_UNUSED)
+TEST(a_later_kernels_kinds_stay_in_the_total)
 {
 	struct {
 		struct perf_overhead_record head;
@@ -258,7 +276,7 @@ static void a_later_kernels_kinds_stay_in_the_total(void **state G_GNUC_UNUSED)
 	assert_near(bill->cost.measured_ns, 10 * (PERF_OVERHEAD_KIND_MAX + 2));
 }
 
-static void damaged_notes_are_refused(void **state G_GNUC_UNUSED)
+TEST(damaged_notes_are_refused)
 {
 	g_autoptr(ledger_t) ledger = fake_run(SCOPE_CPUS, NULL);
 	struct fake_totals far = fake_totals(1 << 30, 1, 1), whole = fake_totals(0, 1, 1);
@@ -273,7 +291,7 @@ static void damaged_notes_are_refused(void **state G_GNUC_UNUSED)
 	assert_false(ledger_add_note(ledger, CARRIER_CALIBRATION, "{", 1, NULL));
 }
 
-static void foreign_work_takes_its_share_of_the_estimate(void **state G_GNUC_UNUSED)
+TEST(foreign_work_takes_its_share_of_the_estimate)
 {
 	g_autoptr(ledger_t) ledger = whole_run(SCOPE_TASKS);
 	struct fake_totals totals = sampled(0, 1000);
@@ -297,7 +315,7 @@ static void expect_gate(const struct ledger *ledger, double limit, bool file_com
 		fail_msg("'%s' lacks '%s'", why, words);
 }
 
-static void only_a_whole_bill_passes_the_gate(void **state G_GNUC_UNUSED)
+TEST(only_a_whole_bill_passes_the_gate)
 {
 	g_autoptr(ledger_t) ledger = whole_run(SCOPE_TASKS);
 	g_autoptr(ledger_t) uncalibrated = fake_run(SCOPE_CPUS, NULL);
@@ -316,7 +334,7 @@ static void only_a_whole_bill_passes_the_gate(void **state G_GNUC_UNUSED)
 	expect_gate(empty, 2, true, GATE_UNPROVEN, "unknown");
 }
 
-static void trust_tells_where_and_when(void **state G_GNUC_UNUSED)
+TEST(trust_tells_where_and_when)
 {
 	const struct ledger_window window = { .until = RUN_BEGIN + NS_PER_S };
 	g_autoptr(ledger_t) ledger = fake_run(SCOPE_TASKS, &window);
@@ -346,7 +364,7 @@ static void trust_tells_where_and_when(void **state G_GNUC_UNUSED)
 		g_array_index(bill->trust.multiplexed, struct bill_starved_event, 0).name, "b");
 }
 
-static void the_task_that_switches_pays_for_the_switches(void **state G_GNUC_UNUSED)
+TEST(the_task_that_switches_pays_for_the_switches)
 {
 	static const struct perf_event_attr clock = { .type = PERF_TYPE_SOFTWARE };
 	g_autoptr(ledger_t) ledger = fake_run(SCOPE_CPUS, NULL);
@@ -384,6 +402,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(tasks_are_billed_by_slowdown),
 		cmocka_unit_test(samples_of_the_recorder_are_counted_once),
+		cmocka_unit_test(switches_and_forks_have_costs_beside_their_operations),
 		cmocka_unit_test(unknown_is_not_zero),
 		cmocka_unit_test(a_noisy_price_is_no_price),
 		cmocka_unit_test(without_a_listener_samples_are_priced),
