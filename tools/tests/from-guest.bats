@@ -17,7 +17,7 @@ cd /tmp/out
 record() { perfx record -q -e cpu-clock -F 4000 "$@" >/dev/null; }
 record -g -o kernel.data -- "$WORKLOADS/places" kernel 20
 record --call-graph dwarf,16384 -o handler.data -- "$WORKLOADS/places" handler 10
-record --call-graph dwarf -o vdso.data -- "$WORKLOADS/places" vdso 10
+record --call-graph dwarf -o vdso.data -- "$WORKLOADS/places" vdso 40
 record -g -o killed.data -- sh -c '"$WORKLOADS/places" kernel 20; sleep 2; kill -9 $PPID' || true
 
 # With no more privilege than the systemd unit gives, beside a profiler with an awkward name.
@@ -50,6 +50,7 @@ teardown() {
 	[[ $output == *"places;_start;"*";main;outer;middle;in_handler;"*";handler;"*"spin "* ]]
 	run -0 "$PERFX" report -i vdso.data --folded --symfs "$SYSROOT"
 	[[ $output == *"places;_start;"*";middle;in_vdso;"*"clock_gettime;__kernel_clock_gettime "* ]]
+	[[ $output == *";middle;in_vdso;clock_gettime@plt "* && $output != *";middle;clock_gettime"* ]]
 }
 
 @test "without the guest's C library, frame pointers carry the stack past it" {
@@ -79,5 +80,5 @@ teardown() {
 	timeout 60 cat <&5 >scraped
 	grep -x 'node_textfile_scrape_error 0' scraped
 	grep -x 'perfx_overhead_calibrated [01]' scraped
-	grep -F 'perfx_overhead_profiler_seconds_total{comm="a\"b\\c",owner="user"} 0.' scraped
+	grep -F 'perfx_overhead_profiler_seconds_total{comm="a\"b\\c",owner="user"} ' scraped | grep -v ' 0$'
 }

@@ -279,6 +279,35 @@ static uint64_t current_address(const struct walk *walk)
 	return walk->pc - !walk->pc_is_exact;
 }
 
+/*
+ * On arm64 a PLT stub, or a leaf of the vDSO, has neither a rule nor a frame record,
+ * and its caller is in the link register. Once a function has made a call, that
+ * register points into the function itself.
+ */
+static bool step_by_link_register(struct walk *walk)
+{
+	struct frame *frame = &walk->frame;
+	uint64_t link = frame->registers[arm64.return_address], saved = 0;
+	struct stack_copy stack = walk->stack;
+	const struct symbol *here, *there;
+
+	if (walk->architecture != &arm64 || !walk->pc_is_exact ||
+	    !is_known(frame, arm64.return_address))
+		return false;
+	link &= arm64.address_mask;
+	stack_copy_read(&stack, frame->registers[arm64.fp] + 8, &saved);
+	if (link == (saved & arm64.address_mask) || !ranges_find(walk->space->mappings, link))
+		return false;
+	here = address_space_symbol(walk->space, walk->pc);
+	there = address_space_symbol(walk->space, link - 1);
+	if (here->object == there->object && (here == there || !here->known))
+		return false;
+	walk->pc = link;
+	walk->pc_is_exact = false;
+	frame->known &= 1U << arm64.fp;
+	return true;
+}
+
 /* Moves to the caller, or says why not. */
 static bool step(struct walk *walk)
 {
@@ -287,7 +316,8 @@ static bool step(struct walk *walk)
 	walk->end = UNWIND_COMPLETE;
 	if (rule && rule->outermost)
 		return false;
-	if (!(rule ? step_by_rule(walk, rule) : step_by_frame_pointer(walk))) {
+	if (!(rule ? step_by_rule(walk, rule)
+		   : step_by_link_register(walk) || step_by_frame_pointer(walk))) {
 		walk->end = walk->stack.overrun ? UNWIND_STACK_TOO_SMALL : UNWIND_NO_INFORMATION;
 		return false;
 	}
