@@ -20,18 +20,6 @@ static struct perf_overhead_account account_of(int listener, int event)
 	return *account;
 }
 
-/* Adds up the rows of one enum perf_overhead_owner, or with ANY all rows. */
-static __u64 time_of_owner(int listener, int owner)
-{
-	const struct accounts *accounts = read_accounts(listener);
-	__u64 time = 0;
-
-	for (__u32 i = 0; i < accounts->nr; i++)
-		if (owner == ANY || accounts->row[i].owner == (__u32)owner)
-			time += accounts->row[i].time;
-	return time;
-}
-
 /* Sharing out an operation may round away a few nanoseconds. */
 #define EXPECT_SHARE(expected, seen, operations) \
 	EXPECT_LE(llabs((long long)(expected) - (long long)(seen)), 4LL * (operations))

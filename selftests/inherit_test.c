@@ -156,6 +156,18 @@ TEST(fork_exec_and_exit_are_an_operation_each)
 	EXPECT_EQ(3, read_totals(alone).kind[PERF_INHERIT_OVERHEAD].count);
 }
 
+TEST(tearing_down_an_event_that_never_ran_is_counted)
+{
+	struct perf_event_attr attr = dummy_attr();
+	int listener = open_listener(ANY, home_cpu);
+	pid_t child = held_marker(0);
+
+	attr.disabled = 1;
+	open_event(attr, child, ANY);
+	run_to_end(child);
+	EXPECT_EQ(1, read_totals(listener).kind[PERF_INHERIT_OVERHEAD].count);
+}
+
 /* Exit drops the task's context before the records are written. */
 TEST(exit_records_are_heard_by_the_task)
 {

@@ -145,7 +145,7 @@ static void hog(void)
 {
 	must(!sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ .sched_priority = 1 }));
 	for (;;) {
-		nap(MS / 2);
+		nap(MS);
 		mark(1);
 		spin(10 * MS);
 	}
@@ -178,10 +178,11 @@ TEST(preempted_in_fork)
 	clock = open_event(software_attr(PERF_COUNT_SW_TASK_CLOCK), SELF, ANY);
 	listener = open_listener(SELF, ANY);
 
-	goal = preemptions() + 20;
 	release(rival);
-	while (preemptions() < goal && now() < deadline)
+	goal = preemptions() + 20;
+	do
 		fork_and_reap(NULL);
+	while (preemptions() < goal && now() < deadline);
 	kill(rival, SIGKILL);
 
 	EXPECT_GE(preemptions(), goal);

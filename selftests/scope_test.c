@@ -272,6 +272,22 @@ TEST(a_cgroup_listener_hears_its_subtree)
 	EXPECT_EQ(1000, marks_heard(aside));
 }
 
+TEST(a_move_between_cgroups_takes_effect_at_once)
+{
+	int listener;
+
+	REQUIRE_CGROUPS();
+	listener = open_cgroup_listener("inside", home_cpu);
+	watch_marks();
+	for (int i = 0; i < 20; i++) {
+		cgroup_enter("inside", 0);
+		mark(1);
+		cgroup_enter("", 0);
+		mark(100);
+	}
+	EXPECT_EQ(20, marks_heard(listener));
+}
+
 TEST(cgroup_switches_are_counted)
 {
 	struct totals before, heard;

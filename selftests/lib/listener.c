@@ -186,3 +186,14 @@ const struct perf_overhead_account *find_account(const struct accounts *accounts
 			return &accounts->row[i];
 	return NULL;
 }
+
+__u64 time_of_owner(int listener, int owner)
+{
+	const struct accounts *accounts = read_accounts(listener);
+	__u64 time = 0;
+
+	for (__u32 i = 0; i < accounts->nr; i++)
+		if (owner == ANY || accounts->row[i].owner == (__u32)owner)
+			time += accounts->row[i].time;
+	return time;
+}

@@ -51,5 +51,7 @@ struct accounts {
 /* Good until the next call. */
 const struct accounts *read_accounts(int listener);
 const struct perf_overhead_account *find_account(const struct accounts *accounts, __u64 id);
+/* Adds up the rows of one enum perf_overhead_owner, or with ANY all rows. */
+__u64 time_of_owner(int listener, int owner);
 
 #endif

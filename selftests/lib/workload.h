@@ -47,7 +47,7 @@ int load_idle_program(enum bpf_prog_type type); /* one that returns 0 */
 extern const struct workload load_nmi, load_mux, load_cpu_clock, load_task_clock, load_tick,
 	load_callchain, load_user_stack, load_callchain_and_stack;
 extern const struct workload load_mmap, load_comm, load_fork_record, load_namespaces,
-	load_cgroup_record, load_switch_record, load_ksymbol, load_bpf;
+	load_cgroup_record, load_switch_record, load_ksymbol, load_bpf, load_text_poke;
 extern const struct workload load_sched, load_inherit, load_wakeup, load_sigtrap, load_refresh,
 	load_read, load_toggle, load_install;
 extern const struct workload load_page_fault, load_switch_event, load_tracepoint, load_wakee,

@@ -124,7 +124,7 @@ PROBE_WORKLOAD(breakpoint, BREAKPOINT, watchpoint_attr(), write_watched);
 /* This tracepoint is also delivered to the events of the task that is woken. */
 static void start_wakee(struct load *load)
 {
-	load->fd = open_event(tracepoint_attr("sched/sched_wakeup"), start_partner(), ANY);
+	load->fd = open_event(tracepoint_attr("sched/sched_wakeup"), start_partner(), home_cpu);
 }
 
 const struct workload load_wakee = {

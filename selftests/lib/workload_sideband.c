@@ -48,6 +48,13 @@ static void load_program(struct load *load __attribute__((unused)))
 	load_idle_program(BPF_PROG_TYPE_KPROBE);
 }
 
+/* The first event of a kind, and the last, flip a static key. */
+static void patch_kernel(struct load *load __attribute__((unused)))
+{
+	close(open_event(software_attr(PERF_COUNT_SW_PAGE_FAULTS_MAJ), SELF, ANY));
+}
+
+SIDEBAND_WORKLOAD(text_poke, text_poke, patch_kernel, .count = count_records);
 SIDEBAND_WORKLOAD(mmap, mmap, map_code, .also = KIND(DEFERRED));
 SIDEBAND_WORKLOAD(comm, comm, rename_self, .count = count_records);
 SIDEBAND_WORKLOAD(fork_record, task, fork_and_reap, .count = count_records, .also = KIND(INHERIT));
