@@ -30,11 +30,17 @@ struct keyword {
 	int value;
 };
 
+/* Keys of perf's that stand for a column of figures. */
+enum {
+	KEY_PERIOD = NR_SORT_KEYS,
+	KEY_SAMPLES
+};
+
 static const struct keyword sort_keywords[] = {
 	{ "comm", SORT_COMM },	   { "dso", SORT_OBJECT },    { "symbol", SORT_SYMBOL },
 	{ "pid", SORT_THREAD },	   { "tid", SORT_THREAD },    { "tgid", SORT_PROCESS },
 	{ "cpu", SORT_CPU },	   { "cgroup", SORT_CGROUP }, { "trace", SORT_TRACE },
-	{ "overhead", NO_EFFECT }, { "period", NO_EFFECT },   { "sample", NO_EFFECT },
+	{ "overhead", NO_EFFECT }, { "period", KEY_PERIOD },  { "sample", KEY_SAMPLES },
 	{ "command", SORT_COMM },  { "object", SORT_OBJECT }, { NULL, 0 },
 };
 
@@ -88,7 +94,8 @@ static const struct sort_order default_sort = { 3, { SORT_COMM, SORT_OBJECT, SOR
 static bool option_sort(void *value, const char *text, GError **error)
 {
 	g_auto(GStrv) words = g_strsplit_set(text + (*text == '+'), ", ", -1);
-	struct sort_order *sort = value;
+	struct report_options *options = value;
+	struct sort_order *sort = &options->profile.sort;
 
 	*sort = *text == '+' ? default_sort : (struct sort_order){ 0 };
 	for (char **word = words; *word; word++) {
@@ -96,7 +103,11 @@ static bool option_sort(void *value, const char *text, GError **error)
 
 		if (**word && !find_keyword(sort_keywords, *word, &key, error))
 			return false;
-		if (key != NO_EFFECT && !sort_has(sort, key))
+		if (key == KEY_PERIOD)
+			options->style.show_period = true;
+		else if (key == KEY_SAMPLES)
+			options->style.show_samples = true;
+		else if (key != NO_EFFECT && !sort_has(sort, key))
 			sort->keys[sort->count++] = key;
 	}
 	if (!sort->count)
@@ -232,7 +243,7 @@ bool report_options_parse(struct report_options *options, int argc, char **argv,
 		OPT_FLAG(0, "folded", &options->folded, "print stacks for flame-graph tools"),
 		OPT_STRING(0, "html", &options->html, "FILE",
 			   "write a page with charts and a flame graph"),
-		OPT_CALL('s', "sort", option_sort, &profile->sort, "KEYS",
+		OPT_CALL('s', "sort", option_sort, options, "KEYS",
 			 "of comm, dso, symbol, pid, tgid, cpu, cgroup, trace"),
 		OPT_FLAG('n', "show-nr-samples", &style->show_samples, "add a column of samples"),
 		OPT_FLAG(0, "show-total-period", &style->show_period, "add a column of periods"),
