@@ -9,37 +9,80 @@
 #include <string.h>
 #include <unistd.h>
 
-/* Records that lie side by side, and so go to the file in one piece, straight from the ring. */
-struct batch {
-	const char *begin;
-	size_t size;
+/* One pass over one ring. */
+struct pass {
+	struct drain *drain;
+	struct cpu_ring *ring;
+	/* Records that lie side by side, and so go to the file in one piece, straight from the
+	 * ring. */
+	const char *begin, *end;
+	/* How many bytes of them the file can take. */
 	uint64_t room;
+	/* What the meter has not yet been told. */
+	struct meter_batch untold;
 };
 
-static void see_sample(struct drain *drain, struct cpu_ring *ring,
-		       const struct perf_event_header *record)
+static void tell_meter(struct pass *pass)
 {
-	const struct source *source = sources_of(drain->sources, record);
-	struct tape *tape = drain->tape;
+	meter_see_batch(pass->drain->meter, pass->ring->cpu, &pass->untold);
+	pass->untold = (struct meter_batch){ 0 };
+}
+
+static void see_time(struct tape *tape, uint64_t time)
+{
+	tape->first_time = MIN(tape->first_time, time);
+	tape->last_time = MAX(tape->last_time, time);
+}
+
+static G_GNUC_NO_INLINE void parse_sample(const struct pass *pass, const struct source *source,
+					  const struct perf_event_header *record)
+{
+	struct tape *tape = pass->drain->tape;
 	struct sample sample;
 
-	drain->samples++;
-	ring->samples++;
-	if (!source || !sample_parse(source->attr, record, 0, &sample, NULL))
+	if (!sample_parse(source->attr, record, 0, &sample, NULL))
 		return;
-	if (!tape->first_time || sample.time < tape->first_time)
-		tape->first_time = sample.time;
-	tape->last_time = MAX(tape->last_time, sample.time);
-	meter_see_sample(drain->meter, ring->cpu, source->attr, &sample);
-
+	see_time(tape, sample.time);
+	meter_see_sample(pass->drain->meter, pass->ring->cpu, source->attr, &sample);
 	packer_see_addresses(tape->packer, &sample.ip, 1);
-	if (sample.cpumode != PERF_RECORD_MISC_USER)
-		packer_see_addresses(tape->packer, sample.callchain, sample.callchain_size);
+	packer_see_addresses(tape->packer, sample.callchain, sample.callchain_size);
 	for (uint32_t i = 0; i < sample.nr_branches; i++) {
 		const uint64_t ends[] = { sample.branches[i].from, sample.branches[i].to };
 
 		packer_see_addresses(tape->packer, ends, G_N_ELEMENTS(ends));
 	}
+}
+
+/* Most samples have all that is needed of them at fixed places. */
+static void glance_at_sample(struct pass *pass, const struct source *source,
+			     const struct perf_event_header *record)
+{
+	const uint64_t *words = (const uint64_t *)record;
+	uint64_t frames = source->chain_at ? words[source->chain_at] : 0;
+	struct tape *tape = pass->drain->tape;
+
+	if (pass->untold.attr != source->attr && pass->untold.samples)
+		tell_meter(pass);
+	pass->untold.attr = source->attr;
+	pass->untold.samples++;
+	pass->untold.chains += frames > 0;
+	pass->untold.frames += frames;
+
+	see_time(tape, words[source->ip_at + 2]);
+	packer_see_addresses(tape->packer, &words[source->ip_at], 1);
+	if (frames && (record->misc & PERF_RECORD_MISC_CPUMODE_MASK) != PERF_RECORD_MISC_USER)
+		packer_see_addresses(tape->packer, &words[source->chain_at + 1], frames);
+}
+
+static void see_sample(struct pass *pass, const struct perf_event_header *record)
+{
+	const struct source *source = sources_of(pass->drain->sources, record);
+
+	pass->ring->samples++;
+	if (source && source->ip_at)
+		glance_at_sample(pass, source, record);
+	else if (source)
+		parse_sample(pass, source, record);
 }
 
 static bool describes_task(const struct perf_event_header *record)
@@ -49,39 +92,61 @@ static bool describes_task(const struct perf_event_header *record)
 	       record->type == PERF_RECORD_CGROUP || record->type == PERF_RECORD_NAMESPACES;
 }
 
-static void see_side_band(struct drain *drain, struct cpu_ring *ring,
-			  const struct perf_event_header *record)
+static void see_side_band(struct drain *drain, const struct perf_event_header *record)
 {
-	struct lost_record lost;
 	struct task_record task;
 
-	tape_see(drain->tape, record);
-	if (record->type == PERF_RECORD_LOST && lost_parse(record, 0, &lost, NULL))
-		ring->lost += lost.count;
-	if (record->type == PERF_RECORD_FORK && drain->processes &&
-	    task_parse(record, 0, &task, NULL))
+	if (record->type == PERF_RECORD_MMAP2)
+		tape_see_mapping(drain->tape, record);
+	else if (record->type == PERF_RECORD_FORK && drain->processes &&
+		 task_parse(record, 0, &task, NULL))
 		g_hash_table_add(drain->processes, GINT_TO_POINTER(task.pid));
 	if (drain->task_records && describes_task(record))
 		put_bytes(drain->task_records, record, record->size);
 }
 
-static void write_batch(struct drain *drain, struct batch *batch)
+static bool concerns_bill(const struct perf_event_header *record)
 {
-	if (batch->size)
-		tape_add(drain->tape, batch->begin, batch->size);
-	*batch = (struct batch){ .room = tape_room(drain->tape) };
+	return record->type == PERF_RECORD_OVERHEAD || record->type == PERF_RECORD_LOST ||
+	       record->type == PERF_RECORD_LOST_SAMPLES || record->type == PERF_RECORD_THROTTLE ||
+	       record->type == PERF_RECORD_UNTHROTTLE;
 }
 
-static bool make_room(struct drain *drain, struct batch *batch, size_t size)
+/* False if the record is not for the file. */
+static bool see(struct pass *pass, const struct perf_event_header *record)
 {
-	if (batch->size + size <= batch->room)
-		return true;
-	/* What waits to be compressed counts in full until it is flushed. */
-	write_batch(drain, batch);
-	writer_flush(drain->tape->writer, NULL);
-	batch->room = tape_room(drain->tape);
-	drain->full = size > batch->room;
-	return !drain->full;
+	struct lost_record lost;
+
+	if (record->type == PERF_RECORD_SAMPLE) {
+		see_sample(pass, record);
+	} else if (!concerns_bill(record)) {
+		see_side_band(pass->drain, record);
+	} else {
+		if (record->type == PERF_RECORD_LOST && lost_parse(record, 0, &lost, NULL))
+			pass->ring->lost += lost.count;
+		return meter_see(pass->drain->meter, pass->ring->cpu, record);
+	}
+	pass->untold.records++;
+	pass->untold.bytes += record->size;
+	return true;
+}
+
+static void write_run(struct pass *pass)
+{
+	if (pass->end != pass->begin)
+		tape_add(pass->drain->tape, pass->begin, pass->end - pass->begin);
+	pass->begin = pass->end = NULL;
+	pass->room = tape_room(pass->drain->tape);
+}
+
+/* What waits to be compressed counts in full until it is flushed. */
+static bool make_room(struct pass *pass, size_t size)
+{
+	write_run(pass);
+	writer_flush(pass->drain->tape->writer, NULL);
+	pass->room = tape_room(pass->drain->tape);
+	pass->drain->full = size > pass->room;
+	return !pass->drain->full;
 }
 
 /* The ring cannot be written to, so the record is changed in a copy. */
@@ -97,41 +162,42 @@ static const struct perf_event_header *renamed(struct drain *drain,
 	return (const void *)drain->scratch;
 }
 
-static void take(struct drain *drain, struct cpu_ring *ring, struct batch *batch,
-		 const struct perf_event_header *record)
+static void keep(struct pass *pass, const struct perf_event_header *record)
 {
-	if (!meter_see(drain->meter, ring->cpu, record))
-		return;
+	struct drain *drain = pass->drain;
+
 	if (drain->sources->has_latecomers)
 		record = renamed(drain, record);
-	if (record->type == PERF_RECORD_SAMPLE)
-		see_sample(drain, ring, record);
-	else
-		see_side_band(drain, ring, record);
-
-	if (!batch->size || batch->begin + batch->size != (const char *)record) {
-		if (batch->size)
-			write_batch(drain, batch);
-		batch->begin = (const char *)record;
+	if (pass->end != (const char *)record) {
+		write_run(pass);
+		pass->begin = pass->end = (const char *)record;
 	}
-	batch->size += record->size;
+	pass->end += record->size;
 	if ((const void *)record == drain->scratch)
-		write_batch(drain, batch);
+		write_run(pass);
 }
 
 static bool drain_ring(struct drain *drain, struct cpu_ring *ring)
 {
+	struct pass pass = { .drain = drain, .ring = ring };
+	uint64_t samples_before = ring->samples;
 	const struct perf_event_header *record;
-	struct batch batch = { 0 };
 
 	if (drain->full || !ring_begin(&ring->ring))
 		return false;
-	batch.room = tape_room(drain->tape);
-	while ((record = ring_next(&ring->ring, drain->scratch)) &&
-	       make_room(drain, &batch, record->size))
-		take(drain, ring, &batch, record);
-	write_batch(drain, &batch);
+	pass.room = tape_room(drain->tape);
+	while ((record = ring_next(&ring->ring, drain->scratch))) {
+		uint64_t size = (uintptr_t)pass.end - (uintptr_t)pass.begin + record->size;
+
+		if (size > pass.room && !make_room(&pass, record->size))
+			break;
+		if (see(&pass, record))
+			keep(&pass, record);
+	}
+	write_run(&pass);
 	ring_release(&ring->ring);
+	tell_meter(&pass);
+	drain->samples += ring->samples - samples_before;
 	return true;
 }
 

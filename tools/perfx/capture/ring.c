@@ -7,7 +7,15 @@ void ring_init(struct ring *ring, struct perf_event_mmap_page *control, const vo
 	       uint64_t size)
 {
 	*ring = (struct ring){ .control = control, .data = data, .size = size };
-	ring->next = ring->end = control->data_tail;
+	ring->next = ring->end = ring->straight_end = control->data_tail;
+}
+
+static void find_straight_end(struct ring *ring)
+{
+	uint64_t before_wrap = ring->size - (ring->next & (ring->size - 1));
+
+	ring->straight_end =
+		ring->end - ring->next < before_wrap ? ring->end : ring->next + before_wrap;
 }
 
 uint64_t ring_begin(struct ring *ring)
@@ -15,10 +23,11 @@ uint64_t ring_begin(struct ring *ring)
 	/* Pairs with the writer's barrier: the records are visible before the head that covers
 	 * them. */
 	ring->end = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
+	find_straight_end(ring);
 	return ring->end - ring->next;
 }
 
-const struct perf_event_header *ring_next(struct ring *ring, void *scratch)
+const struct perf_event_header *ring_turn(struct ring *ring, void *scratch)
 {
 	uint64_t offset = ring->next & (ring->size - 1);
 	uint64_t before_wrap = ring->size - offset;
@@ -30,10 +39,11 @@ const struct perf_event_header *ring_next(struct ring *ring, void *scratch)
 		return NULL;
 	if (!record->size || record->size % sizeof(*record) || record->size > left ||
 	    left > ring->size) {
-		ring->next = ring->end;
+		ring->next = ring->straight_end = ring->end;
 		return NULL;
 	}
 	ring->next += record->size;
+	find_straight_end(ring);
 	if (record->size <= before_wrap)
 		return record;
 

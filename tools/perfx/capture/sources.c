@@ -1,11 +1,25 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "capture/sources.h"
 
+#define FIELDS_BEFORE_CHAIN                                                             \
+	(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | \
+	 PERF_SAMPLE_ADDR | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU |  \
+	 PERF_SAMPLE_PERIOD)
+/* The first moves the call chain; the others are of use to the packer and the meter. */
+#define FIELDS_TO_PARSE (PERF_SAMPLE_READ | PERF_SAMPLE_BRANCH_STACK | PERF_SAMPLE_STACK_USER)
+
 static void add_source(struct sources *sources, const struct counter *counter, uint64_t stored_id)
 {
 	struct source *source = g_new(struct source, 1);
+	uint64_t fields = counter->event->attr.sample_type;
 
-	*source = (struct source){ counter->id, stored_id, &counter->event->attr };
+	*source = (struct source){ .id = counter->id,
+				   .stored_id = stored_id,
+				   .attr = &counter->event->attr };
+	if (!(fields & FIELDS_TO_PARSE))
+		source->ip_at = fields & PERF_SAMPLE_IDENTIFIER ? 2 : 1;
+	if (fields & PERF_SAMPLE_CALLCHAIN)
+		source->chain_at = 1 + __builtin_popcountll(fields & FIELDS_BEFORE_CHAIN);
 	g_hash_table_insert(sources->by_id, &source->id, source);
 	sources->last = source;
 }
@@ -66,27 +80,11 @@ bool sources_add_latecomer(struct sources *sources, const struct counter *counte
 
 const struct source *sources_find(struct sources *sources, uint64_t id)
 {
-	const struct source *source = sources->last;
+	const struct source *source = g_hash_table_lookup(sources->by_id, &id);
 
-	if (source->id != id)
-		source = g_hash_table_lookup(sources->by_id, &id);
 	if (source)
 		sources->last = source;
 	return source;
-}
-
-/* Where PERF_SAMPLE_IDENTIFIER lies, in u64s from the record's start. */
-static size_t identifier_at(const struct perf_event_header *record)
-{
-	return record->type == PERF_RECORD_SAMPLE ? 1 : record->size / sizeof(uint64_t) - 1;
-}
-
-const struct source *sources_of(struct sources *sources, const struct perf_event_header *record)
-{
-	/* Only a lone event goes without an identifier. */
-	if (sources->events->len == 1)
-		return sources->last;
-	return sources_find(sources, ((const uint64_t *)record)[identifier_at(record)]);
 }
 
 static void rename_id(struct sources *sources, uint64_t *id)

@@ -3,6 +3,7 @@
 
 #include "perfdata/encode.h"
 #include "perfdata/records.h"
+#include "perfdata/sample.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -10,6 +11,9 @@
 /* What a file still gains after its last sample: the bill's last figures, and the build IDs. */
 #define CLOSING_BYTES 8192
 #define CLOSING_BYTES_PER_COUNTER 1280
+/* An MMAP2 has its header and task, then its address, size and offset, then what is mapped. */
+#define MMAP2_PLACE_AT 16
+#define MMAP2_FILE_AT 40
 
 bool tape_open(struct tape *tape, const struct recorder_options *options, GError **error)
 {
@@ -29,7 +33,9 @@ static bool begin_file(struct tape *tape, GError **error)
 		.compression = tape->options->compression,
 	};
 
-	tape->first_time = tape->last_time = 0;
+	tape->first_time = UINT64_MAX;
+	tape->last_time = 0;
+	g_byte_array_set_size(tape->last_mapping, 0);
 	tape->writer = writer_new(&options, tape->sources->described, tape->sources->events->len);
 	for (size_t i = 0; i < G_N_ELEMENTS(tape->features.body); i++) {
 		if (tape->features.body[i])
@@ -49,17 +55,19 @@ bool tape_begin(struct tape *tape, const struct sources *sources, GError **error
 	for (guint i = 0; i < sources->events->len; i++)
 		packing.kernel |= !sources->described[i].attr.exclude_kernel;
 	tape->sources = sources;
+	tape->sample_id_size = sample_id_size(sources->side_band);
+	tape->last_mapping = g_byte_array_new();
 	tape->packer = packer_new(&packing);
 	return features_gather(&tape->features, sources->events, options->command_line, error) &&
 	       begin_file(tape, error);
 }
 
-void tape_see(struct tape *tape, const struct perf_event_header *record)
+static G_GNUC_NO_INLINE void show_mapping(struct tape *tape, const struct perf_event_header *record)
 {
 	struct mmap_record mapping;
 	struct mapped_file file;
 
-	if (record->type != PERF_RECORD_MMAP2 || !mmap_parse(record, 0, &mapping, NULL))
+	if (!mmap_parse(record, 0, &mapping, NULL))
 		return;
 	file = (struct mapped_file){
 		.pid = mapping.pid,
@@ -78,6 +86,20 @@ void tape_see(struct tape *tape, const struct perf_event_header *record)
 	packer_see_mapping(tape->packer, &file);
 }
 
+/* A process that maps one file over and over tells the packer nothing new. */
+void tape_see_mapping(struct tape *tape, const struct perf_event_header *record)
+{
+	const uint8_t *bytes = (const uint8_t *)record, *last = tape->last_mapping->data;
+	size_t size = record->size - tape->sample_id_size;
+
+	if (size == tape->last_mapping->len && !memcmp(bytes, last, MMAP2_PLACE_AT) &&
+	    !memcmp(bytes + MMAP2_FILE_AT, last + MMAP2_FILE_AT, size - MMAP2_FILE_AT))
+		return;
+	g_byte_array_set_size(tape->last_mapping, size);
+	memcpy(tape->last_mapping->data, record, size);
+	show_mapping(tape, record);
+}
+
 void tape_add(struct tape *tape, const void *records, size_t size)
 {
 	const GByteArray *symbols = packer_take(tape->packer);
@@ -92,7 +114,8 @@ void tape_add_unseen(struct tape *tape, const GByteArray *records)
 	for (size_t at = 0; at < records->len;) {
 		const struct perf_event_header *record = (const void *)(records->data + at);
 
-		tape_see(tape, record);
+		if (record->type == PERF_RECORD_MMAP2)
+			tape_see_mapping(tape, record);
 		at += record->size;
 	}
 	tape_add(tape, records->data, records->len);
@@ -134,7 +157,7 @@ static void set_closing_features(struct tape *tape)
 	packer_each_build_id(tape->packer, put_build_id, build_ids);
 	if (build_ids->len)
 		writer_set_feature(tape->writer, FEATURE_BUILD_ID, build_ids);
-	put_u64(times, tape->first_time);
+	put_u64(times, MIN(tape->first_time, tape->last_time));
 	put_u64(times, tape->last_time);
 	writer_set_feature(tape->writer, FEATURE_SAMPLE_TIME, times);
 }
@@ -169,5 +192,6 @@ void tape_clear(struct tape *tape)
 	g_clear_pointer(&tape->writer, writer_free);
 	g_clear_pointer(&tape->packer, packer_free);
 	g_clear_pointer(&tape->output, output_free);
+	g_clear_pointer(&tape->last_mapping, g_byte_array_unref);
 	features_clear(&tape->features);
 }

@@ -19,8 +19,11 @@ struct tape {
 	struct features features;
 	/* NULL between two files. */
 	struct writer *writer;
-	/* Of the current file's samples, or 0. */
+	/* Of the current file's samples. @last_time is 0 if there are none. */
 	uint64_t first_time, last_time;
+	/* The latest MMAP2 that the packer saw, without its sample_id. */
+	GByteArray *last_mapping;
+	size_t sample_id_size;
 	/* Of the files that are finished. */
 	uint64_t bytes;
 	unsigned int files;
@@ -31,11 +34,11 @@ bool tape_open(struct tape *tape, const struct recorder_options *options, GError
 /* Writes the first file's head. @sources is borrowed. */
 bool tape_begin(struct tape *tape, const struct sources *sources, GError **error);
 
-/* Shows a record to the packer; do so before adding it. Samples are the caller's to show. */
-void tape_see(struct tape *tape, const struct perf_event_header *record);
+/* Shows an MMAP2 to the packer; do so before adding it. Samples are the caller's to show. */
+void tape_see_mapping(struct tape *tape, const struct perf_event_header *record);
 /* Whole records, behind the symbols that they need. */
 void tape_add(struct tape *tape, const void *records, size_t size);
-/* tape_see() for each of them, then tape_add(). */
+/* The same, after tape_see_mapping() for each that is one. */
 void tape_add_unseen(struct tape *tape, const GByteArray *records);
 
 /* How many more bytes of records the file may take and still be finished within its size limit. */
