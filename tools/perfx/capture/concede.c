@@ -96,7 +96,7 @@ static bool leave_kernel_out(struct attempt *attempt)
 	g_ptr_array_add(
 		attempt->notes,
 		g_strdup_printf(
-			"only user space is measured (:u), because kernel.perf_event_paranoid is %d; the kernel too needs 1 or less, or CAP_PERFMON",
+			"the kernel and its events, such as context switches, are left out (:u), because kernel.perf_event_paranoid is %d; they need 1 or less, or CAP_PERFMON",
 			access_paranoid()));
 	return true;
 }

@@ -15,6 +15,8 @@ bool option_event(void *value, const char *text, GError **error)
 	if (!selection->events)
 		selection->events = events_new();
 	selection->last_events = selection->events->len;
+	if (selection->cgroups && !selection->cgroup_events)
+		selection->cgroup_events = selection->events->len;
 	if (events_parse(selection->events, text, NULL, error))
 		return true;
 	if (g_str_has_suffix(text, ",")) {
@@ -54,6 +56,7 @@ bool option_cgroups(void *value, const char *text, GError **error)
 		g_string_append_printf(selection->cgroups, ",%s", text);
 	else
 		selection->cgroups = g_string_new(text);
+	selection->cgroup_events = 0;
 	selection->target.cgroups = true;
 	return true;
 }
@@ -146,7 +149,7 @@ static bool assign_cgroups(struct selection *selection, bool events_given, GErro
 
 	for (char **name = names; *name; name++)
 		g_strstrip(*name);
-	if (count == 1 || events->len == 1 || !events_given) {
+	if ((count == 1 && !selection->cgroup_events) || events->len == 1 || !events_given) {
 		repeat_for_each_cgroup(selection, names);
 		return true;
 	}
@@ -154,9 +157,12 @@ static bool assign_cgroups(struct selection *selection, bool events_given, GErro
 		return fail(error, EINVAL, "-G names %u cgroups for %u events", count, events->len);
 	for (unsigned int i = 0; i < events->len; i++) {
 		struct event *event = events->pdata[i];
+		const char *name = count == 1 && i < selection->cgroup_events
+					   ? names[0]
+					   : names[MIN(i, count)];
 
-		if (i < count && *names[i])
-			event->cgroup = g_strdup(names[i]);
+		if (name && *name)
+			event->cgroup = g_strdup(name);
 		if (g_strcmp0(event->cgroup, event->leader->cgroup) != 0)
 			return fail(error, EINVAL, "%s must be in the same cgroup as its group",
 				    event->name);

@@ -16,6 +16,8 @@ struct selection {
 	unsigned int last_events;
 	/* The names of every -G, joined by commas, or NULL. */
 	GString *cgroups;
+	/* How many events came before the last -G, if an -e has followed it; else 0. */
+	unsigned int cgroup_events;
 };
 
 option_parser option_event, option_filter, option_cgroups, option_tasks, option_delay;

@@ -8,6 +8,7 @@
 #include "base/clock.h"
 #include "base/sysfs.h"
 #include "cli/command.h"
+#include "events/parse.h"
 
 #define RUNS_MAX 1000000
 
@@ -130,7 +131,8 @@ static bool settle_events(struct stat_options *options, const struct stat_flags 
 			    "-n opens no events, so not with -e, -d or --show-overhead");
 	if (flags->null_run)
 		selection->events = events_new();
-	if (selection->events && *detail && !option_event(selection, detail + 1, error))
+	if (selection->events && *detail &&
+	    !events_parse(selection->events, detail + 1, NULL, error))
 		return false;
 	if (!selection_settle(selection, defaults, options->command, error))
 		return false;

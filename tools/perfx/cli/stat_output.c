@@ -110,6 +110,18 @@ static bool flush(struct stat_output *output, GError **error)
 	       fail_writing(output->options, error);
 }
 
+/* Rows by themselves have no room for the reason that a counter was not to be had. */
+static void print_rows(struct stat_output *output, const struct sheet *sheet, double at_ns)
+{
+	for (unsigned int i = 0; i < sheet->rows->len; i++) {
+		const struct count_row *row = sheet->rows->pdata[i];
+
+		if (row->status == COUNT_NOT_COUNTED && (row->enabled_ns > 0 || row->event->busy))
+			stat_output_note(output, "not counted: %s", row->reason);
+	}
+	counts_print_rows(&output->style, sheet, at_ns);
+}
+
 bool stat_output_interval(struct stat_output *output, const struct sheet *sheet, uint64_t at_ns,
 			  GError **error)
 {
@@ -125,7 +137,7 @@ bool stat_output_interval(struct stat_output *output, const struct sheet *sheet,
 	if (output->style.layout == LAYOUT_TEXT && !output->has_heading)
 		counts_print_interval_heading(&output->style, sheet->split);
 	output->has_heading = true;
-	counts_print_rows(&output->style, sheet, (double)at_ns);
+	print_rows(output, sheet, (double)at_ns);
 	return flush(output, error);
 }
 
@@ -208,7 +220,7 @@ bool stat_output_end(struct stat_output *output, const struct sheet *sheet, cons
 	if (wants_totals && output->style.layout == LAYOUT_TEXT)
 		counts_print_report(&output->style, sheet, subject);
 	else if (wants_totals)
-		counts_print_rows(&output->style, sheet, options->interval_ns ? INFINITY : NAN);
+		print_rows(output, sheet, options->interval_ns ? INFINITY : NAN);
 	if (bill)
 		print_bill(&output->style, bill);
 	return flush(output, error);

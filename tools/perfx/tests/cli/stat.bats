@@ -84,6 +84,15 @@ EXECS=sched:sched_process_exec
 	holds '[.events[].cpu] == [0]'
 }
 
+@test "-G names the cgroup of the events before it, or of each in turn" {
+	counts -e cs,faults -G / true
+	holds '[.events[].cgroup] == ["/", "/"]'
+	counts -e cs,faults -G / -e cpu-clock true
+	holds '[.events[].cgroup] == ["/", "/", null]'
+	counts -e cs,faults,cpu-clock -G ,/ true
+	holds '[.events[].cgroup] == [null, "/", null]'
+}
+
 @test "-D leaves the start out" {
 	counts -D 1s -e $EXECS true
 	holds '.events[0].status == "not counted" and (.notes[0] | contains("before the delay"))'

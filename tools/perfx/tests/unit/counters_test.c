@@ -1,0 +1,154 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Kernels and PMUs that are not at hand, played by a filter in front of the real system call. */
+#include <dlfcn.h>
+#include <errno.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "capture/counters.h"
+#include "capture/listener.h"
+#include "events/parse.h"
+#include "tests/unit/test.h"
+
+/* Returns an errno, or 0 to let the attr, which it may change, go on to the kernel. */
+static int (*played_kernel)(struct perf_event_attr *attr);
+
+long syscall(long number, ...)
+{
+	long (*real)(long, ...) = dlsym(RTLD_NEXT, "syscall");
+	struct perf_event_attr *attr;
+	long rest[5];
+	va_list args;
+	int code;
+
+	va_start(args, number);
+	attr = va_arg(args, void *);
+	for (size_t i = 0; i < G_N_ELEMENTS(rest); i++)
+		rest[i] = va_arg(args, long);
+	va_end(args);
+	code = number == SYS_perf_event_open && played_kernel ? played_kernel(attr) : 0;
+	if (!code)
+		return real(number, attr, rest[0], rest[1], rest[2], rest[3], rest[4]);
+	errno = code;
+	return -1;
+}
+
+static int linux_5_4(struct perf_event_attr *attr)
+{
+	return attr->build_id || attr->cgroup || attr->sample_type & PERF_SAMPLE_CGROUP ||
+			       attr->read_format & PERF_FORMAT_LOST || listener_marked(attr)
+		       ? EINVAL
+		       : 0;
+}
+
+static int no_pmu(struct perf_event_attr *attr)
+{
+	return attr->type == PERF_TYPE_HARDWARE ? ENOENT : 0;
+}
+
+/* It has one level of precision, and no branch records. */
+static int modest_pmu(struct perf_event_attr *attr)
+{
+	if (attr->precise_ip > 1 || attr->sample_type & PERF_SAMPLE_BRANCH_STACK)
+		return EOPNOTSUPP;
+	attr->type = PERF_TYPE_SOFTWARE;
+	attr->config = PERF_COUNT_SW_DUMMY;
+	return 0;
+}
+
+static GPtrArray *events_of(const char *text)
+{
+	GPtrArray *events = events_new();
+
+	assert_true(
+		events_parse(events, text, &(struct event_sources){ "/nonexistent", NULL }, NULL));
+	return events;
+}
+
+static struct event *first(const GPtrArray *events)
+{
+	return events->pdata[0];
+}
+
+static void assert_refused(const struct counters_plan *plan, const char *reason)
+{
+	g_autoptr(GError) error = NULL;
+
+	assert_null(counters_open(plan, &error));
+	if (!strstr(error->message, reason))
+		fail_msg("%s", error->message);
+}
+
+TEST(an_old_kernel_loses_only_what_it_lacks)
+{
+	g_autoptr(GPtrArray) events = events_of("cpu-clock:u");
+	struct perf_event_attr *attr = &first(events)->attr;
+	g_autoptr(counters_t) counters = NULL;
+
+	played_kernel = linux_5_4;
+	attr->build_id = attr->cgroup = attr->mmap2 = attr->ksymbol = 1;
+	attr->sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_CGROUP;
+	attr->read_format = COUNTER_READ_FORMAT | PERF_FORMAT_LOST;
+	counters = counters_open(&(struct counters_plan){ events, .listen = true }, NULL);
+	assert_non_null(counters);
+	assert_true(!attr->build_id && !attr->cgroup && attr->mmap2 && attr->ksymbol);
+	assert_true(attr->sample_type == PERF_SAMPLE_IP &&
+		    attr->read_format == COUNTER_READ_FORMAT);
+	assert_int_equal(counters->listen_errno, EINVAL);
+	assert_int_equal(counters->notes->len, 1);
+}
+
+TEST(cycles_becomes_a_clock_only_where_that_is_allowed)
+{
+	g_autoptr(GPtrArray) events = events_of("cycles:upp");
+	g_autoptr(counters_t) counters = NULL;
+
+	played_kernel = no_pmu;
+	assert_refused(&(struct counters_plan){ .events = events }, "cannot open cycles:upp");
+	counters = counters_open(&(struct counters_plan){ events, .clock_fallback = true }, NULL);
+	assert_non_null(counters);
+	assert_string_equal(first(events)->name, "cpu-clock:u");
+	assert_true(event_is_clock(&first(events)->attr));
+}
+
+TEST(a_pmu_that_lacks_one_thing_is_not_given_up)
+{
+	g_autoptr(GPtrArray) best = events_of("cycles:uP");
+	g_autoptr(GPtrArray) exact = events_of("cycles:upp");
+	g_autoptr(GPtrArray) branches = events_of("cycles:u");
+	g_autoptr(counters_t) counters = NULL;
+
+	played_kernel = modest_pmu;
+	counters = counters_open(&(struct counters_plan){ best, .clock_fallback = true }, NULL);
+	assert_non_null(counters);
+	assert_int_equal(first(best)->attr.precise_ip, 1);
+	assert_refused(&(struct counters_plan){ exact, .clock_fallback = true }, "that precisely");
+	first(branches)->attr.sample_type = PERF_SAMPLE_BRANCH_STACK;
+	assert_refused(&(struct counters_plan){ branches, .clock_fallback = true }, "(LBR)");
+}
+
+TEST(an_event_opens_only_on_the_cpus_of_its_pmu)
+{
+	g_autoptr(GPtrArray) events = events_of("{cs:u,faults:u},dummy:u");
+	g_autofree struct cpus *present = cpus_present(NULL);
+	g_autoptr(counters_t) counters = NULL;
+
+	played_kernel = NULL;
+	first(events)->cpus = cpus_parse("0", NULL);
+	counters = counters_open(&(struct counters_plan){ events, .per_cpu = true }, NULL);
+	assert_non_null(counters);
+	assert_int_equal(counters->all->len, 2 + present->count);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(an_old_kernel_loses_only_what_it_lacks),
+		cmocka_unit_test(cycles_becomes_a_clock_only_where_that_is_allowed),
+		cmocka_unit_test(a_pmu_that_lacks_one_thing_is_not_given_up),
+		cmocka_unit_test(an_event_opens_only_on_the_cpus_of_its_pmu),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
