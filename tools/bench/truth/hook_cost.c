@@ -55,11 +55,12 @@ static const struct cost_case cases[] = {
 	  { CYCLES, SAMPLING(PERF_SAMPLE_CALLCHAIN) } },
 	{ "timer", "spin", SPIN_TURNS, PERIOD_NS, 1, 0, { SOFTWARE(CPU_CLOCK), SAMPLING(0) } },
 	/* Seven counters go out, seven come in, and an eighth is tried. */
-	{ "mux", "spin", 4L * SPIN_TURNS, TICK_NS, 15, 11, { CYCLES } },
-	{ "sideband", "map-code", 30000, 0, 1, 0, { SOFTWARE(DUMMY), .mmap = 1, .mmap2 = 1 } },
+	{ "mux", "spin", 2L * SPIN_TURNS, TICK_NS, 15, 11, { CYCLES } },
+	{ "sideband:comm", "renames", 20000, 0, 1, 0, { SOFTWARE(DUMMY), .comm = 1 } },
+	{ "sideband:mmap", "map-code", 20000, 0, 1, 0, { SOFTWARE(DUMMY), .mmap = 1, .mmap2 = 1 } },
 	{ "swevent", "faults", 20000, 0, 1, 0, { SOFTWARE(PAGE_FAULTS) } },
 	{ "sched", "ping-pong", 5000, 0, 2, 0, { CYCLES } },
-	{ "inherit+sched", "forks", 1500, 0, 6, 0, { CYCLES, .inherit = 1 } },
+	{ "inherit+sched", "forks", 1000, 0, 6, 0, { CYCLES, .inherit = 1 } },
 };
 
 struct events {

@@ -9,6 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -51,6 +52,12 @@ static void map_code(long count)
 static void map_data(long count)
 {
 	map_self(count, PROT_READ);
+}
+
+static void renames(long count)
+{
+	for (long i = 0; i < count; i++)
+		must(prctl(PR_SET_NAME, "renamed"), "prctl");
 }
 
 static void fault_pages(long count)
@@ -202,6 +209,7 @@ static const struct loop loops[] = {
 	{ "map-code", map_code },
 	{ "map-data", map_data },
 	{ "faults", fault_pages },
+	{ "renames", renames },
 	{ "forks", forks },
 	{ "execs", execs },
 	{ "ping-pong", ping_pong },
