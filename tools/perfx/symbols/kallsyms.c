@@ -45,7 +45,15 @@ static void parse_line(char *line, struct kernel_marks *marks, GArray *entries, 
 	g_array_append_val(entries, entry);
 }
 
-/* Gives each symbol the room up to the next. Of several at one address the last stays. */
+static bool is_section_bound(const char *name)
+{
+	return g_str_has_suffix(name, "_text_start") || g_str_has_suffix(name, "_text_end");
+}
+
+/*
+ * Gives each symbol the room up to the next. Of several at one address the last
+ * stays, as in perf, unless it only marks the bound of a section.
+ */
 static void set_sizes(struct kallsyms *kallsyms, GArray *entries)
 {
 	struct symtab_entry *all = (struct symtab_entry *)entries->data;
@@ -63,6 +71,8 @@ static void set_sizes(struct kallsyms *kallsyms, GArray *entries)
 		all[i].size = MIN(size, UINT32_MAX);
 		if (size)
 			all[kept++] = all[i];
+		else if (is_section_bound(symtab_string(&kallsyms->table, all[i + 1].name)))
+			all[i + 1].name = all[i].name;
 	}
 	g_array_set_size(entries, kept);
 }

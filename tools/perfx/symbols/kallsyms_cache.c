@@ -17,7 +17,7 @@
 
 #define KALLSYMS_PATH "/proc/kallsyms"
 #define CACHE_NAME "kallsyms"
-#define CACHE_LAYOUT "1"
+#define CACHE_LAYOUT "2"
 #define KEY_SIZE 32
 
 /* The entries follow, and then the strings. */

@@ -50,6 +50,7 @@ start_watching() {
 	profile $'./\e[2Jevil' -e cpu-clock:u -F 200
 	run -0 perfx watch --duration 0.3
 	[[ $output == *'\x1b[2Jevil'*"cpu-clock at 200 Hz"*timer* && $output != *$'\e'* ]]
+	[[ $output != *missing* ]]
 }
 
 @test "watch follows a CPU that goes and comes back, and ends on a signal" {
