@@ -78,6 +78,12 @@ static uint64_t lap_ns(const struct loop *loop)
 	return loop->kind == LOOP_FORK ? FORK_LAP_NS : STEP_LAP_NS;
 }
 
+/* What a fork leaves is freed after a grace period, so its cost takes that long to build up. */
+static uint64_t warm_up_ns(const struct loop *loop)
+{
+	return loop->kind == LOOP_FORK ? 2 * FORK_LAP_NS : WARM_UP_NS;
+}
+
 static size_t max_laps(const struct loop *loop)
 {
 	if (loop->kind == LOOP_SPIN)
@@ -106,7 +112,7 @@ static bool time_bare(struct loop *loop, struct laps *laps, GError **error)
 {
 	struct lap lap;
 
-	if (!loop_run(loop, WARM_UP_NS, &lap, error))
+	if (!loop_run(loop, warm_up_ns(loop), &lap, error))
 		return false;
 	for (size_t i = 0; i < max_laps(loop) && !laps_agree(laps, AGREEMENT); i++) {
 		if (!loop_run(loop, lap_ns(loop), &lap, error))
@@ -301,7 +307,7 @@ static bool time_laps(struct trial *trial, struct bench *bench, const struct cal
 {
 	struct lap lap;
 
-	if (!loop_run(&trial->loop, WARM_UP_NS, &lap, error))
+	if (!loop_run(&trial->loop, warm_up_ns(&trial->loop), &lap, error))
 		return false;
 	drain(bench, &lap);
 	for (size_t i = 0; i < max_laps(&trial->loop); i++) {
