@@ -3,25 +3,25 @@
 #include <stdint.h>
 #include <stdlib.h>
 
-#define LEAF(name)                                                  \
+#define LEAF(name)                                                     \
 	__attribute__((noinline)) static uint64_t name(uint64_t state) \
-	{                                                           \
-		for (int i = 0; i < 200 + __LINE__; i++)            \
-			state = next(state);                        \
-		return state;                                       \
+	{                                                              \
+		for (int i = 0; i < 200 + __LINE__; i++)               \
+			state = next(state);                           \
+		return state;                                          \
 	}
 
 /* Calls @often three times in four. */
-#define CALLER(name, often, seldom)                                       \
-	__attribute__((noinline)) static uint64_t name(uint64_t state)       \
-	{                                                                 \
-		state = next(state);                                      \
+#define CALLER(name, often, seldom)                                                \
+	__attribute__((noinline)) static uint64_t name(uint64_t state)             \
+	{                                                                          \
+		state = next(state);                                               \
 		return (state >> 62 ? often(state) : seldom(state)) + __COUNTER__; \
 	}
 
-#define LAYER(layer, below)                         \
-	CALLER(layer##_a, below##_a, below##_b)     \
-	CALLER(layer##_b, below##_c, below##_a)     \
+#define LAYER(layer, below)                     \
+	CALLER(layer##_a, below##_a, below##_b) \
+	CALLER(layer##_b, below##_c, below##_a) \
 	CALLER(layer##_c, below##_b, below##_c)
 
 static inline uint64_t next(uint64_t state)

@@ -35,7 +35,8 @@ static bool passes_filters(const struct profile_options *options, const char *ob
 			   const struct symbol *symbol)
 {
 	return (!options->objects || g_hash_table_contains(options->objects, object)) &&
-	       (!options->symbols || g_hash_table_contains(options->symbols, symbol->name));
+	       (!options->symbols || !symbol ||
+		g_hash_table_contains(options->symbols, symbol->name));
 }
 
 static struct row *find_row(struct row_maker *maker, const struct symbol *symbol)

@@ -141,7 +141,7 @@ static bool option_call_graph(void *value, const char *text, GError **error)
 	options->tree_given = true;
 	options->tree_value_missing = !text;
 	for (char **word = words; *word; word++) {
-		int meaning;
+		int meaning = NO_EFFECT;
 
 		if (g_ascii_isalpha(*g_strstrip(*word))) {
 			if (!find_keyword(tree_keywords, *word, &meaning, error))
@@ -177,7 +177,7 @@ static bool option_percent_limit(void *value, const char *text, GError **error)
 
 static bool option_percentage(void *value, const char *text, GError **error)
 {
-	int relative;
+	int relative = false;
 
 	if (!find_keyword(percentage_keywords, text, &relative, error))
 		return false;

@@ -8,11 +8,15 @@
 #define WHAT "compressed record"
 #define WINDOW_SIZE (256 << 10)
 
+/* Each packed byte earns so many unpacked ones, and no more than this can be saved up. */
+#define RATIO_MAX 4096
+#define ALLOWANCE_MAX (256 << 20)
+
 struct unpacker {
 	ZSTD_DCtx *zstd;
 	ZSTD_inBuffer piece;
 	uint64_t piece_offset;
-	uint64_t piece_unpacked;
+	int64_t allowance;
 	/* zstd may have more to give although it has taken all of the piece. */
 	bool may_have_more;
 	size_t begin, end;
@@ -23,6 +27,7 @@ struct unpacker *unpacker_new(void)
 {
 	struct unpacker *unpacker = g_new0(struct unpacker, 1);
 
+	unpacker->allowance = ALLOWANCE_MAX;
 	unpacker->zstd = ZSTD_createDCtx();
 	if (!unpacker->zstd)
 		g_error("out of memory");
@@ -40,7 +45,8 @@ void unpacker_feed(struct unpacker *unpacker, struct cursor piece, uint64_t offs
 {
 	unpacker->piece = (ZSTD_inBuffer){ .src = piece.at, .size = cursor_left(&piece) };
 	unpacker->piece_offset = offset;
-	unpacker->piece_unpacked = 0;
+	unpacker->allowance =
+		MIN(ALLOWANCE_MAX, unpacker->allowance + RATIO_MAX * (int64_t)unpacker->piece.size);
 	unpacker->may_have_more = unpacker->piece.size;
 }
 
@@ -58,11 +64,12 @@ static bool unpack_more(struct unpacker *unpacker, GError **error)
 	unpacker->begin = 0;
 	unpacker->end = out.pos;
 	unpacker->may_have_more = out.pos == out.size || unpacker->piece.pos < unpacker->piece.size;
-	unpacker->piece_unpacked += out.pos - kept;
-	if (unpacker->piece_unpacked > UNPACKED_SIZE_MAX)
-		return fail_damaged(error, WHAT, unpacker->piece_offset,
-				    "it unpacks to more than the limit of %d MiB",
-				    UNPACKED_SIZE_MAX >> 20);
+	unpacker->allowance -= (int64_t)(out.pos - kept);
+	if (unpacker->allowance < 0)
+		return fail_damaged(
+			error, WHAT, unpacker->piece_offset,
+			"it unpacks to more than the limit of %d times its size, or %d MiB",
+			RATIO_MAX, ALLOWANCE_MAX >> 20);
 	return true;
 }
 

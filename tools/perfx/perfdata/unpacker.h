@@ -8,9 +8,6 @@
 
 #include "base/cursor.h"
 
-/* Of one compressed record, which has at most 64 KiB. */
-#define UNPACKED_SIZE_MAX (256 << 20)
-
 struct unpacker;
 
 struct unpacker *unpacker_new(void);

@@ -115,13 +115,13 @@ repeat() {
 	# A zstd frame of 4,296 pairs of blocks: the header of a 65,528-byte record, and a run of zeros.
 	printf '\100\0\0\170\0\0\0\0\0\370\377\202\377\7\0' >blocks
 	repeat blocks 12
-	cat blocks <(head -c $((15 * 200)) blocks) >more
+	cat blocks <(head -c $((15 * 200)) blocks) >frame
 	{
 		printf 'PERFILE2\20\0\0\0\0\0\0\0\121\0\0\0\0\0\306\373\50\265\57\375\0\70'
-		cat more
+		cat frame
 	} >bomb.data
 	run -1 capped report -i bomb.data
-	[[ $output == *'at offset 0x10: it unpacks to more than the limit of 256 MiB'* ]]
+	[[ $output == *'at offset 0x10: it unpacks to more than the limit of 4096 times its size, or 256 MiB'* ]]
 }
 
 @test "memory stays flat without rounds" {
