@@ -20,6 +20,8 @@ struct pass {
 	uint64_t room;
 	/* What the meter has not yet been told. */
 	struct meter_batch untold;
+	/* The task and the file of the latest MMAP2, as three words of inode or build ID. */
+	uint64_t mapper, mapped[3];
 };
 
 static void tell_meter(struct pass *pass)
@@ -92,12 +94,30 @@ static bool describes_task(const struct perf_event_header *record)
 	       record->type == PERF_RECORD_CGROUP || record->type == PERF_RECORD_NAMESPACES;
 }
 
-static void see_side_band(struct drain *drain, const struct perf_event_header *record)
+/* A task that maps one file over and over tells the packer nothing new. */
+static void see_mapping(struct pass *pass, const struct perf_event_header *record)
 {
+	/* After the header come the task, the address, the size, the offset, and the file. */
+	const uint64_t *words = (const uint64_t *)record, *file = &words[5];
+	bool is_file = file[1];
+
+	if (is_file && words[1] == pass->mapper && file[0] == pass->mapped[0] &&
+	    file[1] == pass->mapped[1] && file[2] == pass->mapped[2])
+		return;
+	tape_see_mapping(pass->drain->tape, record);
+	if (record->misc & PERF_RECORD_MISC_MMAP_DATA)
+		return;
+	pass->mapper = words[1];
+	memcpy(pass->mapped, file, sizeof(pass->mapped));
+}
+
+static void see_side_band(struct pass *pass, const struct perf_event_header *record)
+{
+	struct drain *drain = pass->drain;
 	struct task_record task;
 
 	if (record->type == PERF_RECORD_MMAP2)
-		tape_see_mapping(drain->tape, record);
+		see_mapping(pass, record);
 	else if (record->type == PERF_RECORD_FORK && drain->processes &&
 		 task_parse(record, 0, &task, NULL))
 		g_hash_table_add(drain->processes, GINT_TO_POINTER(task.pid));
@@ -120,7 +140,7 @@ static bool see(struct pass *pass, const struct perf_event_header *record)
 	if (record->type == PERF_RECORD_SAMPLE) {
 		see_sample(pass, record);
 	} else if (!concerns_bill(record)) {
-		see_side_band(pass->drain, record);
+		see_side_band(pass, record);
 	} else {
 		if (record->type == PERF_RECORD_LOST && lost_parse(record, 0, &lost, NULL))
 			pass->ring->lost += lost.count;

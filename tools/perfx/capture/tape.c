@@ -3,7 +3,6 @@
 
 #include "perfdata/encode.h"
 #include "perfdata/records.h"
-#include "perfdata/sample.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -11,9 +10,6 @@
 /* What a file still gains after its last sample: the bill's last figures, and the build IDs. */
 #define CLOSING_BYTES 8192
 #define CLOSING_BYTES_PER_COUNTER 1280
-/* An MMAP2 has its header and task, then its address, size and offset, then what is mapped. */
-#define MMAP2_PLACE_AT 16
-#define MMAP2_FILE_AT 40
 
 bool tape_open(struct tape *tape, const struct recorder_options *options, GError **error)
 {
@@ -35,7 +31,6 @@ static bool begin_file(struct tape *tape, GError **error)
 
 	tape->first_time = UINT64_MAX;
 	tape->last_time = 0;
-	g_byte_array_set_size(tape->last_mapping, 0);
 	tape->writer = writer_new(&options, tape->sources->described, tape->sources->events->len);
 	for (size_t i = 0; i < G_N_ELEMENTS(tape->features.body); i++) {
 		if (tape->features.body[i])
@@ -55,14 +50,12 @@ bool tape_begin(struct tape *tape, const struct sources *sources, GError **error
 	for (guint i = 0; i < sources->events->len; i++)
 		packing.kernel |= !sources->described[i].attr.exclude_kernel;
 	tape->sources = sources;
-	tape->sample_id_size = sample_id_size(sources->side_band);
-	tape->last_mapping = g_byte_array_new();
 	tape->packer = packer_new(&packing);
 	return features_gather(&tape->features, sources->events, options->command_line, error) &&
 	       begin_file(tape, error);
 }
 
-static G_GNUC_NO_INLINE void show_mapping(struct tape *tape, const struct perf_event_header *record)
+void tape_see_mapping(struct tape *tape, const struct perf_event_header *record)
 {
 	struct mmap_record mapping;
 	struct mapped_file file;
@@ -84,20 +77,6 @@ static G_GNUC_NO_INLINE void show_mapping(struct tape *tape, const struct perf_e
 	};
 	memcpy(file.build_id.bytes, mapping.build_id, mapping.build_id_size);
 	packer_see_mapping(tape->packer, &file);
-}
-
-/* A process that maps one file over and over tells the packer nothing new. */
-void tape_see_mapping(struct tape *tape, const struct perf_event_header *record)
-{
-	const uint8_t *bytes = (const uint8_t *)record, *last = tape->last_mapping->data;
-	size_t size = record->size - tape->sample_id_size;
-
-	if (size == tape->last_mapping->len && !memcmp(bytes, last, MMAP2_PLACE_AT) &&
-	    !memcmp(bytes + MMAP2_FILE_AT, last + MMAP2_FILE_AT, size - MMAP2_FILE_AT))
-		return;
-	g_byte_array_set_size(tape->last_mapping, size);
-	memcpy(tape->last_mapping->data, record, size);
-	show_mapping(tape, record);
 }
 
 void tape_add(struct tape *tape, const void *records, size_t size)
@@ -192,6 +171,5 @@ void tape_clear(struct tape *tape)
 	g_clear_pointer(&tape->writer, writer_free);
 	g_clear_pointer(&tape->packer, packer_free);
 	g_clear_pointer(&tape->output, output_free);
-	g_clear_pointer(&tape->last_mapping, g_byte_array_unref);
 	features_clear(&tape->features);
 }

@@ -21,9 +21,6 @@ struct tape {
 	struct writer *writer;
 	/* Of the current file's samples. @last_time is 0 if there are none. */
 	uint64_t first_time, last_time;
-	/* The latest MMAP2 that the packer saw, without its sample_id. */
-	GByteArray *last_mapping;
-	size_t sample_id_size;
 	/* Of the files that are finished. */
 	uint64_t bytes;
 	unsigned int files;
