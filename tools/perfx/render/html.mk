@@ -9,8 +9,8 @@ lint: lint-page
 
 lint-page:
 	@$(if $(filter %.js,$(FILES)),scripts/deps page-lint && \
-		NODE_PATH=/usr/share/nodejs eslint $(filter %.js,$(FILES)) && \
-		tsc --allowJs --checkJs --noEmit --strict --target es2019 --types '' \
+		NODE_PATH=/usr/share/nodejs eslint -f unix $(filter %.js,$(FILES)) && \
+		tsc --allowJs --checkJs --noEmit --strict --target es2019 --typeRoots $(PAGE) \
 			$(wildcard $(PAGE)/*.js tools/tests/*.js))
 
 .PHONY: lint-page

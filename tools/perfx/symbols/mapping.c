@@ -39,7 +39,7 @@ static guint name_hash(const void *member)
 {
 	const struct file_name *name = member;
 
-	return name->key.inode ? name->key.inode + name->key.generation : g_str_hash(name->path);
+	return g_str_hash(name->path) + name->key.inode + name->key.generation;
 }
 
 static gboolean name_equal(const void *a, const void *b)

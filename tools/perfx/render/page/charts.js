@@ -35,7 +35,7 @@ function ticks(steps, label) {
 	return Array.from({ length: steps + 1 }, (_, i) => ({ at: i / steps, text: label(i / steps) }));
 }
 
-/** A round number that is no less, and has a round half. @param {number} value @returns {number} */
+/** @param {number} value @returns {number} A round number that is no less, with a round half. */
 function roundUp(value) {
 	const power = 10 ** Math.floor(Math.log10(Math.max(value, 2)));
 

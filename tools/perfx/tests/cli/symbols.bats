@@ -245,3 +245,9 @@ need_namespaces() {
 	(($(stat -c %s "$XDG_CACHE_HOME/perfx/kallsyms") > size / 2))
 	[[ $(stat -c %a "$XDG_CACHE_HOME/perfx/kallsyms") == 600 ]]
 }
+
+@test "a stored recording of format 1 keeps its kernel symbols and build IDs" {
+	top -i "$BATS_TEST_DIRNAME/../recordings/v1-file.data"
+	[[ $output =~ \[kernel.kallsyms\]\ +\[k\]\ [a-z] && $output != *"[k] 0x"* ]]
+	[[ $stderr =~ libc.so.6:[^$'\n']*with\ build\ ID\ [0-9a-f]{40} ]]
+}

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* ELF symbols, read from this program, whose own addresses are the answers. */
 #include "symbols/elf_symbols.h"
+#include "symbols/symbolizer.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -75,6 +76,36 @@ static void plt_stubs_are_named(void **state)
 	image_free(image);
 }
 
+/* With this program as the vmlinux of a kernel that was mapped by its symbol "probe". */
+static bool vmlinux_names_label(const struct build_id *recorded)
+{
+	const uint64_t text = 0xffffffff9e000000;
+	struct symbolizer *symbolizer =
+		symbolizer_new(&(struct symbolizer_options){ .vmlinux = SELF }, NULL);
+	struct address_space *kernel = symbolizer_kernel(symbolizer);
+	bool named;
+
+	symbolizer_add_build_id(symbolizer, "[kernel.kallsyms]", recorded);
+	address_space_map(kernel, &(struct mapped_file){ .start = text,
+							 .size = 32,
+							 .offset = text,
+							 .path = "[kernel.kallsyms]probe" });
+	named = g_str_equal(address_space_symbol(kernel, text + 24)->name, "bare_label");
+	assert_int_equal(symbolizer_warnings(symbolizer)->len, !named);
+	symbolizer_free(symbolizer);
+	return named;
+}
+
+static void a_vmlinux_is_moved_to_its_place_and_must_be_the_recorded_one(void **state)
+{
+	struct image *image = image_open(SELF);
+
+	(void)state;
+	assert_true(vmlinux_names_label(&image->build_id));
+	assert_false(vmlinux_names_label(&(struct build_id){ 20, { 1 } }));
+	image_free(image);
+}
+
 static void read_everything(const void *bytes, size_t size)
 {
 	struct image *image = image_from_memory(bytes, size);
@@ -117,6 +148,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(aliases_labels_and_gaps),
 		cmocka_unit_test(plt_stubs_are_named),
+		cmocka_unit_test(a_vmlinux_is_moved_to_its_place_and_must_be_the_recorded_one),
 		cmocka_unit_test(damaged_files_give_sound_tables),
 	};
 

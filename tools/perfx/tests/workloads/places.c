@@ -112,8 +112,9 @@ static KEPT int middle(const char *wanted)
 		const char *name;
 		void (*run)(void);
 	} places[] = {
-		{ "user", SPIN },    { "large-frame", under_large_frame }, { "handler", in_handler },
-		{ "vdso", in_vdso }, { "kernel", in_kernel },		   { "jit", in_generated_code },
+		{ "user", SPIN },	   { "large-frame", under_large_frame },
+		{ "handler", in_handler }, { "vdso", in_vdso },
+		{ "kernel", in_kernel },   { "jit", in_generated_code },
 	};
 
 	for (size_t i = 0; i < sizeof(places) / sizeof(*places); i++) {
