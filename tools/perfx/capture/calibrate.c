@@ -79,7 +79,8 @@ static void run_session(struct session *session)
 	if (listener_kernel_fits(NULL)) {
 		g_usleep(HOOKS_LINGER_US);
 
-		trial_time_bare(&(struct loop){ .kind = LOOP_SWITCH }, &session->bare_switch, NULL);
+		trial_time_bare(&(struct trial){ .loop.kind = LOOP_SWITCH }, &session->bare_switch,
+				NULL);
 		session->listen = listener_probe(NULL);
 	}
 	/* Each trial meets only kinds that the ones before it have priced, or few of the others. */

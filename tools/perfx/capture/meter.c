@@ -42,6 +42,8 @@ struct meter {
 	/* Until when usage is measured, noted, and measured in the slow ways. */
 	uint64_t measured_at, noted_at, slow_at;
 	uint64_t span_begin;
+	/* Of the children that had been reaped at the start; UINT64_MAX if that is no use. */
+	uint64_t children_ns;
 	bool running;
 };
 
@@ -55,6 +57,14 @@ static uint64_t rate_ceiling(void)
 	uint64_t hz = access_rate_ceiling();
 
 	return hz == UINT64_MAX ? 0 : hz;
+}
+
+static uint64_t children_cpu_ns(void)
+{
+	struct rusage usage = { 0 };
+
+	getrusage(RUSAGE_CHILDREN, &usage);
+	return timeval_ns(usage.ru_utime) + timeval_ns(usage.ru_stime);
 }
 
 static void emit(struct meter *meter, enum carrier_subtype type, const void *note, size_t size)
@@ -294,6 +304,14 @@ static void describe_run(struct meter *meter)
 		  sizeof(run->unavailable));
 }
 
+/* Whether the events see a command and all its descendants, from start to end. */
+static bool covers_command(const struct counters *counters)
+{
+	const struct event *event = counters->plan.events->pdata[0];
+
+	return counters->starts_on_exec && event->attr.inherit && !event->cpus;
+}
+
 void meter_start(struct meter *meter, const struct counters *counters)
 {
 	/* Between runs, the caller's time is not the set-up of either. */
@@ -307,6 +325,7 @@ void meter_start(struct meter *meter, const struct counters *counters)
 	adopt_listeners(meter);
 	choose_clock(meter);
 	describe_run(meter);
+	meter->children_ns = covers_command(counters) ? children_cpu_ns() : UINT64_MAX;
 	meter->run.begin = meter->span_begin = now(meter);
 	meter->run.setup_ns = own_cpu_ns() - set_up_from;
 	give_opening(meter, enter_and_emit);
@@ -379,6 +398,12 @@ void meter_see_batch(struct meter *meter, int cpu, const struct meter_batch *bat
 		note->samples[source_of(batch->attr->type, batch->attr->config)] += batch->samples;
 }
 
+void meter_woken(struct meter *meter)
+{
+	if (meter->running)
+		usage_add_own_time(&meter->usage, OWN_WAITING);
+}
+
 void meter_tick(struct meter *meter)
 {
 	uint64_t interval_ns = meter->options.interval_ns ? meter->options.interval_ns
@@ -386,32 +411,32 @@ void meter_tick(struct meter *meter)
 
 	if (!meter->running)
 		return;
-	usage_add_own_time(&meter->usage, false);
+	usage_add_own_time(&meter->usage, OWN_DRAINING);
 	if (now(meter) - meter->noted_at < MIN(interval_ns, SLOW_INTERVAL_NS))
 		return;
 	adopt_listeners(meter);
 	measure_usage(meter, false);
 	note_usage(meter);
-	usage_add_own_time(&meter->usage, true);
+	usage_add_own_time(&meter->usage, OWN_UPKEEP);
 }
 
 void meter_poll(struct meter *meter)
 {
 	if (!meter->running)
 		return;
-	usage_add_own_time(&meter->usage, false);
+	usage_add_own_time(&meter->usage, OWN_DRAINING);
 	read_totals(meter);
 	give_totals(meter, CARRIER_OVERHEAD, enter);
 	/* A recorder polls often, to steer, and needs the slow figures only as its denominator. */
 	measure_usage(meter, !meter->options.emit ||
 				     (!meter->listeners->len && meter->run.scope != SCOPE_CPUS));
-	usage_add_own_time(&meter->usage, true);
+	usage_add_own_time(&meter->usage, OWN_UPKEEP);
 	note_usage(meter);
 }
 
 static void close_books(struct meter *meter)
 {
-	usage_add_own_time(&meter->usage, false);
+	usage_add_own_time(&meter->usage, OWN_DRAINING);
 	read_totals(meter);
 	measure_usage(meter, true);
 }
@@ -425,6 +450,7 @@ static void note_closing(struct meter *meter)
 
 void meter_stop(struct meter *meter)
 {
+	meter_woken(meter);
 	if (meter->running)
 		close_books(meter);
 	meter->running = false;
@@ -438,6 +464,8 @@ void meter_finish(struct meter *meter)
 		return;
 	meter_stop(meter);
 	note_closing(meter);
+	if (meter->children_ns != UINT64_MAX)
+		end.command_cpu_ns = children_cpu_ns() - meter->children_ns;
 	end.ceiling_hz = rate_ceiling();
 	end.finish_ns = own_cpu_ns() - meter->usage.own_cpu_ns;
 	enter_and_emit(meter, CARRIER_RUN_END, &end, sizeof(end));
@@ -447,6 +475,7 @@ void meter_end_span(struct meter *meter)
 {
 	struct end_note end = { .ceiling_hz = rate_ceiling() };
 
+	meter->children_ns = UINT64_MAX;
 	meter->span_begin = now(meter);
 	close_books(meter);
 	note_closing(meter);

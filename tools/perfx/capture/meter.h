@@ -69,6 +69,8 @@ struct meter_batch {
  * meter_see_sample() only for samples with a stack copy.
  */
 void meter_see_batch(struct meter *meter, int cpu, const struct meter_batch *batch);
+/* Before each pass over the rings, to tell the cost of waiting from that of draining. */
+void meter_woken(struct meter *meter);
 /* After each pass over the rings, and at least once a second. Cheap when nothing is due. */
 void meter_tick(struct meter *meter);
 /* Brings the ledger up to this moment. For those that have no ring, or steer by the bill. */

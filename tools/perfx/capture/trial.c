@@ -19,7 +19,7 @@
 #define STEP_LAP_NS (4 * NS_PER_MS)
 /* How long the laps with events may take in all; the bare ones take as long again, twice. */
 #define SPIN_LAPS_NS (40 * NS_PER_MS)
-#define FORK_LAPS_NS (80 * NS_PER_MS)
+#define FORK_LAPS_NS (120 * NS_PER_MS)
 #define STEP_LAPS_NS (48 * NS_PER_MS)
 #define WARM_UP_NS (300 * NS_PER_US)
 #define MIN_LAPS 3
@@ -29,8 +29,9 @@
 #define AGREEMENT 0.005
 /* A step of LOOP_SWITCH is two context switches. */
 #define HALVES_PER_STEP 4
+#define INTERVAL_95 1.96
 /* From a median absolute deviation to the 95% interval of a median, before the root of n. */
-#define MAD_TO_INTERVAL (1.4826 * 1.2533 * 1.96)
+#define MAD_TO_INTERVAL (1.4826 * 1.2533 * INTERVAL_95)
 /* What any user may lock: the default of kernel.perf_event_mlock_kb, less the control page. */
 #define RING_BYTES (512 * 1024)
 
@@ -123,15 +124,50 @@ static bool time_bare(struct loop *loop, struct laps *laps, GError **error)
 	return true;
 }
 
-bool trial_time_bare(struct loop *loop, struct laps *laps, GError **error)
+/* A part of a trial, and what it needs and gives. */
+struct phase {
+	bool (*run)(struct phase *phase);
+	struct trial *trial;
+	struct laps *laps;
+	const struct calibration *prices;
+	struct findings *findings;
+	struct usage_note *seen;
+	GError **error;
+};
+
+static gpointer run_phase(gpointer data)
 {
+	struct phase *phase = data;
+
+	return GINT_TO_POINTER(phase->run(phase));
+}
+
+/* A thread that has had events keeps an empty context, which slows each switch and fork. */
+static bool in_fresh_thread(struct phase *phase)
+{
+	g_autoptr(GError) cause = NULL;
+	GThread *thread = g_thread_try_new("trial", run_phase, phase, &cause);
+
+	if (!thread)
+		return fail(phase->error, EAGAIN, "%s", cause->message);
+	return g_thread_join(thread);
+}
+
+static bool bare_phase(struct phase *phase)
+{
+	struct loop *loop = &phase->trial->loop;
 	bool timed;
 
-	laps->count = 0;
 	loop->counter_fd = -1;
-	timed = loop_begin(loop, error) && time_bare(loop, laps, error);
+	timed = loop_begin(loop, phase->error) && time_bare(loop, phase->laps, phase->error);
 	loop_end(loop);
 	return timed;
+}
+
+bool trial_time_bare(struct trial *trial, struct laps *laps, GError **error)
+{
+	laps->count = 0;
+	return in_fresh_thread(&(struct phase){ bare_phase, trial, .laps = laps, .error = error });
 }
 
 static bool map_ring(struct bench *bench, GError **error)
@@ -320,30 +356,40 @@ static bool time_laps(struct trial *trial, struct bench *bench, const struct cal
 	return findings->laps.count || fail(error, ENODATA, "the loop met no such operation");
 }
 
-static bool time_with_events(struct trial *trial, const struct calibration *prices,
-			     struct findings *findings, struct usage_note *seen, GError **error)
+static bool events_phase(struct phase *phase)
 {
+	struct trial *trial = phase->trial;
 	struct bench bench = { 0 };
-	bool timed = open_bench(trial, &bench, error);
+	bool timed = open_bench(trial, &bench, phase->error);
 
 	if (timed) {
 		trial->loop.counter_fd = bench.first->fd;
-		timed = loop_begin(&trial->loop, error) &&
-			time_laps(trial, &bench, prices, findings, error);
+		timed = loop_begin(&trial->loop, phase->error) &&
+			time_laps(trial, &bench, phase->prices, phase->findings, phase->error);
 		loop_end(&trial->loop);
 	}
-	*seen = bench.usage.note;
+	*phase->seen = bench.usage.note;
 	close_bench(&bench);
 	return timed;
 }
 
-/* A change between the laps before and after is doubt about those in between. */
-static struct measurement bare_value(const struct laps *before, const struct laps *after,
-				     bool *drifted)
+/* The kernel frees what forks leave in bursts, which are part of the cost and no outliers. */
+static struct measurement typical(const struct trial *trial, const double *values, size_t count)
 {
-	struct measurement first = trial_middle(before->value_ns, before->count);
+	struct summary summary = stats_summarize(values, count);
+
+	if (trial->loop.kind != LOOP_FORK || count < MIN_LAPS)
+		return trial_middle(values, count);
+	return (struct measurement){ summary.mean, INTERVAL_95 * summary.mean_error, false };
+}
+
+/* A change between the laps before and after is doubt about those in between. */
+static struct measurement bare_value(const struct trial *trial, const struct laps *before,
+				     const struct laps *after, bool *drifted)
+{
+	struct measurement first = typical(trial, before->value_ns, before->count);
 	struct measurement second =
-		after->count ? trial_middle(after->value_ns, after->count) : first;
+		after->count ? typical(trial, after->value_ns, after->count) : first;
 
 	*drifted = fabs(first.ns - second.ns) >
 		   first.spread_ns + second.spread_ns + AGREEMENT * first.ns;
@@ -367,8 +413,8 @@ static void judge(struct measurement *measurement, double bare_spread_ns, double
 		nr_laps < MIN_LAPS || !(measurement->spread_ns <= TRIAL_NOISY_ABOVE * whole_ns);
 }
 
-static void conclude(const struct findings *findings, struct measurement bare,
-		     struct trial_result *result)
+static void conclude(const struct trial *trial, const struct findings *findings,
+		     struct measurement bare, struct trial_result *result)
 {
 	double whole[TRIAL_MAX_LAPS], unseen[TRIAL_MAX_LAPS];
 	size_t count = findings->laps.count;
@@ -380,8 +426,8 @@ static void conclude(const struct findings *findings, struct measurement bare,
 	}
 	bare_spread_ns = bare.spread_ns * stats_median(findings->units, count);
 	result->measured_ns = stats_median(findings->measured_ns, count);
-	result->whole = trial_middle(whole, count);
-	result->unseen = trial_middle(unseen, count);
+	result->whole = typical(trial, whole, count);
+	result->unseen = typical(trial, unseen, count);
 	judge(&result->unseen, bare_spread_ns, result->whole.ns, count);
 	judge(&result->whole, bare_spread_ns, result->whole.ns, count);
 }
@@ -394,20 +440,21 @@ bool trial_run(struct trial *trial, const struct calibration *prices, struct tri
 	const struct laps *given = trial->loop.kind == LOOP_SPIN ? &no_gaps : trial->bare;
 	struct laps before = { 0 }, after = { 0 };
 	struct findings findings = { 0 };
-	struct usage_note seen;
+	struct usage_note seen = { 0 };
 	double samples;
 
 	if (given)
 		before = *given;
-	else if (!trial_time_bare(&trial->loop, &before, error))
+	else if (!trial_time_bare(trial, &before, error))
 		return false;
-	if (!time_with_events(trial, prices, &findings, &seen, error))
+	if (!in_fresh_thread(
+		    &(struct phase){ events_phase, trial, NULL, prices, &findings, &seen, error }))
 		return false;
-	if (!given && !trial_time_bare(&trial->loop, &after, error))
+	if (!given && !trial_time_bare(trial, &after, error))
 		return false;
 	if (!before.count)
 		return fail(error, EBUSY, "the loop was preempted all the time");
-	conclude(&findings, bare_value(&before, &after, &result->drifted), result);
+	conclude(trial, &findings, bare_value(trial, &before, &after, &result->drifted), result);
 	samples = fmax((double)seen.samples[SOURCE_TIMER], 1);
 	result->chains = (double)seen.chains / samples;
 	result->frames = (double)seen.frames / samples;

@@ -48,7 +48,7 @@ struct perf_event_attr *trial_add_sampler(struct trial *trial, uint32_t type, ui
 
 /* The median, and half of its 95% interval. */
 struct measurement trial_middle(const double *values, size_t count);
-bool trial_time_bare(struct loop *loop, struct laps *laps, GError **error);
+bool trial_time_bare(struct trial *trial, struct laps *laps, GError **error);
 /* @prices are those of the other kinds, as far as they are known. */
 bool trial_run(struct trial *trial, const struct calibration *prices, struct trial_result *result,
 	       GError **error);

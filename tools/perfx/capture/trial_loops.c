@@ -18,6 +18,8 @@
 
 /* A longer step was preempted, by a task or a hypervisor, and is left out. */
 #define PREEMPTED_NS NS_PER_MS
+/* But the kernel may take longer than that to free what many forks have left. */
+#define FORK_PREEMPTED_NS (4 * NS_PER_MS)
 /* Work between two readings of the clock, which under emulation are slow. */
 #define SPIN_PADDING 32
 #define SPIN_PROBES 63
@@ -160,6 +162,7 @@ static bool step(struct loop *loop)
 static bool run_steps(struct loop *loop, uint64_t duration_ns, struct lap *lap)
 {
 	uint64_t last = monotonic_ns(), end = last + duration_ns;
+	uint64_t limit_ns = loop->kind == LOOP_FORK ? FORK_PREEMPTED_NS : PREEMPTED_NS;
 	uint64_t steps = 0, kept = 0, kept_ns = 0;
 
 	do {
@@ -169,7 +172,7 @@ static bool run_steps(struct loop *loop, uint64_t duration_ns, struct lap *lap)
 			return false;
 		now = monotonic_ns();
 		steps++;
-		if (now - last < PREEMPTED_NS) {
+		if (now - last < limit_ns) {
 			kept++;
 			kept_ns += now - last;
 		}

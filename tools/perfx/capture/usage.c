@@ -90,14 +90,18 @@ void usage_add_sample(struct cpu_usage *usage, const struct perf_event_attr *att
 	note->stack_frames += usage->last_depth;
 }
 
-void usage_add_own_time(struct usage_book *book, bool is_upkeep)
+void usage_add_own_time(struct usage_book *book, enum own_work work)
 {
 	struct usage_note *note = &usage_of(book, sched_getcpu())->note;
 	uint64_t now = own_cpu_ns();
 
 	note->recorder_ns += now - book->own_cpu_ns;
-	if (is_upkeep)
+	if (work == OWN_UPKEEP)
 		note->upkeep_ns += now - book->own_cpu_ns;
+	if (work == OWN_WAITING) {
+		note->waiting_ns += now - book->own_cpu_ns;
+		note->passes++;
+	}
 	book->own_cpu_ns = now;
 }
 

@@ -39,8 +39,14 @@ static inline struct cpu_usage *usage_of(struct usage_book *book, int cpu)
 
 void usage_add_sample(struct cpu_usage *usage, const struct perf_event_attr *attr,
 		      const struct sample *sample);
+enum own_work {
+	OWN_DRAINING,
+	OWN_UPKEEP,
+	OWN_WAITING,
+};
+
 /* Charges this process's CPU time since the last call to the CPU that it is on. */
-void usage_add_own_time(struct usage_book *book, bool is_upkeep);
+void usage_add_own_time(struct usage_book *book, enum own_work work);
 /* For a run on CPUs: @elapsed_ns more on each that has a counter. */
 void usage_add_online_time(struct usage_book *book, const struct counters *counters,
 			   uint64_t elapsed_ns);

@@ -70,8 +70,7 @@ static const struct event_note *sampler(const struct facts *facts, bool timed)
 /* The recorder's time that grows with what it drains. */
 static double draining_ns(const struct facts *facts)
 {
-	return or_zero(facts->bill->cost.recorder_ns) *
-	       (1 - fraction(facts->sum->upkeep_ns, facts->sum->recorder_ns));
+	return or_zero(facts->bill->cost.recorder_ns) * cost_draining_share(facts->sum);
 }
 
 static double draining_of(const struct facts *facts, double samples)
@@ -291,6 +290,8 @@ static void fewer_cpus(const struct facts *facts, struct proposal *proposal)
 		    "Each new task inherits an event for every CPU; watching the CPUs that it uses avoids that, but samples all their tasks.",
 		    g_strdup_printf("-C %s", list));
 		proposal->stall_saved_ns = following_ns(facts);
+		proposal->recorder_saved_ns =
+			or_zero(bill->cost.recorder_ns) * cost_exit_share(facts->sum);
 	} else if (used->count < opened) {
 		say(proposal, "cpus",
 		    "Each new task inherits an event for every CPU, and the workload uses only some.",

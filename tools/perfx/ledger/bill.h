@@ -51,7 +51,7 @@ struct bill_timeline {
 	uint64_t slot_ns;
 	size_t nr_slots;
 	struct bill_slot *slots;
-	/* For the bill's cpus[i] in slot s: [i * nr_slots + s]. */
+	/* In any scope, the share of the time on cpus[i] in slot s: [i * nr_slots + s]. */
 	float *cpu_percent;
 };
 

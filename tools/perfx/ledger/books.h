@@ -21,7 +21,7 @@ struct tally {
 	double enabled_ns;
 	/* From usage notes. */
 	double online_ns, offline_ns, busy_ns, workload_ns, recorder_ns, upkeep_ns;
-	double records, bytes, switches;
+	double records, bytes, switches, passes, waiting_ns;
 	double samples[NR_SOURCES];
 	double chains, frames, stacks, stack_bytes, stack_room_bytes, stack_frames;
 };
@@ -64,6 +64,9 @@ struct ledger {
 	struct run_note run;
 	unsigned int nr_runs, nr_ends;
 	double setup_ns, finish_ns, ceiling_after_hz;
+	/* The CPU time of commands, and that of the scope in all notes, inside the window or not.
+	 */
+	double command_cpu_ns, noted_scope_ns;
 	bool has_usage;
 	/* The events no longer have the rates in their notes. */
 	bool rate_changed;
@@ -113,6 +116,13 @@ double cost_estimate(const struct ledger *ledger, const struct tally *tally);
 double cost_estimate_spread(const struct ledger *ledger, const struct tally *tally);
 /* The time that the scope ran, stalls included. */
 double cost_scope_ns(const struct ledger *ledger, const struct tally *tally);
+/* The same before cost_scope_factor(), which is known only at the end. */
+double cost_noted_scope_ns(const struct ledger *ledger, const struct tally *tally);
+/* Events stop before their tasks do: what to multiply the time that they saw by. */
+double cost_scope_factor(const struct ledger *ledger);
+/* The share of the recorder's time that goes to wake-ups by exiting tasks, and to draining. */
+double cost_exit_share(const struct tally *tally);
+double cost_draining_share(const struct tally *tally);
 /* Measured and estimated together, less someone else's part. */
 double cost_own_ns(const struct bill_kind *kind);
 double cost_denominator(enum bill_scope scope, double scope_ns, double stall_ns);

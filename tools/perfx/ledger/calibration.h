@@ -13,7 +13,8 @@
 /* A median and its uncertainty. Both are NAN if it was not measured. */
 struct measurement {
 	double ns, spread_ns;
-	/* The spread was too wide to tell. The bill treats such a figure as unknown. */
+	/* The spread was too wide to tell. The bill treats such a figure as unknown where it
+	 * matters. */
 	bool noisy;
 };
 

@@ -39,12 +39,20 @@ static double outermost(const struct tally *tally, unsigned int kind)
 	return MAX(tally->count[kind] - tally->nested[kind], 0);
 }
 
+/* A noisy price still serves where all its doubt is under this share of the measured time. */
+#define HARMLESS_DOUBT 0.02
+
 /* A cost or its spread, by what the calibration says of one. NAN if that is needed and unknown. */
-static double priced(const struct measurement *price, double amount, bool spread)
+static double priced(const struct tally *tally, const struct measurement *price, double amount,
+		     bool spread)
 {
+	double measured_ns = 0;
+
 	if (!amount)
 		return 0;
-	if (isnan(measurement_ns(price)))
+	for (unsigned int kind = 0; price->noisy && kind < NR_KINDS; kind++)
+		measured_ns += tally->time[kind];
+	if (price->noisy && !(fabs(amount) * price->spread_ns < HARMLESS_DOUBT * measured_ns))
 		return NAN;
 	return amount * (spread ? price->spread_ns : price->ns);
 }
@@ -70,12 +78,12 @@ static double unseen_ns(const struct ledger *ledger, const struct tally *tally, 
 			bool spread)
 {
 	const struct measurement *prices = ledger->calibration.unseen;
-	double ns = priced(&prices[kind], outermost(tally, kind), spread);
+	double ns = priced(tally, &prices[kind], outermost(tally, kind), spread);
 
 	if (kind == PERF_SCHED_OVERHEAD)
-		ns += priced(&prices[UNSEEN_BYSTANDER], bystanders(ledger, tally), spread);
+		ns += priced(tally, &prices[UNSEEN_BYSTANDER], bystanders(ledger, tally), spread);
 	if (kind == PERF_INHERIT_OVERHEAD)
-		ns += priced(&prices[UNSEEN_FREEING], tally->time[kind] / 1000, spread);
+		ns += priced(tally, &prices[UNSEEN_FREEING], tally->time[kind] / 1000, spread);
 	return ns < 0 ? 0 : ns;
 }
 
@@ -96,13 +104,13 @@ static double samples_ns(const struct ledger *ledger, const struct tally *tally,
 {
 	const struct measurement *whole = ledger->calibration.whole;
 	const double costs[] = {
-		priced(&whole[WHOLE_TIMER_SAMPLE], tally->samples[SOURCE_TIMER], spread),
-		priced(&whole[WHOLE_PMU_SAMPLE], tally->samples[SOURCE_PMU], spread),
-		priced(&whole[WHOLE_EVENT_SAMPLE], tally->samples[SOURCE_EVENT], spread),
-		priced(&whole[WHOLE_CALL_CHAIN], tally->chains, spread),
-		priced(&whole[WHOLE_FRAME], tally->frames, spread),
-		priced(&whole[WHOLE_STACK_COPY], tally->stacks, spread),
-		priced(&whole[WHOLE_STACK_KIB], tally->stack_bytes / 1024, spread),
+		priced(tally, &whole[WHOLE_TIMER_SAMPLE], tally->samples[SOURCE_TIMER], spread),
+		priced(tally, &whole[WHOLE_PMU_SAMPLE], tally->samples[SOURCE_PMU], spread),
+		priced(tally, &whole[WHOLE_EVENT_SAMPLE], tally->samples[SOURCE_EVENT], spread),
+		priced(tally, &whole[WHOLE_CALL_CHAIN], tally->chains, spread),
+		priced(tally, &whole[WHOLE_FRAME], tally->frames, spread),
+		priced(tally, &whole[WHOLE_STACK_COPY], tally->stacks, spread),
+		priced(tally, &whole[WHOLE_STACK_KIB], tally->stack_bytes / 1024, spread),
 	};
 
 	return sum_known(costs, G_N_ELEMENTS(costs));
@@ -132,11 +140,35 @@ double cost_estimate_spread(const struct ledger *ledger, const struct tally *tal
 	return sum_priced(ledger, tally, true);
 }
 
-double cost_scope_ns(const struct ledger *ledger, const struct tally *tally)
+double cost_scope_factor(const struct ledger *ledger)
+{
+	return fmax(fraction(ledger->command_cpu_ns, ledger->noted_scope_ns), 1);
+}
+
+double cost_noted_scope_ns(const struct ledger *ledger, const struct tally *tally)
 {
 	if (ledger_listens(ledger))
 		return tally->enabled_ns;
 	return ledger_scope(ledger) == SCOPE_CPUS ? tally->online_ns : tally->workload_ns;
+}
+
+double cost_scope_ns(const struct ledger *ledger, const struct tally *tally)
+{
+	return cost_noted_scope_ns(ledger, tally) * cost_scope_factor(ledger);
+}
+
+/* The kernel wakes the recorder whenever a task with inherited events exits. */
+double cost_exit_share(const struct tally *tally)
+{
+	double exits = tally->count[PERF_INHERIT_OVERHEAD] / 2;
+
+	return fraction(tally->waiting_ns, tally->recorder_ns) *
+	       fraction(exits, exits + tally->passes);
+}
+
+double cost_draining_share(const struct tally *tally)
+{
+	return 1 - fraction(tally->upkeep_ns, tally->recorder_ns) - cost_exit_share(tally);
 }
 
 double cost_denominator(enum bill_scope scope, double scope_ns, double stall_ns)
@@ -253,7 +285,7 @@ static void fill_cost(const struct ledger *ledger, const struct tally *tally, do
 	cost->busy_percent = cost->busy_ns > 0 ? 100 * cost->total_ns / cost->busy_ns : NAN;
 	cost->sampling_ns = sampling_stall_ns(ledger, tally) +
 			    or_zero(cost->recorder_ns) * fraction(timed, tally->records) *
-				    (1 - fraction(tally->upkeep_ns, tally->recorder_ns));
+				    cost_draining_share(tally);
 }
 
 static void cpu_cost(const struct ledger *ledger, const struct cpu_book *book, double all_ns,

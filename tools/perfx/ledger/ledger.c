@@ -119,6 +119,7 @@ static double enter(struct ledger *ledger, int cpu, const struct tally *tally, u
 	double share = share_inside(ledger, begin, end);
 	struct tally inside = { 0 };
 
+	ledger->noted_scope_ns += tally->enabled_ns + tally->workload_ns;
 	if (!book || share <= 0)
 		return 0;
 	if (!ledger->end || from < ledger->begin)
@@ -273,6 +274,8 @@ static bool add_usage(struct ledger *ledger, const void *payload, size_t size, G
 		.records = (double)usage.records,
 		.bytes = (double)usage.bytes,
 		.switches = (double)usage.switches,
+		.passes = (double)usage.passes,
+		.waiting_ns = (double)usage.waiting_ns,
 		.chains = (double)usage.chains,
 		.frames = (double)usage.frames,
 		.stacks = (double)usage.stacks,
@@ -294,6 +297,7 @@ static void add_end(struct ledger *ledger, const void *payload, size_t size)
 
 	copy_note(&end, sizeof(end), payload, size);
 	ledger->nr_ends++;
+	ledger->command_cpu_ns += (double)end.command_cpu_ns;
 	ledger->finish_ns += (double)end.finish_ns;
 	ledger->ceiling_after_hz = (double)end.ceiling_hz;
 }

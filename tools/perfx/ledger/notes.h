@@ -77,13 +77,16 @@ struct usage_note {
 	uint64_t stacks, stack_bytes; /* as copied */
 	uint64_t stack_room_bytes;    /* as reserved in the records */
 	uint64_t stack_frames;	      /* that frame pointers would have found in the copies */
-	uint64_t switches; /* its share of the machine's, by busy time; for runs on CPUs */
+	uint64_t switches;   /* its share of the machine's, by busy time; for runs on CPUs */
+	uint64_t passes;     /* over the rings */
+	uint64_t waiting_ns; /* the part of @recorder_ns between them */
 };
 
 /* CARRIER_RUN_END */
 struct end_note {
 	uint64_t finish_ns;
 	uint64_t ceiling_hz;
+	uint64_t command_cpu_ns; /* by wait(), if the run and the file cover all of the command */
 };
 
 #endif

@@ -74,7 +74,7 @@ void timeline_add(struct ledger *ledger, struct cpu_book *book, const struct tal
 	struct bill_slot whole = {
 		.estimated_ns = or_zero(cost_estimate(ledger, tally)),
 		.recorder_ns = tally->recorder_ns,
-		.denominator_ns = cost_scope_ns(ledger, tally),
+		.denominator_ns = cost_noted_scope_ns(ledger, tally),
 	};
 	double stall;
 	size_t last;
@@ -121,9 +121,11 @@ static void fill_cpu_row(const struct ledger *ledger, const struct bill *bill,
 
 	for (size_t i = 0; i < bill->timeline.nr_slots; i++) {
 		double cost = book->stall_ns[i] + book->recorder_ns[i] * scale;
-		double whole = cost_denominator(bill->scope, book->scope_ns[i], book->stall_ns[i]);
+		double whole = bill->scope == SCOPE_CPUS ? book->scope_ns[i]
+							 : (double)bill->timeline.slot_ns;
 
-		percent[i] = isnan(cpu->cost.total_ns) ? NAN : (float)(100 * cost / whole);
+		percent[i] =
+			isnan(cpu->cost.total_ns) || whole <= 0 ? NAN : (float)(100 * cost / whole);
 	}
 }
 
@@ -139,8 +141,10 @@ void timeline_fill(const struct ledger *ledger, struct bill *bill)
 	out->slot_ns = timeline->slot_ns;
 	out->nr_slots = slot_before(timeline, ledger->end - MIN(ledger->end, timeline->begin)) + 1;
 	out->slots = g_memdup2(timeline->slots, out->nr_slots * sizeof(*out->slots));
-	for (size_t i = 0; i < out->nr_slots; i++)
+	for (size_t i = 0; i < out->nr_slots; i++) {
 		recorder_ns += out->slots[i].recorder_ns;
+		out->slots[i].denominator_ns *= cost_scope_factor(ledger);
+	}
 	for (size_t i = 0; i < out->nr_slots; i++)
 		settle_slot(bill, bill->cost.recorder_ns / fmax(recorder_ns, 1), &out->slots[i]);
 	out->cpu_percent = g_new(float, bill->nr_cpus * out->nr_slots);

@@ -96,6 +96,19 @@ TEST(switches_and_forks_have_costs_beside_their_operations)
 	assert_near(bill->cost.estimated_ns, 124000);
 }
 
+TEST(the_time_that_tasks_take_to_exit_is_theirs_too)
+{
+	g_autoptr(ledger_t) ledger = whole_run(SCOPE_TASKS);
+	struct end_note end = { .command_cpu_ns = 1500 * NS_PER_MS };
+	g_autoptr(bill_t) bill = NULL;
+
+	add_note(ledger, CARRIER_RUN_END, &end, sizeof(end));
+	bill = ledger_bill(ledger);
+	assert_near(bill->cost.denominator_ns, 1490 * MS);
+	assert_near(bill->cpus[0].cost.denominator_ns, 1490 * MS);
+	assert_near(bill->timeline.slots[3].denominator_ns, 149 * MS);
+}
+
 TEST(unknown_is_not_zero)
 {
 	g_autoptr(ledger_t) empty = ledger_new(NULL);
@@ -124,12 +137,14 @@ TEST(a_noisy_price_is_no_price)
 	g_autoptr(bill_t) unaffected = NULL;
 	g_autoptr(bill_t) bill = NULL;
 
+	/* One kind did not occur, and the doubt about the other is one part in 8,000. */
 	calibration.unseen[PERF_KPROBE_OVERHEAD].noisy = true;
+	calibration.unseen[NMI] = (struct measurement){ 2000, 1, true };
 	add_calibration(ledger, calibration);
 	unaffected = ledger_bill(ledger);
 	assert_false(unaffected->lower_bound);
 
-	calibration.unseen[NMI].noisy = true;
+	calibration.unseen[NMI].spread_ns = 1000;
 	add_calibration(ledger, calibration);
 	bill = ledger_bill(ledger);
 	assert_true(isnan(bill->cost.estimated_ns));
@@ -403,6 +418,7 @@ int main(void)
 		cmocka_unit_test(tasks_are_billed_by_slowdown),
 		cmocka_unit_test(samples_of_the_recorder_are_counted_once),
 		cmocka_unit_test(switches_and_forks_have_costs_beside_their_operations),
+		cmocka_unit_test(the_time_that_tasks_take_to_exit_is_theirs_too),
 		cmocka_unit_test(unknown_is_not_zero),
 		cmocka_unit_test(a_noisy_price_is_no_price),
 		cmocka_unit_test(without_a_listener_samples_are_priced),
