@@ -15,10 +15,11 @@
 #define COMMAND_WORDS_MAX 40
 
 #define PAGE_FILE(name) ".incbin \"tools/perfx/render/page/" name "\"\n"
-#define EMBED(symbol, files)                                                            \
-	__asm__(".pushsection .rodata\n" #symbol ":\n" files ".byte 0\n.popsection\n"); \
-	extern const char symbol[] __attribute__((visibility("hidden")))
+#define EMBED(symbol, files) \
+	__asm__(".pushsection .rodata\n" #symbol ":\n" files ".byte 0\n.popsection")
 
+extern const char page_style[] __attribute__((visibility("hidden")));
+extern const char page_script[] __attribute__((visibility("hidden")));
 EMBED(page_style, PAGE_FILE("page.css"));
 EMBED(page_script, PAGE_FILE("common.js") PAGE_FILE("charts.js") PAGE_FILE("flame.js"));
 
@@ -194,8 +195,7 @@ static void put_heat_map(GString *page, const struct bill *bill, bool drawn)
 	open_section(page, "heat-map", false, "Cost by CPU");
 	if (drawn && bill->nr_cpus)
 		put(page, NOTE, "As a share of %s.%s",
-		    bill->scope == SCOPE_CPUS ? "each CPU's online time"
-					      : "the workload's time on each CPU",
+		    bill->scope == SCOPE_CPUS ? "each CPU's online time" : "the elapsed time",
 		    bill->nr_cpus > HEAT_MAP_ROWS_MAX ? " A row shows the worst of its CPUs." : "");
 	else
 		put(page, NOTE, "This recording does not say what each CPU paid.");

@@ -119,7 +119,7 @@ function drawHeatMap(section, timeline) {
 		`linear-gradient(90deg,${HEAT_STOPS.map((stop) => `rgb(${stop})`)})`;
 	scale.append(percent(top) + (most > top ? " or more" : ""));
 	if (cells.includes(null))
-		add(legend, "span", "", "blank: offline, or nothing that was measured ran there");
+		add(legend, "span", "", "blank: offline, or not measured");
 	showOnHover(section, canvas, (x, y) => {
 		const row = rows[Math.floor(y * rows.length)];
 		const slot = Math.floor(x * slots);
