@@ -116,9 +116,8 @@ TEST_F(kind, is_counted)
 	const struct workload *workload = variant->workload;
 	unsigned int allowed = 1U << workload->kind | workload->also | ambient_kinds();
 	struct totals before[SCOPES], after[SCOPES];
-	__u64 outer, inner, elapsed, fewest, most, nameless;
+	__u64 outer, inner, elapsed, fewest, most;
 
-	nameless = time_of_owner(self->listener[CPU], PERF_OVERHEAD_OWNER_NONE);
 	outer = operations(workload, &self->load);
 	elapsed = now();
 	for (int i = 0; i < self->scopes; i++)
@@ -132,7 +131,6 @@ TEST_F(kind, is_counted)
 		after[i] = read_totals(self->listener[i]);
 	elapsed = now() - elapsed;
 	most = operations(workload, &self->load) - outer;
-	nameless = time_of_owner(self->listener[CPU], PERF_OVERHEAD_OWNER_NONE) - nameless;
 	fewest -= fewest * workload->slack_percent / 100;
 	most += most * workload->slack_percent / 100;
 
@@ -145,9 +143,7 @@ TEST_F(kind, is_counted)
 		EXPECT_LE(total_time(&heard), AT_MOST(elapsed));
 		EXPECT_EQ(0, kinds_heard(&heard) & ~allowed);
 		if (i == STRANGER) {
-			/* What is left of an operation after a preemption may name no event. */
-			EXPECT_BETWEEN(1, entry->foreign, AT_MOST(entry->time));
-			EXPECT_GE(entry->foreign + nameless, AT_LEAST(entry->time));
+			EXPECT_BETWEEN(AT_LEAST(entry->time), entry->foreign, AT_MOST(entry->time));
 		} else if (!(ambient_kinds() & KIND(NMI)) || workload->kind != PERF_NMI_OVERHEAD) {
 			EXPECT_EQ(0, entry->foreign);
 		}

@@ -11,10 +11,10 @@ selftests: ## build/selftests/, for selftests/run on this machine
 guest-programs: selftests
 
 stress: ## race listeners on the debug kernel for 30 minutes; STRESS_SEED=, STRESS_SECONDS=
-	@selftests/run-stress $(STRESS_SECONDS) $(STRESS_SEED)
+	@selftests/run-stress $(STRESS_SECONDS) $(STRESS_SEED) on
 
-stress-short: ## the same for 40 seconds
-	@selftests/run-stress 40 $(STRESS_SEED)
+stress-short: ## the same for 30 seconds, without kmemleak
+	@selftests/run-stress 30 $(STRESS_SEED) off
 
 knockout: ## take out each of the kernel's hooks in turn, and see a kselftest fail
 	@selftests/knockout

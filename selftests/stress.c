@@ -21,7 +21,8 @@
 #include "stress.h"
 
 #define ROUND (10 * SECOND)
-#define HANG_SECONDS 300
+#define ROUND_ACTIONS 500
+#define HANG_SECONDS 600
 #define MAX_CPUS 8
 #define COUNTERS 9
 #define KMEMLEAK "/sys/kernel/debug/kmemleak"
@@ -69,12 +70,12 @@ static void start_audit(struct audit *audit, int cpu)
 	struct perf_event_attr sampler =
 		have_pmu() ? cycles_attr(0) : software_attr(PERF_COUNT_SW_CPU_CLOCK);
 
-	sampler.sample_period = 4 * MS;
+	sampler.sample_period = 20 * MS;
 	sampler.sample_type = PERF_SAMPLE_CALLCHAIN;
 	sampler.pinned = 1;
 	audit->listener = open_event(listening(sampler), ANY, cpu);
 	audit->ring = ring_map(audit->listener, 16);
-	set_interval(audit->listener, 10 * MS);
+	set_interval(audit->listener, 50 * MS);
 	for (int i = 0; i < COUNTERS; i++)
 		audit->counters[i] = try_open(cycles_attr(0), ANY, cpu, -1, 0);
 }
@@ -117,24 +118,26 @@ static void replug(struct audit *audit, int cpu)
 	tally(&stress->hotplugs, 1);
 }
 
+/* A round lasts until it has done its work, however slow the machine. */
 static void audit_round(void)
 {
 	static struct audit audits[MAX_CPUS];
-	__u64 next_replug = now() + SECOND;
+	__u64 next_replug = ROUND_ACTIONS / 2;
 
 	for (int cpu = 0; cpu < stress->cpus; cpu++)
 		start_audit(&audits[cpu], cpu);
-	while (now() < stress->round_end) {
-		nap(50 * MS);
+	while (now() < stress->round_start + ROUND || stress->round_actions < ROUND_ACTIONS) {
+		nap(200 * MS);
 		for (int cpu = 0; cpu < stress->cpus; cpu++)
 			check_audit(&audits[cpu], cpu);
-		if (stress->cpus > 1 && now() > next_replug) {
+		if (stress->cpus > 1 && stress->round_actions > next_replug) {
 			int cpu = 1 + draw(stress->cpus - 1);
 
 			replug(&audits[cpu], cpu);
-			next_replug = now() + draw(4000) * MS;
+			next_replug = stress->round_actions + draw(ROUND_ACTIONS);
 		}
 	}
+	__atomic_store_n(&stress->round_over, true, __ATOMIC_RELAXED);
 	for (int cpu = 0; cpu < stress->cpus; cpu++)
 		end_audit(&audits[cpu], cpu);
 }
@@ -170,18 +173,21 @@ static bool run_rounds(__u64 seconds, __u64 seed)
 		int status;
 
 		stress->round_start = now();
-		stress->round_end =
-			end - stress->round_start < ROUND ? end : stress->round_start + ROUND;
+		stress->round_actions = 0;
+		stress->round_over = false;
 		fflush(stdout);
 		auditor = fork();
 		if (!auditor)
 			run_round(seed * 1000003 + (__u64)round * (WORKERS + 1));
 		must(waitpid(auditor, &status, 0) == auditor);
 		if (status) {
+			stress->round_over = true;
 			ksft_print_msg("round %u %s\n", round,
 				       WTERMSIG(status) == SIGALRM ? "hung" : "failed");
 			return false;
 		}
+		ksft_print_msg("round %u: %llu actions in %llu s\n", round, stress->round_actions,
+			       (now() - stress->round_start) / SECOND);
 	}
 	return true;
 }

@@ -10,7 +10,8 @@
 /* In memory that all processes of a run share. */
 struct stress {
 	int cpus;
-	__u64 round_start, round_end;
+	__u64 round_start, round_actions;
+	bool round_over;
 	pid_t workers[WORKERS];
 
 	/* What has really happened, so that a run that tested nothing cannot pass. */

@@ -371,13 +371,14 @@ void work(void)
 	close(cgroup_open(cgroups[0])); /* the parent of another */
 	for (size_t i = 0; i < COUNT_OF(actions); i++)
 		weights += actions[i].weight;
-	while (now() < stress->round_end) {
+	while (!__atomic_load_n(&stress->round_over, __ATOMIC_RELAXED)) {
 		unsigned int lot = draw(weights), i = 0;
 
 		while (lot >= actions[i].weight)
 			lot -= actions[i++].weight;
 		actions[i].run();
 		tally(&stress->actions[i], 1);
+		tally(&stress->round_actions, 1);
 	}
 }
 
