@@ -10,14 +10,15 @@ words() {
 
 @test "script prints what stock perf prints" {
 	local file=$BATS_TEST_TMPDIR/perf.data
+	# Libraries and stubs have several names for one function.
+	local own_names='/\b(main|outer|middle|spin)\b/! s/\S+ \(.*\)$/other/'
 
 	perf record -q -N --no-bpf-event -e cpu-clock:u -F 1000 -g -o "$file" -- \
 		"$WORKLOADS/places" user 50 >/dev/null
-	for options in '' -G '--ns -F +pid' '-F comm,tid,ip,sym --max-stack 2'; do
-		# The C library has several names for some functions.
+	for options in '' -G '--ns -F +pid' '-F comm,tid,ip,sym,dso --max-stack 2'; do
 		# shellcheck disable=SC2086 # several words
-		diff <(words perf script $options -i "$file" | grep -v '\.so\|\b_\|vdso') \
-			<(words "$PERFX" script $options -i "$file" | grep -v '\.so\|\b_\|vdso')
+		diff <(words perf script $options -i "$file" | sed -E "$own_names") \
+			<(words "$PERFX" script $options -i "$file" | sed -E "$own_names")
 	done
 	"$PERFX" script -i "$file" | grep -Eq $'^\t +[0-9a-f]+ middle\\+0x[0-9a-f]+ \\(/.*/places\\)$'
 }
