@@ -17,6 +17,8 @@ struct hotplug {
 	int uevents;
 	/* From a CPU that is away to when it was first missed. */
 	GHashTable *missed_at;
+	/* A CPU that cannot be opened is tried again at each wake-up, and told once. */
+	bool has_failed;
 };
 
 /* It only makes the reaction prompt: without it, a CPU is noticed at the next wake-up. */
@@ -67,8 +69,9 @@ static bool follow(struct hotplug *hotplug, struct counters *counters, GArray *c
 		if (sources_add_latecomer(hotplug->sources, counter))
 			rings_add(hotplug->rings, counter, error ? NULL : &error);
 	}
-	if (error)
+	if (error && !hotplug->has_failed)
 		g_ptr_array_add(notes, g_strdup(error->message));
+	hotplug->has_failed |= error != NULL;
 	return counters->all->len > known;
 }
 

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #define FILE_MODE 0600
+#define PIPE_BYTES (1024 * 1024)
 /* Names tell the time to a hundredth of a second, as perf's do. */
 #define STAMPS_PER_SECOND 100
 
@@ -52,6 +53,8 @@ static bool open_stream(struct output *output, const struct stat *file, GError *
 		output->fd = open(output->name, O_WRONLY | O_TRUNC | O_NOCTTY | O_CLOEXEC);
 	if (output->fd < 0)
 		return fail_errno(error, "cannot write %s", output->name);
+	/* A pipe takes 64 KiB by default, and each time that it fills costs a wake-up. */
+	fcntl(output->fd, F_SETPIPE_SZ, PIPE_BYTES);
 	if (isatty(output->fd))
 		return fail(error, EINVAL,
 			    "%s is a terminal: send the recording to a pipe or a file",

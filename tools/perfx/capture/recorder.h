@@ -65,6 +65,8 @@ struct recorder_result {
 	const char *path;
 	/* The signal that ended the recording, or 0. */
 	int stop_signal;
+	/* It stopped at @max_size. The file is whole, though recorder_run() has failed. */
+	bool size_reached;
 	/* The command could not be run; its status is then 126 or 127. */
 	bool exec_failed;
 	/* perfx ended the command, since the duration was over or the target had gone. */

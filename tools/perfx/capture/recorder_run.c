@@ -193,6 +193,7 @@ static bool attend(struct recorder *recorder, struct schedule *due, unsigned int
 {
 	uint64_t now = monotonic_ns();
 
+	meter_woken(recorder->meter);
 	drain_rings(&recorder->drain);
 	if (recorder->hotplug && woken & WOKEN_BY_DEVICE &&
 	    hotplug_follow(recorder->hotplug, recorder->notes))
@@ -291,7 +292,8 @@ static bool finish(struct recorder *recorder, GError **error)
 	result->files = tape->files;
 	result->path = tape->output->name;
 	recorder_notify(recorder);
-	if (finished && recorder->drain.full)
+	result->size_reached = finished && recorder->drain.full;
+	if (result->size_reached)
 		return fail(error, EFBIG, "%s has reached the size limit of %s (--max-size)",
 			    result->path, format_size((double)recorder->options->max_size).text);
 	return finished;

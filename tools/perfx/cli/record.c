@@ -41,10 +41,10 @@ static int record(const struct recorder_options *options, bool quiet)
 		say_error("%s%s", error->message, result->files ? "; recording has stopped" : "");
 	workload = recorder_wait(recorder);
 
+	if (!quiet && (!error || result->size_reached))
+		say_summary(result);
 	if (error)
 		return result->exec_failed ? workload->status : EXIT_PERFX_FAILED;
-	if (!quiet)
-		say_summary(result);
 	return workload && !result->command_cut_short ? workload->status : EXIT_DONE;
 }
 

@@ -175,6 +175,10 @@ bool record_options_settle(struct record_options *options, char **command, GErro
 
 	if (contradiction(recorder))
 		return fail(error, EINVAL, "%s", contradiction(recorder));
+	if (recorder->compression && *command &&
+	    g_ascii_string_to_unsigned(*command, 10, 0, UINT8_MAX, NULL, NULL))
+		return fail(error, EINVAL, "'%s' would be the command; did you mean -z%s?",
+			    *command, *command);
 	if (!selection_settle(&options->selection, "cycles", command, error))
 		return false;
 	for (guint i = 0; by_default && i < options->selection.events->len; i++)

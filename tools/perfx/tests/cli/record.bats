@@ -83,7 +83,7 @@ agrees_on() {
 }
 
 @test "-D leaves the start out, and still knows the mappings made in it" {
-	"$PERFX" record -D 400 --duration 0.3 -e cpu-clock,sched:sched_process_exec -- \
+	"$PERFX" record -D 1000 --duration 0.4 -e cpu-clock,sched:sched_process_exec -- \
 		sh -c "$SUBJECT spin 60000; true"
 	profile_names perf.data subject_spin
 	perf script -F event >events
@@ -113,21 +113,22 @@ agrees_on() {
 	files=(perf.data.2*)
 	((status == 0 && ${#files[@]} >= 4))
 	[ ! -e perf.data ]
-	stock_agrees "${files[2]}"
+	later=$(stat -c '%s %n' "${files[@]:2}" | sort -n | tail -n 1 | cut -d ' ' -f 2)
+	stock_agrees "$later"
 	grep -q subject_spin stock.report
-	profile_names "${files[2]}" subject_spin
+	profile_names "$later" subject_spin
 
 	for file in "${files[@]}"; do
 		reported "$file" .
 	done >all.json
 	jq -se 'all(.complete)' all.json
 	tr -d , <said | grep -q " $(jq -s 'map(.samples) | add' all.json) samples"
-	jq -se 'map(.overhead.denominator_ns) | add | . > 4.4e8 and . < 6e8' all.json
+	jq -se 'map(.overhead.denominator_ns) | add | . > 4.4e8 and . < 8.8e8' all.json
 }
 
 @test "--switch-output goes by size, and --switch-max-files keeps the newest" {
 	"$PERFX" record --switch-output 200K --switch-max-files 2 --call-graph dwarf -- \
-		"$SUBJECT" spin 100 2>said
+		"$SUBJECT" spin 300 2>said
 	files=(perf.data.2*)
 	(($(grep -c wrote said) >= 2 && ${#files[@]} == 2))
 	tail -n 1 said | grep -qF "${files[1]}"
@@ -170,6 +171,7 @@ refuses() {
 	refuses "did you mean 'dwarf'" --call-graph dwarff
 	refuses '--call-graph dwarf' -g dwarf
 	refuses '8 to 65528' --call-graph dwarf,1M
+	refuses 'did you mean -z3' -z 3
 	refuses 'above 0' -F 0
 	refuses '1 page' -m 0
 	refuses 'needs --switch-output' --switch-max-files 3

@@ -57,6 +57,20 @@ FILLER=(--call-graph dwarf -- sh -c "$WORKLOADS/subject spin 150 >/dev/null; tou
 	done
 }
 
+@test "Ctrl-C on a terminal reaches the command once" {
+	cat >command <<-'END'
+		trap 'echo caught >>signals' INT
+		echo $$ >subject.pid
+		until [ -e signals ]; do sleep 0.05; done
+		sleep 0.3
+		exit 9
+	END
+	press_ctrl_c() { await_subject && printf '\003' && eventually has_ended "$subject"; }
+	run -9 script -qec "exec '$PERFX' record -- sh command" /dev/null < <(press_ctrl_c)
+	[ "$(<signals)" = caught ]
+	[ "$(reported perf.data .complete)" = true ]
+}
+
 @test "the file is complete while a command that ignores the signal goes on" {
 	start_recorder -- sh -c "trap '' TERM; exec $SUBJECT spin 60000"
 	await_subject
@@ -125,10 +139,15 @@ FILLER=(--call-graph dwarf -- sh -c "$WORKLOADS/subject spin 150 >/dev/null; tou
 	[[ $output =~ need.*16 ]]
 }
 
+@test "a seccomp filter is named" {
+	run -125 "$WORKLOADS/forbid" errno "$PERFX" record -- touch started
+	[[ $output == *seccomp* && -z $(ls -A) ]]
+}
+
 @test "threads may come and go during the attach" {
 	start_subject threads
 	for _ in 1 2 3; do
-		"$PERFX" record -p "$subject" --duration 0.1
+		"$PERFX" record -p "$subject" --duration 0.25
 	done
 	stock_agrees perf.data
 }

@@ -138,6 +138,13 @@ resumes_on_cpu1() {
 	[[ $output == *perf_event_max_sample_rate* && $output == *kptr_restrict* ]]
 }
 
+# bats test_tags=pmu
+@test "record: counters that another program holds are named as the likely cause" {
+	run -0 perf stat -a -e "$(printf 'cycles:D,%.0s' {1..6})cycles:D" -o /dev/null -- \
+		"$PERFX" record -- "$SUBJECT" spin 20
+	[[ $output == *'nother program'*' 0 samples'* ]]
+}
+
 @test "record: -G samples and bills one cgroup" {
 	mkdir /sys/fs/cgroup/recorded
 	start_subject forks
