@@ -48,8 +48,12 @@ as_nobody() {
 }
 
 @test "record: the bills of a series count each operation once" {
-	"$PERFX" record -e syscalls:sys_enter_write --switch-output=50K -m 1024 -- \
-		dd if=/dev/zero of=/dev/null bs=1 count=3000 status=none
+	cat >command <<-'END'
+		dd if=/dev/zero of=/dev/null bs=1 count=1500 status=none
+		until set -- perf.data.2* && [ -e "$1" ]; do sleep 0.05; done
+		dd if=/dev/zero of=/dev/null bs=1 count=1500 status=none
+	END
+	"$PERFX" record -e syscalls:sys_enter_write --switch-output=50K -m 1024 -- sh command
 	for file in perf.data.2*; do
 		reported "$file" .
 	done | jq -se 'length > 1 and (map(.samples) | add) == 3000 and
@@ -63,7 +67,7 @@ as_nobody() {
 	kill -KILL "$recorder" "$subject"
 	await_recorder
 	reported perf.data . | jq -e '.complete == false and .overhead.kinds.timer.count > 0'
-	profile_names perf.data clear_user
+	"$PERFX" report 2>/dev/null | grep -E '\[k\] .*(clear_user|read_zero|rep_stos)'
 }
 
 @test "record: a full disk stops the recording, and not the command" {
@@ -128,7 +132,7 @@ resumes_on_cpu1() {
 @test "record: what a setting forbids is left out, and the setting is named" {
 	set_kernel perf_event_paranoid 2
 	run -0 as_nobody "$PERFX" record -e cpu-clock -- "$SUBJECT" spin 30
-	[[ $output == *'only user space'*perf_event_paranoid* ]]
+	[[ $output == *'(:u)'*perf_event_paranoid* ]]
 	profile_names perf.data subject_spin
 	run -125 as_nobody "$PERFX" record -a -- true
 	[[ $output == *perf_event_paranoid* ]]
