@@ -2,6 +2,7 @@
 /* What a session does with each record that is not a sample. */
 #include "analysis/session.h"
 #include "perfdata/carrier.h"
+#include "symbols/mapped_file.h"
 
 /* In a LOST_SAMPLES record: a BPF filter dropped them on purpose. */
 #define MISC_LOST_SAMPLES_FILTERED (1 << 15)
@@ -13,20 +14,7 @@ static bool take_mmap(struct session *session, const struct record *record, GErr
 
 	if (!mmap_parse(record->header, record->offset, &map, error))
 		return false;
-	file = (struct mapped_file){
-		.pid = map.pid,
-		.start = map.start,
-		.size = map.size,
-		.offset = map.file_offset,
-		.path = map.path,
-		.major = map.major,
-		.minor = map.minor,
-		.inode = map.inode,
-		.generation = map.inode_generation,
-		.build_id.size = map.build_id_size,
-		.data = !map.executable,
-	};
-	memcpy(file.build_id.bytes, map.build_id, map.build_id_size);
+	file = mapped_file_of(&map);
 	if (map.cpumode == PERF_RECORD_MISC_KERNEL)
 		address_space_map(symbolizer_kernel(session->symbolizer), &file);
 	else if (map.cpumode != PERF_RECORD_MISC_GUEST_KERNEL)
