@@ -164,19 +164,27 @@ TEST(a_cpu_is_enabled_for_the_time_that_passes)
 /* @clock has the scope that @listener has; both are disabled. */
 static void check_running_time(struct __test_metadata *_metadata, int listener, int clock)
 {
-	__u64 outer = now(), enabled;
+	__u64 outer = now(), inner, enabled, running, asleep;
 
 	enable(listener);
 	enable(clock);
+	inner = now();
 	spin(20 * MS);
-	nap(100 * MS);
+	/* A virtual CPU that stalls for a whole nap never switches tasks. */
+	do {
+		ASSERT_LT(now(), inner + PATIENCE);
+		nap(100 * MS);
+		asleep = now() - inner;
+		running = event_count(clock);
+	} while (asleep < running + 50 * MS);
+	asleep -= running;
 	spin(20 * MS);
 	disable(clock);
 	enabled = read_totals(listener).head.time_enabled;
 	outer = now() - outer;
 
 	/* The two start and stop at different points of a context switch. */
-	EXPECT_BETWEEN(event_count(clock) * 3 / 4, enabled, outer - 50 * MS);
+	EXPECT_BETWEEN(event_count(clock) * 3 / 4, enabled, outer - asleep / 2);
 }
 
 static struct perf_event_attr stopped(struct perf_event_attr attr)
