@@ -10,7 +10,7 @@ vm() {
 
 # Builds say what they are doing on stderr, which the tests want clean.
 setup_file() {
-	vm -- true
+	vm -- /bin/true
 }
 
 @test "arguments, output, status and files pass unchanged, and stragglers are no obstacle" {
