@@ -6,6 +6,7 @@
 #include "capture/calibrate.h"
 #include "capture/event_facts.h"
 #include "capture/listener.h"
+#include "capture/listeners.h"
 #include "capture/usage.h"
 #include "ledger/ledger.h"
 #include "perfdata/records.h"
@@ -29,11 +30,7 @@ struct meter {
 	/* The events' times when the span began. */
 	struct event_time *times_before;
 
-	/* Those of the counters that listen, of the first @nr_adopted. */
-	GPtrArray *listeners;
-	guint nr_adopted;
-	/* Their records as last read, one after another. */
-	GByteArray *totals;
+	struct listeners listeners;
 	GByteArray *scratch;
 
 	/* The samples' clock is @clock plus @clock_offset. */
@@ -107,8 +104,7 @@ struct meter *meter_new(const struct meter_options *options)
 
 	meter->options = *options;
 	meter->ledger = ledger_new(NULL);
-	meter->listeners = g_ptr_array_new();
-	meter->totals = g_byte_array_new();
+	listeners_init(&meter->listeners, options->interval_ns);
 	meter->scratch = g_byte_array_new();
 	if (options->deaf)
 		meter->unavailable = g_strdup("the run was told not to listen to the kernel");
@@ -125,8 +121,7 @@ void meter_free(struct meter *meter)
 		return;
 	usage_clear(&meter->usage);
 	g_byte_array_unref(meter->scratch);
-	g_byte_array_unref(meter->totals);
-	g_ptr_array_unref(meter->listeners);
+	listeners_clear(&meter->listeners);
 	ledger_free(meter->ledger);
 	g_free(meter->times_before);
 	g_free(meter->calibration);
@@ -145,54 +140,11 @@ void meter_set_ring_pages(struct meter *meter, unsigned int pages)
 	meter->run.ring_bytes = pages * meter->run.page_bytes;
 }
 
-/* Also finds those of CPUs that have come back. */
-static void adopt_listeners(struct meter *meter)
-{
-	for (; meter->nr_adopted < meter->counters->all->len; meter->nr_adopted++) {
-		struct counter *counter = meter->counters->all->pdata[meter->nr_adopted];
-
-		if (!counter->listens)
-			continue;
-		g_ptr_array_add(meter->listeners, counter);
-		if (meter->options.interval_ns)
-			listener_set_interval(counter->fd, meter->options.interval_ns, NULL);
-	}
-}
-
-static void read_listener(struct meter *meter, const struct counter *counter)
-{
-	union listener_record record;
-
-	if (!listener_read_record(counter->fd, counter->cpu, &record, NULL))
-		return;
-	if (counter->cpu >= 0 || !record.head.time_enabled) {
-		g_byte_array_append(meter->totals, (void *)&record, record.head.header.size);
-		return;
-	}
-	/* One that is bound to no CPU is asked for each in turn, up to the last possible one. */
-	for (int cpu = 0, nr_cpus = (int)sysconf(_SC_NPROCESSORS_CONF); cpu < CPUS_MAX; cpu++) {
-		if (listener_read_record(counter->fd, cpu, &record, NULL)) {
-			if (record.head.time_enabled)
-				g_byte_array_append(meter->totals, (void *)&record,
-						    record.head.header.size);
-		} else if (cpu >= nr_cpus) {
-			break;
-		}
-	}
-}
-
-static void read_totals(struct meter *meter)
-{
-	adopt_listeners(meter);
-	g_byte_array_set_size(meter->totals, 0);
-	for (guint i = 0; i < meter->listeners->len; i++)
-		read_listener(meter, meter->listeners->pdata[i]);
-}
-
 static void give_totals(struct meter *meter, enum carrier_subtype type, note_taker *take)
 {
-	for (guint at = 0; at < meter->totals->len;) {
-		const struct perf_event_header *record = (const void *)(meter->totals->data + at);
+	for (guint at = 0; at < meter->listeners.totals->len;) {
+		const struct perf_event_header *record =
+			(const void *)(meter->listeners.totals->data + at);
 
 		take(meter, type, record, record->size);
 		at += record->size;
@@ -208,7 +160,7 @@ static void measure_usage(struct meter *meter, bool all_of_it)
 		usage_add_online_time(&meter->usage, meter->counters, time - meter->measured_at);
 		if (slow)
 			usage_add_busy_time(&meter->usage);
-	} else if (slow && !meter->listeners->len) {
+	} else if (slow && !meter->listeners.all->len) {
 		usage_add_workload_time(&meter->usage, meter->counters);
 	}
 	meter->measured_at = time;
@@ -274,7 +226,8 @@ static void note_event_times(struct meter *meter)
 static void choose_clock(struct meter *meter)
 {
 	const struct event *event = meter->counters->plan.events->pdata[0];
-	const struct counter *listener = meter->listeners->len ? meter->listeners->pdata[0] : NULL;
+	const struct counter *listener =
+		meter->listeners.all->len ? meter->listeners.all->pdata[0] : NULL;
 	struct overhead_totals totals;
 
 	meter->clock = event->attr.use_clockid ? event->attr.clockid : CLOCK_MONOTONIC;
@@ -297,7 +250,7 @@ static void describe_run(struct meter *meter)
 	run->interval_ns = meter->options.interval_ns;
 	run->ceiling_hz = rate_ceiling();
 	run->nr_cpus = counted_cpus(counters);
-	if (!meter->listeners->len && !meter->unavailable)
+	if (!meter->listeners.all->len && !meter->unavailable)
 		meter->unavailable =
 			listener_refusal(counters->listen_errno ? counters->listen_errno : ENODEV);
 	g_strlcpy(run->unavailable, meter->unavailable ? meter->unavailable : "",
@@ -318,11 +271,10 @@ void meter_start(struct meter *meter, const struct counters *counters)
 	uint64_t set_up_from = meter->counters ? own_cpu_ns() : 0;
 
 	meter->counters = counters;
-	meter->nr_adopted = 0;
-	g_ptr_array_set_size(meter->listeners, 0);
+	listeners_forget(&meter->listeners);
 	g_array_set_size(meter->usage.cpus, 0);
 	g_clear_pointer(&meter->times_before, g_free);
-	adopt_listeners(meter);
+	listeners_adopt(&meter->listeners, meter->counters);
 	choose_clock(meter);
 	describe_run(meter);
 	meter->children_ns = covers_command(counters) ? children_cpu_ns() : UINT64_MAX;
@@ -414,7 +366,7 @@ void meter_tick(struct meter *meter)
 	usage_add_own_time(&meter->usage, OWN_DRAINING);
 	if (now(meter) - meter->noted_at < MIN(interval_ns, SLOW_INTERVAL_NS))
 		return;
-	adopt_listeners(meter);
+	listeners_adopt(&meter->listeners, meter->counters);
 	measure_usage(meter, false);
 	note_usage(meter);
 	usage_add_own_time(&meter->usage, OWN_UPKEEP);
@@ -425,11 +377,11 @@ void meter_poll(struct meter *meter)
 	if (!meter->running)
 		return;
 	usage_add_own_time(&meter->usage, OWN_DRAINING);
-	read_totals(meter);
+	listeners_read(&meter->listeners, meter->counters);
 	give_totals(meter, CARRIER_OVERHEAD, enter);
 	/* A recorder polls often, to steer, and needs the slow figures only as its denominator. */
-	measure_usage(meter, !meter->options.emit ||
-				     (!meter->listeners->len && meter->run.scope != SCOPE_CPUS));
+	measure_usage(meter, !meter->options.emit || (!meter->listeners.all->len &&
+						      meter->run.scope != SCOPE_CPUS));
 	usage_add_own_time(&meter->usage, OWN_UPKEEP);
 	note_usage(meter);
 }
@@ -437,7 +389,7 @@ void meter_poll(struct meter *meter)
 static void close_books(struct meter *meter)
 {
 	usage_add_own_time(&meter->usage, OWN_DRAINING);
-	read_totals(meter);
+	listeners_read(&meter->listeners, meter->counters);
 	measure_usage(meter, true);
 }
 

@@ -4,14 +4,10 @@
 #include "base/clock.h"
 #include "base/stats.h"
 #include "capture/listener.h"
-#include "capture/ring.h"
-#include "capture/usage.h"
+#include "capture/trial_bench.h"
 
 #include <errno.h>
 #include <math.h>
-#include <sched.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 /* A fork leaves work for later ticks. This is a whole number of them at any usual HZ. */
 #define FORK_LAP_NS (20 * NS_PER_MS)
@@ -23,8 +19,6 @@
 #define STEP_LAPS_NS (48 * NS_PER_MS)
 #define WARM_UP_NS (300 * NS_PER_US)
 #define MIN_LAPS 3
-/* A gap this many times the usual one held something else besides the sample. */
-#define SHARED_GAP_FACTOR 2
 /* Laps that agree this closely need no more company. */
 #define AGREEMENT 0.005
 /* A step of LOOP_SWITCH is two context switches. */
@@ -32,19 +26,6 @@
 #define INTERVAL_95 1.96
 /* From a median absolute deviation to the 95% interval of a median, before the root of n. */
 #define MAD_TO_INTERVAL (1.4826 * 1.2533 * INTERVAL_95)
-/* What any user may lock: the default of kernel.perf_event_mlock_kb, less the control page. */
-#define RING_BYTES (512 * 1024)
-
-/* The events of a trial, while they are open. */
-struct bench {
-	struct target target;
-	struct counters *counters;
-	const struct counter *first;
-	void *mapping;
-	size_t mapping_size;
-	struct ring ring;
-	struct cpu_usage usage;
-};
 
 /* The laps with events. Their values are per step, or per gap that held a sample. */
 struct findings {
@@ -52,25 +33,6 @@ struct findings {
 	/* Per operation: how many steps or gaps, and how much of the cost is known. */
 	double units[TRIAL_MAX_LAPS], explained_ns[TRIAL_MAX_LAPS], measured_ns[TRIAL_MAX_LAPS];
 };
-
-struct perf_event_attr *trial_add_counter(struct trial *trial, uint32_t type, uint64_t config)
-{
-	if (!trial->events)
-		trial->events = events_new();
-	return &events_add(trial->events, "calibration", type, config)->attr;
-}
-
-struct perf_event_attr *trial_add_sampler(struct trial *trial, uint32_t type, uint64_t config,
-					  uint64_t period)
-{
-	struct perf_event_attr *attr = trial_add_counter(trial, type, config);
-
-	attr->sample_period = period;
-	attr->sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
-	attr->use_clockid = 1;
-	attr->clockid = CLOCK_MONOTONIC;
-	return attr;
-}
 
 static uint64_t lap_ns(const struct loop *loop)
 {
@@ -170,104 +132,6 @@ bool trial_time_bare(struct trial *trial, struct laps *laps, GError **error)
 	return in_fresh_thread(&(struct phase){ bare_phase, trial, .laps = laps, .error = error });
 }
 
-static bool map_ring(struct bench *bench, GError **error)
-{
-	size_t page_size = (size_t)sysconf(_SC_PAGESIZE);
-	void *mapping;
-
-	bench->mapping_size = page_size + RING_BYTES;
-	mapping = mmap(NULL, bench->mapping_size, PROT_READ | PROT_WRITE, MAP_SHARED,
-		       bench->first->fd, 0);
-	if (mapping == MAP_FAILED)
-		return fail_errno(error, "cannot map a ring");
-	bench->mapping = mapping;
-	ring_init(&bench->ring, mapping, (char *)mapping + page_size, RING_BYTES);
-	return true;
-}
-
-static bool open_bench(const struct trial *trial, struct bench *bench, GError **error)
-{
-
-	const struct event *first = trial->events->pdata[0];
-	bool has_children = trial->loop.kind == LOOP_SWITCH || trial->loop.kind == LOOP_FORK;
-	const struct counters_plan plan = {
-		.events = trial->events,
-		.target = &bench->target,
-		.listen = trial->listen,
-	};
-
-	bench->target.no_inherit = !has_children;
-	if (trial->bystanding) {
-		bench->target.cpus = g_malloc(sizeof(struct cpus) + sizeof(int));
-		bench->target.cpus->count = 1;
-		bench->target.cpus->cpu[0] = sched_getcpu();
-	}
-	bench->counters = counters_open(&plan, error);
-	if (!bench->counters)
-		return false;
-	bench->first = bench->counters->all->pdata[0];
-	if (trial->listen && !bench->first->listens)
-		return fail(error, EACCES, "cannot listen");
-	if ((first->attr.sample_period || first->attr.mmap) && !map_ring(bench, error))
-		return false;
-	return counters_enable(bench->counters, error);
-}
-
-static void close_bench(struct bench *bench)
-{
-	if (bench->mapping)
-		munmap(bench->mapping, bench->mapping_size);
-	g_clear_pointer(&bench->counters, counters_close);
-	target_clear(&bench->target);
-}
-
-static double mean_of_unshared(const double *gaps_ns, size_t count)
-{
-	double limit_ns = SHARED_GAP_FACTOR * stats_median(gaps_ns, count);
-	double sum_ns = 0, kept = 0;
-
-	for (size_t i = 0; i < count; i++) {
-		if (gaps_ns[i] <= limit_ns) {
-			sum_ns += gaps_ns[i];
-			kept++;
-		}
-	}
-	return sum_ns / kept;
-}
-
-/*
- * Empties the ring. A machine has many interruptions of its own; those that are samples can be told
- * by the samples' times. Returns how long they are on average, or NAN if there are none.
- */
-static double drain(struct bench *bench, const struct lap *lap)
-{
-	static uint64_t scratch[RING_SCRATCH_SIZE / sizeof(uint64_t)];
-	const struct perf_event_attr *attr = &bench->first->event->attr;
-	const struct gap *gap = lap->gaps, *end = lap->gaps + lap->nr_gaps;
-	const struct perf_event_header *record;
-	double gaps_ns[LAP_MAX_GAPS];
-	size_t count = 0;
-
-	if (!bench->mapping)
-		return NAN;
-	ring_begin(&bench->ring);
-	while ((record = ring_next(&bench->ring, scratch))) {
-		struct sample sample;
-
-		if (gap == end || record->type != PERF_RECORD_SAMPLE ||
-		    !sample_parse(attr, record, 0, &sample, NULL))
-			continue;
-		while (gap < end && gap->end < sample.time)
-			gap++;
-		if (gap < end && gap->begin <= sample.time) {
-			gaps_ns[count++] = gap++->lost_ns;
-			usage_add_sample(&bench->usage, attr, &sample);
-		}
-	}
-	ring_release(&bench->ring);
-	return count ? mean_of_unshared(gaps_ns, count) : NAN;
-}
-
 static double outermost(const struct perf_overhead_entry *entry)
 {
 	return (double)entry->count - (double)entry->nested;
@@ -327,7 +191,7 @@ static bool time_lap(struct trial *trial, struct bench *bench, const struct cali
 	    !hear(trial, bench, &heard, error))
 		return false;
 	overhead_subtract(&heard, &before);
-	gap_ns = drain(bench, &lap);
+	gap_ns = bench_drain(bench, &lap);
 	operations = operations_in(trial, &lap, &heard);
 	units = spins ? operations : lap.steps;
 	findings->laps.value_ns[i] = spins ? gap_ns : lap.step_ns;
@@ -345,7 +209,7 @@ static bool time_laps(struct trial *trial, struct bench *bench, const struct cal
 
 	if (!loop_run(&trial->loop, warm_up_ns(&trial->loop), &lap, error))
 		return false;
-	drain(bench, &lap);
+	bench_drain(bench, &lap);
 	for (size_t i = 0; i < max_laps(&trial->loop); i++) {
 		if (!time_lap(trial, bench, prices, findings, error))
 			return false;
@@ -360,7 +224,7 @@ static bool events_phase(struct phase *phase)
 {
 	struct trial *trial = phase->trial;
 	struct bench bench = { 0 };
-	bool timed = open_bench(trial, &bench, phase->error);
+	bool timed = bench_open(trial, &bench, phase->error);
 
 	if (timed) {
 		trial->loop.counter_fd = bench.first->fd;
@@ -369,7 +233,7 @@ static bool events_phase(struct phase *phase)
 		loop_end(&trial->loop);
 	}
 	*phase->seen = bench.usage.note;
-	close_bench(&bench);
+	bench_close(&bench);
 	return timed;
 }
 

@@ -31,6 +31,14 @@ static int show_stored(enum output_format format)
 	return EXIT_DONE;
 }
 
+static int show_path(void)
+{
+	g_autofree char *path = calibration_path();
+
+	puts(path);
+	return EXIT_DONE;
+}
+
 static int measure(enum output_format format, bool save)
 {
 	g_autofree char *path = calibration_path();
@@ -68,9 +76,10 @@ static int measure(enum output_format format, bool save)
 static int run_calibrate(int argc, char **argv)
 {
 	enum output_format format = FORMAT_TEXT;
-	bool show = false, dry_run = false;
+	bool show = false, dry_run = false, where = false;
 	const struct option_spec options[] = {
 		OPT_FLAG(0, "show", &show, "print the stored calibration, and measure nothing"),
+		OPT_FLAG(0, "path", &where, "print where it is stored, and measure nothing"),
 		OPT_FLAG(0, "dry-run", &dry_run, "measure and print, but store nothing"),
 		OPT_FORMAT(&format),
 		OPT_END,
@@ -84,6 +93,8 @@ static int run_calibrate(int argc, char **argv)
 
 	if (!options_parse(&usage, &argc, &argv, &status))
 		return status;
+	if (where)
+		return show_path();
 	return show ? show_stored(format) : measure(format, !dry_run);
 }
 

@@ -1,0 +1,61 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck disable=SC2154 # run and record.bash set variables
+
+load ../record
+load ../bill
+
+@test "calibrate measures a sample and stores it, or says that it cannot tell" {
+	run --separate-stderr "$PERFX" calibrate --format=json
+	echo "$output $stderr"
+	jq -e '.schema == 1 and (.calibration | .format == 1 and .whole.timer_sample.ns > 100 and
+		.whole.timer_sample.spread_ns >= 0 and .whole.stack_kib != null)' <<<"$output"
+	jq -e --arg release "$(uname -r)" '.calibration.kernel | startswith($release)' <<<"$output"
+	if ((status == 0)); then
+		[[ $("$PERFX" calibrate --show --format=json) == "$output" ]]
+	else
+		[[ $status == 1 && $stderr == *"too noisy to tell"* && ! -e $PERFX_STATE_DIR ]]
+	fi
+}
+
+@test "a calibration of format 1 is read, also after an editor has saved it" {
+	local path expected
+
+	run -1 "$PERFX" calibrate --show
+	[[ $output == *"run 'perfx calibrate'"* ]]
+	store_calibration
+	expected=$(jq -S . "$KEPT/calibration-1.json")
+	[[ $("$PERFX" calibrate --show --format=json | jq -S .calibration) == "$expected" ]]
+	path=$("$PERFX" calibrate --path)
+	sed -i '1s/^/\xef\xbb\xbf/; s/$/\r/' "$path"
+	[[ $("$PERFX" calibrate --show --format=json | jq -S .calibration) == "$expected" ]]
+}
+
+@test "a damaged calibration is named, and record goes on without it" {
+	store_calibration '.whole.frame.ns = "fast"'
+	run -1 "$PERFX" calibrate --show
+	[[ $output == *"$PERFX_STATE_DIR"*whole.frame* ]]
+	"$PERFX" record -e cpu-clock -- "$SUBJECT" spin 20
+	[[ $(reported perf.data .overhead.estimated_ns) == null ]]
+}
+
+@test "without a listener the bill says what is missing, and prices the samples" {
+	store_calibration '.whole.timer_sample.ns = 3000'
+	"$PERFX" record --no-overhead -e cpu-clock -F 1000 -- "$SUBJECT" spin 200
+	rm -r "$PERFX_STATE_DIR"
+	reported perf.data . | jq -e '.samples as $samples | .overhead |
+		(.available | not) and .lower_bound and .measured_ns == null and
+		.kinds.timer.count == null and .estimated_ns == 3000 * $samples and .recorder_ns > 0 and
+		.denominator_ns > 190e6 and (.percent - 100 * .total_ns / .denominator_ns | fabs) < 1e-3'
+	run -0 "$PERFX" report --show-overhead
+	[[ $output == *"by at least"*"figures are missing"*"lower bound"* ]]
+	run -1 "$PERFX" report --max-overhead 50%
+	run -3 "$PERFX" report --max-overhead 0.1%
+}
+
+@test "a bill of format 1 gives the figures that it gave when it was recorded" {
+	reported "$KEPT/bill-1.data" .overhead >now.json
+	jq -e --slurpfile kept "$KEPT/bill-1.json" '. as $now | $kept[0] |
+		[paths(scalars) as $path | getpath($path) == ($now | getpath($path))] |
+		length > 50 and all' now.json
+}
