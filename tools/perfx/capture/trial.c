@@ -8,6 +8,7 @@
 
 #include <errno.h>
 #include <math.h>
+#include <sched.h>
 
 /* A fork leaves work for later ticks. This is a whole number of them at any usual HZ. */
 #define FORK_LAP_NS (20 * NS_PER_MS)
@@ -101,6 +102,8 @@ static gpointer run_phase(gpointer data)
 {
 	struct phase *phase = data;
 
+	/* Descriptors that threads share are slower to use than most programs' are. */
+	unshare(CLONE_FILES);
 	return GINT_TO_POINTER(phase->run(phase));
 }
 

@@ -55,6 +55,8 @@ struct witness {
 struct payers {
 	GHashTable *witnesses;
 	struct witness *last;
+	/* Only samples name a cgroup. Other records get the one that their command was last in. */
+	GHashTable *last_cgroups;
 	/* The event whose periods stand for time. */
 	const struct perf_event_attr *clock;
 };
@@ -77,8 +79,10 @@ static gboolean witness_equal(gconstpointer left, gconstpointer right)
 
 void payers_free(struct payers *payers)
 {
-	if (payers)
-		g_hash_table_unref(payers->witnesses);
+	if (!payers)
+		return;
+	g_hash_table_unref(payers->witnesses);
+	g_hash_table_unref(payers->last_cgroups);
 	g_free(payers);
 }
 
@@ -88,8 +92,12 @@ static struct witness *find_witness(struct payers *payers, const struct sighting
 		sighting->comm, sighting->cgroup, sighting->cpu, sighting->idle, {}
 	};
 
+	if (!key.cgroup)
+		key.cgroup = g_hash_table_lookup(payers->last_cgroups, key.comm);
 	if (payers->last && witness_equal(payers->last, &key))
 		return payers->last;
+	if (sighting->cgroup)
+		g_hash_table_insert(payers->last_cgroups, (char *)key.comm, (char *)key.cgroup);
 	payers->last = g_hash_table_lookup(payers->witnesses, &key);
 	if (!payers->last && g_hash_table_size(payers->witnesses) < MAX_WITNESSES) {
 		payers->last = g_memdup2(&key, sizeof(key));
@@ -133,6 +141,7 @@ void ledger_add_sighting(struct ledger *ledger, const struct sighting *sighting)
 		ledger->payers = g_new0(struct payers, 1);
 		ledger->payers->witnesses =
 			g_hash_table_new_full(witness_hash, witness_equal, g_free, NULL);
+		ledger->payers->last_cgroups = g_hash_table_new(NULL, NULL);
 	}
 	witness = find_witness(ledger->payers, sighting);
 	if (!witness)
@@ -321,7 +330,11 @@ void payers_fill(const struct ledger *ledger, struct bill *bill)
 		if (witness->idle)
 			continue;
 		charge(commands, witness->comm, witness, &rates[witness->cpu]);
-		charge(cgroups, witness->cgroup, witness, &rates[witness->cpu]);
+		charge(cgroups,
+		       witness->cgroup
+			       ? witness->cgroup
+			       : g_hash_table_lookup(ledger->payers->last_cgroups, witness->comm),
+		       witness, &rates[witness->cpu]);
 	}
 	rank(commands, bill->commands);
 	rank(cgroups, bill->cgroups);
