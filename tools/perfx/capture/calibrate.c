@@ -43,9 +43,9 @@ struct trial_result session_run(struct session *session, struct trial *trial)
 		if (!attempt || result.unseen.spread_ns < best.unseen.spread_ns ||
 		    is_settled(trial, &result))
 			best = result;
-		/* The trials of sampling are repeated anyway. */
+		/* The trials of sampling are repeated anyway, and that of rotation has bounds. */
 		if (is_settled(trial, &best) || trial->loop.kind == LOOP_SPIN ||
-		    monotonic_ns() > session->deadline)
+		    trial->loop.kind == LOOP_COMPUTE || monotonic_ns() > session->deadline)
 			break;
 	}
 	return best;
@@ -93,6 +93,7 @@ static void run_session(struct session *session)
 	price_sampling(session);
 	price_software_events(session);
 	if (session->listen) {
+		price_rotation(session);
 		price_control(session);
 		price_tracing(session);
 	}

@@ -8,6 +8,8 @@
 #include <math.h>
 
 #define MANY_INHERITED 8
+/* More than any PMU has counters. */
+#define MULTIPLEXED_EVENTS 40
 
 void price_software_events(struct session *session)
 {
@@ -78,6 +80,28 @@ void price_sideband(struct session *session)
 	session_price(session, &trial);
 	/* These too are plain calls, from code that would have run anyway. */
 	unseen[PERF_TICK_OVERHEAD] = unseen[PERF_UNWIND_OVERHEAD] = unseen[PERF_SB_OVERHEAD];
+}
+
+/*
+ * The timer that rotates events usually shares the tick's interrupt. So it costs more than a plain
+ * call and at most a timer of its own, which is all that can be said where the trial is noisy.
+ */
+void price_rotation(struct session *session)
+{
+	struct trial trial = { .loop.kind = LOOP_COMPUTE, .kind = PERF_MUX_OVERHEAD };
+	struct measurement *unseen = session->calibration->unseen;
+	struct measurement *mux = &unseen[PERF_MUX_OVERHEAD];
+	struct measurement most = unseen[PERF_TIMER_OVERHEAD];
+	double least_ns = fmin(unseen[PERF_SB_OVERHEAD].ns, most.ns);
+
+	if (isnan(session->calibration->whole[WHOLE_PMU_SAMPLE].ns))
+		return;
+	for (unsigned int i = 0; i < MULTIPLEXED_EVENTS; i++)
+		trial_add_counter(&trial, PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES);
+	session_price(session, &trial);
+	if (isnan(mux->ns) || mux->noisy || mux->ns > most.ns)
+		*mux = (struct measurement){ (least_ns + most.ns) / 2, (most.ns - least_ns) / 2,
+					     most.noisy };
 }
 
 void price_control(struct session *session)

@@ -181,6 +181,4 @@ void price_sampling(struct session *session)
 		*figures[i].figure = middle_of_passes(
 			passes[i], count,
 			fmax(samples.median / figures[i].per_sample, passes[i][0].ns));
-	/* Events are rotated from a timer of the same sort. */
-	unseen[PERF_MUX_OVERHEAD] = unseen[PERF_TIMER_OVERHEAD];
 }

@@ -28,6 +28,7 @@ void price_software_events(struct session *session);
 void price_switches(struct session *session);
 void price_forks(struct session *session);
 void price_sideband(struct session *session);
+void price_rotation(struct session *session);
 void price_control(struct session *session);
 void price_tracing(struct session *session);
 

@@ -10,13 +10,13 @@
 #include <math.h>
 #include <sched.h>
 
-/* A fork leaves work for later ticks. This is a whole number of them at any usual HZ. */
-#define FORK_LAP_NS (20 * NS_PER_MS)
+/* A whole number of scheduler ticks at any usual HZ. */
+#define LONG_LAP_NS (20 * NS_PER_MS)
 #define SPIN_LAP_NS (5 * NS_PER_MS)
 #define STEP_LAP_NS (4 * NS_PER_MS)
 /* How long the laps with events may take in all; the bare ones take as long again, twice. */
 #define SPIN_LAPS_NS (40 * NS_PER_MS)
-#define FORK_LAPS_NS (120 * NS_PER_MS)
+#define LONG_LAPS_NS (120 * NS_PER_MS)
 #define STEP_LAPS_NS (48 * NS_PER_MS)
 #define WARM_UP_NS (300 * NS_PER_US)
 #define MIN_LAPS 3
@@ -35,24 +35,30 @@ struct findings {
 	double units[TRIAL_MAX_LAPS], explained_ns[TRIAL_MAX_LAPS], measured_ns[TRIAL_MAX_LAPS];
 };
 
+/* Their cost comes with the tick. */
+static bool needs_long_laps(const struct loop *loop)
+{
+	return loop->kind == LOOP_FORK || loop->kind == LOOP_COMPUTE;
+}
+
 static uint64_t lap_ns(const struct loop *loop)
 {
 	if (loop->kind == LOOP_SPIN)
 		return SPIN_LAP_NS;
-	return loop->kind == LOOP_FORK ? FORK_LAP_NS : STEP_LAP_NS;
+	return needs_long_laps(loop) ? LONG_LAP_NS : STEP_LAP_NS;
 }
 
 /* What a fork leaves is freed after a grace period, so its cost takes that long to build up. */
 static uint64_t warm_up_ns(const struct loop *loop)
 {
-	return loop->kind == LOOP_FORK ? 2 * FORK_LAP_NS : WARM_UP_NS;
+	return loop->kind == LOOP_FORK ? 2 * LONG_LAP_NS : WARM_UP_NS;
 }
 
 static size_t max_laps(const struct loop *loop)
 {
 	if (loop->kind == LOOP_SPIN)
 		return SPIN_LAPS_NS / SPIN_LAP_NS;
-	return loop->kind == LOOP_FORK ? FORK_LAPS_NS / FORK_LAP_NS : STEP_LAPS_NS / STEP_LAP_NS;
+	return needs_long_laps(loop) ? LONG_LAPS_NS / LONG_LAP_NS : STEP_LAPS_NS / STEP_LAP_NS;
 }
 
 G_STATIC_ASSERT(STEP_LAPS_NS / STEP_LAP_NS <= TRIAL_MAX_LAPS);

@@ -22,6 +22,7 @@
 #define FORK_PREEMPTED_NS (4 * NS_PER_MS)
 /* Work between two readings of the clock, which under emulation are slow. */
 #define SPIN_PADDING 32
+#define COMPUTE_TURNS 1000
 #define SPIN_PROBES 63
 /* A pass that takes this many times as long as usual was interrupted. */
 #define GAP_FACTOR 2
@@ -131,6 +132,10 @@ static bool step(struct loop *loop)
 	uint64_t words[4] = { 0 };
 
 	switch (loop->kind) {
+	case LOOP_COMPUTE:
+		for (unsigned int i = 0; i < COMPUTE_TURNS; i++)
+			watched = i;
+		return true;
 	case LOOP_MAP:
 		/* Unlike mmap(), this leaves the kernel nothing to free later. */
 		return !mprotect(loop->page, LOOP_MEMORY_BYTES, PROT_READ) &&

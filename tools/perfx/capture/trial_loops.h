@@ -10,8 +10,9 @@
 enum loop_kind {
 	/* Only reads the clock: what interrupts it shows as gaps. */
 	LOOP_SPIN,
-	LOOP_MAP,    /* makes a mapping executable, over and over */
-	LOOP_SWITCH, /* hands the CPU to a child and back */
+	LOOP_COMPUTE, /* only computes, for interrupts that leave no sample to be found by */
+	LOOP_MAP,     /* makes a mapping executable, over and over */
+	LOOP_SWITCH,  /* hands the CPU to a child and back */
 	LOOP_FORK,
 	LOOP_FAULT,
 	LOOP_RENAME,  /* passes the tracepoint LOOP_TRACEPOINT */

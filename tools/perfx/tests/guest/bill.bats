@@ -73,6 +73,7 @@ bill() {
 	local pages
 
 	burst() {
+		# shellcheck disable=SC2016 # for the inner shell
 		"$PERFX" record -e page-faults -c 1 -m "$1" -- taskset -c 0 sh -c \
 			'kill -STOP $PPID; truth-workload faults 3000 0; kill -CONT $PPID'
 	}
