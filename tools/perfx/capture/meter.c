@@ -297,14 +297,31 @@ static void see_overhead(struct meter *meter, const struct perf_event_header *re
 		enter_and_emit(meter, CARRIER_OVERHEAD, record, record->size);
 }
 
+static void note_loss(struct meter *meter, int cpu, const struct perf_event_header *record,
+		      uint64_t count)
+{
+	const struct event *event = meter->counters->plan.events->pdata[0];
+	struct usage_note *note = &usage_of(&meter->usage, cpu)->note;
+	uint64_t time = now(meter);
+	struct sample id;
+
+	/* The record may be that of an event with other fields. */
+	if (sample_id_parse(&event->attr, record, 0, &id, NULL) && id.time >= meter->span_begin)
+		time = MIN(time, id.time);
+	note->lost += count;
+	note->largest_loss = MAX(note->largest_loss, count);
+	note->first_loss_at = note->first_loss_at ? note->first_loss_at : time;
+	note->last_loss_at = MAX(note->last_loss_at, time);
+}
+
 static void see_trouble(struct meter *meter, int cpu, const struct perf_event_header *record)
 {
 	struct throttle_record throttle;
 	struct lost_record lost;
 
 	if (record->type == PERF_RECORD_LOST || record->type == PERF_RECORD_LOST_SAMPLES) {
-		if (lost_parse(record, 0, &lost, NULL))
-			ledger_add_lost(meter->ledger, now(meter), cpu, lost.count);
+		if (meter->counters && lost_parse(record, 0, &lost, NULL))
+			note_loss(meter, cpu, record, lost.count);
 	} else if (throttle_parse(record, 0, &throttle, NULL)) {
 		ledger_add_throttle(meter->ledger, throttle.time, cpu, throttle.stream_id,
 				    record->type == PERF_RECORD_THROTTLE);

@@ -30,12 +30,22 @@ struct longest {
 	uint64_t ns, at;
 };
 
+struct losses {
+	double records;
+	uint64_t largest, first_at, last_at;
+};
+
+enum loss_source {
+	LOSS_RECORDS,
+	LOSS_NOTES,
+	NR_LOSS_SOURCES
+};
+
 struct cpu_book {
 	int cpu;
 	struct tally tally;
 	struct longest longest[NR_KINDS];
-	double lost_records;
-	uint64_t largest_loss, first_loss_at, last_loss_at;
+	struct losses losses[NR_LOSS_SOURCES];
 	/* Its row of the timeline. */
 	float stall_ns[BILL_MAX_SLOTS], recorder_ns[BILL_MAX_SLOTS], scope_ns[BILL_MAX_SLOTS];
 };
@@ -133,6 +143,7 @@ void timeline_add(struct ledger *ledger, struct cpu_book *book, const struct tal
 void timeline_fill(const struct ledger *ledger, struct bill *bill);
 
 /* trust.c */
+void trust_add_noted_losses(struct ledger *ledger, const struct usage_note *usage);
 void trust_fill(const struct ledger *ledger, const struct tally *sum, struct bill_trust *trust);
 
 /* payers.c */

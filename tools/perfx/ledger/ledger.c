@@ -286,6 +286,7 @@ static bool add_usage(struct ledger *ledger, const void *payload, size_t size, G
 	for (unsigned int source = 0; source < NR_SOURCES; source++)
 		tally.samples[source] = (double)usage.samples[source];
 	ledger->has_usage = true;
+	trust_add_noted_losses(ledger, &usage);
 	ledger->recorder_ns += tally.recorder_ns * share_inside(ledger, usage.begin, usage.end);
 	enter(ledger, (int)usage.cpu, &tally, usage.begin, usage.end);
 	return true;

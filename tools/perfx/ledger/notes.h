@@ -80,6 +80,8 @@ struct usage_note {
 	uint64_t switches;   /* its share of the machine's, by busy time; for runs on CPUs */
 	uint64_t passes;     /* over the rings */
 	uint64_t waiting_ns; /* the part of @recorder_ns between them */
+	/* A PERF_RECORD_LOST names its CPU only if samples do. */
+	uint64_t lost, largest_loss, first_loss_at, last_loss_at;
 };
 
 /* CARRIER_RUN_END */

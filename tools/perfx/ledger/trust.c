@@ -10,18 +10,31 @@ struct throttle {
 	uint64_t since;
 };
 
+static void add_losses(struct ledger *ledger, int cpu, enum loss_source source, struct losses more)
+{
+	struct losses *losses;
+
+	if (!more.largest || !ledger_wants(ledger, more.last_at, cpu))
+		return;
+	losses = &ledger_open_cpu(ledger, cpu)->losses[source];
+	losses->records += more.records;
+	losses->largest = MAX(losses->largest, more.largest);
+	if (more.first_at && (!losses->first_at || more.first_at < losses->first_at))
+		losses->first_at = more.first_at;
+	losses->last_at = MAX(losses->last_at, more.last_at);
+}
+
 void ledger_add_lost(struct ledger *ledger, uint64_t time, int cpu, uint64_t records)
 {
-	struct cpu_book *book;
+	add_losses(ledger, cpu, LOSS_RECORDS,
+		   (struct losses){ (double)records, records, time, time });
+}
 
-	if (!records || !ledger_wants(ledger, time, cpu))
-		return;
-	book = ledger_open_cpu(ledger, cpu);
-	book->lost_records += (double)records;
-	book->largest_loss = MAX(book->largest_loss, records);
-	if (time && (!book->first_loss_at || time < book->first_loss_at))
-		book->first_loss_at = time;
-	book->last_loss_at = MAX(book->last_loss_at, time);
+void trust_add_noted_losses(struct ledger *ledger, const struct usage_note *usage)
+{
+	add_losses(ledger, (int)usage->cpu, LOSS_NOTES,
+		   (struct losses){ (double)usage->lost, usage->largest_loss, usage->first_loss_at,
+				    usage->last_loss_at });
 }
 
 void ledger_add_throttle(struct ledger *ledger, uint64_t time, int cpu, uint64_t stream_id,
@@ -64,9 +77,25 @@ static unsigned int pages_needed(const struct ledger *ledger, const struct tally
 	return pages;
 }
 
+/* Notes know the CPU; but other recorders write none, and a killed one may lack its last. */
+static enum loss_source fullest_source(const struct ledger *ledger)
+{
+	double surplus = 0;
+
+	for (guint i = 0; i < ledger->cpus->len; i++) {
+		const struct cpu_book *book = ledger->cpus->pdata[i];
+
+		if (book)
+			surplus += book->losses[LOSS_NOTES].records -
+				   book->losses[LOSS_RECORDS].records;
+	}
+	return surplus >= 0 ? LOSS_NOTES : LOSS_RECORDS;
+}
+
 static void fill_losses(const struct ledger *ledger, const struct tally *sum,
 			struct bill_trust *trust)
 {
+	enum loss_source source = fullest_source(ledger);
 	uint64_t largest_loss = 0;
 
 	trust->losses = g_array_new(FALSE, FALSE, sizeof(struct bill_loss));
@@ -74,17 +103,17 @@ static void fill_losses(const struct ledger *ledger, const struct tally *sum,
 		const struct cpu_book *book = ledger->cpus->pdata[i];
 		struct bill_loss loss;
 
-		if (!book || !book->largest_loss)
+		if (!book || !book->losses[source].largest)
 			continue;
 		loss = (struct bill_loss){
 			.cpu = book->cpu,
-			.records = book->lost_records,
-			.first_at_ns = ledger_since_begin(ledger, book->first_loss_at),
-			.last_at_ns = ledger_since_begin(ledger, book->last_loss_at),
+			.records = book->losses[source].records,
+			.first_at_ns = ledger_since_begin(ledger, book->losses[source].first_at),
+			.last_at_ns = ledger_since_begin(ledger, book->losses[source].last_at),
 		};
 		g_array_append_val(trust->losses, loss);
 		trust->lost_records += loss.records;
-		largest_loss = MAX(largest_loss, book->largest_loss);
+		largest_loss = MAX(largest_loss, book->losses[source].largest);
 	}
 	trust->pages_needed = pages_needed(ledger, sum, largest_loss);
 }

@@ -8,7 +8,7 @@ load ../bill
 
 # bill JQ_FILTER: of perf.data; shown if the test fails.
 bill() {
-	reported perf.data .overhead | tee bill.json | jq -e "$1" || { cat bill.json && false; }
+	reported perf.data .overhead | tee bill.json | jq -e "$1" || { jq -c . bill.json && false; }
 }
 
 @test "bill: it is a lower bound until calibrated, and only then passes the gate" {

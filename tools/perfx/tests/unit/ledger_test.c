@@ -379,6 +379,18 @@ TEST(trust_tells_where_and_when)
 		g_array_index(bill->trust.multiplexed, struct bill_starved_event, 0).name, "b");
 }
 
+TEST(notes_tell_the_cpu_of_a_loss_and_do_not_double_it)
+{
+	g_autoptr(ledger_t) ledger = fake_run(SCOPE_TASKS, NULL);
+	g_autoptr(bill_t) bill = NULL;
+
+	ledger_add_lost(ledger, RUN_BEGIN + 5, -1, 70);
+	add_usage(ledger, (struct usage_note){ .cpu = 3, .lost = 70, .largest_loss = 70 });
+	bill = ledger_bill(ledger);
+	assert_near(bill->trust.lost_records, 70);
+	assert_int_equal(g_array_index(bill->trust.losses, struct bill_loss, 0).cpu, 3);
+}
+
 TEST(the_task_that_switches_pays_for_the_switches)
 {
 	static const struct perf_event_attr clock = { .type = PERF_TYPE_SOFTWARE };
@@ -431,6 +443,7 @@ int main(void)
 		cmocka_unit_test(foreign_work_takes_its_share_of_the_estimate),
 		cmocka_unit_test(only_a_whole_bill_passes_the_gate),
 		cmocka_unit_test(trust_tells_where_and_when),
+		cmocka_unit_test(notes_tell_the_cpu_of_a_loss_and_do_not_double_it),
 		cmocka_unit_test(the_task_that_switches_pays_for_the_switches),
 	};
 
