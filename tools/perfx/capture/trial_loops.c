@@ -158,7 +158,9 @@ static bool step(struct loop *loop)
 		watched = 1;
 		return true;
 	case LOOP_READ:
-		return loop->counter_fd < 0 || read(loop->counter_fd, words, sizeof(words)) > 0;
+		/* In a program with threads, read() does more than in others. */
+		return loop->counter_fd < 0 ||
+		       syscall(SYS_read, loop->counter_fd, words, sizeof(words)) > 0;
 	default:
 		return true;
 	}

@@ -65,6 +65,8 @@ struct ledger {
 	GPtrArray *cpus;
 	/* The latest struct overhead_totals of each listener on each CPU. */
 	GHashTable *listeners;
+	/* The first of those for each ID. */
+	GHashTable *first_of_id;
 	uint64_t measured_kinds;
 	double buckets[NR_BUCKETS];
 	struct timeline timeline;

@@ -34,6 +34,7 @@ struct ledger *ledger_new(const struct ledger_window *window)
 	}
 	ledger->cpus = g_ptr_array_new_with_free_func(g_free);
 	ledger->listeners = g_hash_table_new_full(listener_hash, listener_equal, g_free, NULL);
+	ledger->first_of_id = g_hash_table_new(g_int64_hash, g_int64_equal);
 	ledger->events = g_array_new(FALSE, TRUE, sizeof(struct event_note));
 	ledger->throttled = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
 	calibration_init(&ledger->calibration);
@@ -47,6 +48,7 @@ void ledger_free(struct ledger *ledger)
 	payers_free(ledger->payers);
 	g_hash_table_unref(ledger->throttled);
 	g_array_unref(ledger->events);
+	g_hash_table_unref(ledger->first_of_id);
 	g_hash_table_unref(ledger->listeners);
 	g_ptr_array_unref(ledger->cpus);
 	g_free(ledger->wanted_cpus);
@@ -174,6 +176,16 @@ static uint64_t opening_time(const struct ledger *ledger, const struct overhead_
 	return ledger->run.begin;
 }
 
+/* A listener that is bound to a CPU has the same totals there as in its sum over all CPUs. */
+static int cpu_of(const struct ledger *ledger, const struct overhead_totals *totals)
+{
+	const struct overhead_totals *first = g_hash_table_lookup(ledger->first_of_id, &totals->id);
+
+	if (first && (totals->cpu == -1 || (first->cpu == -1 && first->time_enabled)))
+		return first->cpu;
+	return totals->cpu;
+}
+
 static bool add_totals(struct ledger *ledger, const void *record, size_t size, bool is_base,
 		       GError **error)
 {
@@ -184,6 +196,7 @@ static bool add_totals(struct ledger *ledger, const void *record, size_t size, b
 	if (!is_cpu(totals.cpu))
 		return fail(error, EBADMSG, "an overhead record names CPU %d; the limit is %d CPUs",
 			    totals.cpu, LEDGER_MAX_CPUS);
+	totals.cpu = cpu_of(ledger, &totals);
 	latest = g_hash_table_lookup(ledger->listeners, &totals);
 	if (!latest) {
 		if (g_hash_table_size(ledger->listeners) >= LEDGER_MAX_LISTENERS)
@@ -194,6 +207,8 @@ static bool add_totals(struct ledger *ledger, const void *record, size_t size, b
 		latest->cpu = totals.cpu;
 		latest->time = MIN(opening_time(ledger, &totals), totals.time);
 		g_hash_table_add(ledger->listeners, latest);
+		if (!g_hash_table_contains(ledger->first_of_id, &latest->id))
+			g_hash_table_insert(ledger->first_of_id, &latest->id, latest);
 	}
 	ledger->measured_kinds |= totals.kinds;
 	if (is_base) {

@@ -193,6 +193,22 @@ TEST(late_and_lost_records_lose_no_time)
 	assert_int_equal(bill->stalls.worst_cpu, 2);
 }
 
+TEST(a_listeners_sum_is_not_added_to_its_cpu)
+{
+	struct fake_totals records[] = { sampled(2, 400), sampled(2, 1000) };
+
+	records[1].head.cpu = -1;
+	for (size_t first = 0; first < 2; first++) {
+		g_autoptr(ledger_t) ledger = ledger_new(NULL);
+		struct bill_cost cost;
+
+		add_totals(ledger, &records[first]);
+		add_totals(ledger, &records[!first]);
+		ledger_cost(ledger, -1, &cost);
+		assert_near(cost.kinds[NMI].count, 1000);
+	}
+}
+
 TEST(a_span_bills_only_what_follows_its_base)
 {
 	g_autoptr(ledger_t) ledger = fake_run(SCOPE_TASKS, NULL);
@@ -435,6 +451,7 @@ int main(void)
 		cmocka_unit_test(a_noisy_price_is_no_price),
 		cmocka_unit_test(without_a_listener_samples_are_priced),
 		cmocka_unit_test(late_and_lost_records_lose_no_time),
+		cmocka_unit_test(a_listeners_sum_is_not_added_to_its_cpu),
 		cmocka_unit_test(a_span_bills_only_what_follows_its_base),
 		cmocka_unit_test(windows_add_up_to_the_whole),
 		cmocka_unit_test(the_timeline_of_a_long_run_is_short_and_whole),
