@@ -80,7 +80,7 @@ setup() {
 }
 
 @test "export: a patch that fits both kernels is stored once, until one of them changes it" {
-	make_git_tree new 7 3 1
+	GIT_AUTHOR_DATE=2020-01-01T00:00:00Z make_git_tree new 7 3 1
 	"$SCRIPTS/series" export --kernel 7.3 new
 	[ "$(find patches -name '*.patch' -printf '%h\n')" = $'patches/common\npatches/common' ]
 	cmp patches/series-6.12 patches/series-7.3
