@@ -36,6 +36,7 @@ totals() (
 
 @test "deps names the missing packages before it installs them, and only those" {
 	cd "$BATS_TEST_TMPDIR"
+	export PERFX_CACHE=$PWD
 	printf '#!/bin/sh\necho installed mmdebstrap\n' >dpkg-query
 	printf '#!/bin/sh\necho "apt-get $*" >&2\n' >apt-get
 	printf '#!/bin/sh\nexec "$@"\n' >sudo
