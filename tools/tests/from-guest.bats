@@ -62,7 +62,7 @@ teardown() {
 @test "promtool accepts the textfile, and the example alerts fire when they should" {
 	promtool check metrics <perfx.prom
 	promtool test rules "$BATS_TEST_DIRNAME/alerts_test.yml"
-	for metric in $(grep -oE 'perfx_[a-z_]+' "$PERFX_ROOT/examples/perfx-alerts.yml"); do
+	grep -oE 'perfx_[a-z_]+' "$PERFX_ROOT/examples/perfx-alerts.yml" | while read -r metric; do
 		grep -q "^$metric" perfx.prom
 	done
 	[[ $(stat -c %a perfx.prom) == 644 && $(echo perfx.prom*) == perfx.prom ]]

@@ -10,6 +10,8 @@
 
 const ROW_HEIGHT = 19;
 const DRAWN_MAX = 4000;
+// A narrower frame has no room for a letter, and laying text out is most of the drawing.
+const LABELLED_SHARE = 0.01;
 // By the numbers of enum frame_kind.
 const FRAME_KINDS = [
 	{ name: "command", hue: 218, saturation: 18 },
@@ -111,7 +113,8 @@ function startFlameGraph() {
 			`${ROW_HEIGHT * shown.reduce((rows, node) => Math.max(rows, node.depth + 1), 0)}px`;
 		for (const node of shown) {
 			const outer = node.depth < focus.depth;
-			const frame = add(area, "div", outer ? "frame above" : "frame", node.name);
+			const frame = add(area, "div", outer ? "frame above" : "frame",
+				node.weight >= focus.weight * LABELLED_SHARE ? node.name : "");
 
 			frame.style.cssText = `top:${ROW_HEIGHT * node.depth}px;` +
 				`left:${outer ? 0 : 100 * (node.left - focus.left) / focus.weight}%;` +

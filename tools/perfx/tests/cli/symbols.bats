@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: GPL-2.0
 # Each source of symbols, and each file that must not be one.
+# shellcheck disable=SC2154 # run sets $stderr
 
 bats_require_minimum_version 1.5.0
 
@@ -16,6 +17,7 @@ setup() {
 	cd "$BATS_TEST_TMPDIR" || return
 	export HOME=$PWD XDG_CACHE_HOME=$BUILT/cache PERFX_STATE_DIR=$PWD
 	cp "$BUILT/plain" app
+	rm -rf "$XDG_CACHE_HOME/perfx/objects"
 }
 
 build() {
@@ -174,7 +176,6 @@ need_namespaces() {
 	need_namespaces
 	mkdir inside
 	cp "$BUILT/impostor" inside/app
-	export XDG_CACHE_HOME=$PWD/cache
 	for flag in -N ""; do
 		record $flag -m 1 -- unshare -rmpf sh -c \
 			'mount -t tmpfs none inside && cp app inside && exec inside/app user 500'

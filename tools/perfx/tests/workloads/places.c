@@ -44,7 +44,9 @@ static KEPT void under_large_frame(void)
 {
 	volatile char room[16384];
 
-	room[0] = 1;
+	/* The kernel's copy of a stack ends at the first page that was never touched. */
+	for (size_t i = 0; i < sizeof(room); i++)
+		room[i] = 1;
 	SPIN();
 	room[1] = room[0];
 }
