@@ -18,7 +18,7 @@ compare() {
 }
 
 @test "--metric finds an injected 5%, and no difference between identical runs" {
-	compare --runs 6 --metric -- "$WORKLOADS/injected" 1000 5
+	compare --runs 6 --metric=steps -- "$WORKLOADS/injected" 1000 5
 	holds '.difference | .verdict == "higher" and .percent == 5' result
 	compare --runs 6 --metric steps -- "$WORKLOADS/injected" 1000 0
 	holds '.difference.verdict == "no difference" and .bare.median == 1000' result

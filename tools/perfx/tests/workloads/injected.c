@@ -3,13 +3,14 @@
  * injected STEPS PERCENT
  *
  * Takes STEPS steps, and PERCENT more if its parent holds a perf event: a known
- * slowdown for perfx compare to find. Prints how many it took.
+ * slowdown for perfx compare to find. Prints how many, and how long they took.
  */
 #include <glob.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
 static bool is_profiled(void)
@@ -33,6 +34,7 @@ static bool is_profiled(void)
 
 int main(int argc, char **argv)
 {
+	struct timespec start, end;
 	long steps;
 
 	if (argc != 3)
@@ -40,8 +42,11 @@ int main(int argc, char **argv)
 	steps = strtol(argv[1], NULL, 10);
 	if (is_profiled())
 		steps += steps / 100 * strtol(argv[2], NULL, 10);
+	clock_gettime(CLOCK_MONOTONIC, &start);
 	for (volatile long i = 0; i < steps; i++)
 		continue;
-	printf("steps: %ld\n", steps);
+	clock_gettime(CLOCK_MONOTONIC, &end);
+	printf("steps: %ld in %ld ns\n", steps,
+	       (end.tv_sec - start.tv_sec) * 1000000000 + end.tv_nsec - start.tv_nsec);
 	return 0;
 }
