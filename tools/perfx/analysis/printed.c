@@ -114,8 +114,7 @@ static bool holds_only_numbers(const char *line, const GArray *all)
 static bool keep_matches(struct printed *printed, const char *line, const GArray *all,
 			 GArray *numbers, GError **error)
 {
-	const struct found *next = &g_array_index(all, struct found, 0);
-	const struct found *last = next + all->len - 1, *kept = NULL;
+	unsigned int next = 0, kept = UINT_MAX;
 	bool grouped = g_regex_get_capture_count(printed->pattern) > 0;
 	g_autoptr(GMatchInfo) match = NULL;
 
@@ -125,11 +124,11 @@ static bool keep_matches(struct printed *printed, const char *line, const GArray
 
 		if (!g_match_info_fetch_pos(match, grouped, &start, &end) || start < 0)
 			continue;
-		while (next < last && next->end <= start)
+		while (next + 1 < all->len && g_array_index(all, struct found, next).end <= start)
 			next++;
 		if (next == kept)
 			continue;
-		if (!keep(printed, next, numbers, error))
+		if (!keep(printed, &g_array_index(all, struct found, next), numbers, error))
 			return false;
 		kept = next;
 	}

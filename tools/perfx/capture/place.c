@@ -14,7 +14,8 @@ struct place {
 	pid_t tid;
 	int cpu;
 	/* The last group leader that was opened here. */
-	const struct counter *leader;
+	const struct event *leader;
+	int leader_fd;
 	/* By audience: whether it has its listener here. */
 	bool *heard;
 };
@@ -93,7 +94,7 @@ static struct attempt attempt_for(const struct place *place, unsigned int index)
 		.attr = event->attr,
 		.pid = event->cgroup ? state->cgroup_fd : place->tid,
 		.cpu = place->cpu,
-		.group_fd = leads ? -1 : place->leader->fd,
+		.group_fd = leads ? -1 : place->leader_fd,
 		.flags = event->cgroup ? PERF_FLAG_PID_CGROUP : 0,
 		.settled = state->settled,
 	};
@@ -194,8 +195,10 @@ static enum place_result open_event(struct place *place, unsigned int index, GEr
 	if (counter.listens)
 		place->heard[state->audience] = counters->state->listening = true;
 	g_ptr_array_add(counters->all, g_memdup2(&counter, sizeof(counter)));
-	if (event->leader == event)
-		place->leader = counters->all->pdata[counters->all->len - 1];
+	if (event->leader == event) {
+		place->leader = event;
+		place->leader_fd = counter.fd;
+	}
 	return set_up(counters->all->pdata[counters->all->len - 1], error) ? PLACE_OPENED
 									   : PLACE_FAILED;
 }
@@ -206,14 +209,14 @@ static bool belongs(const struct place *place, const struct event *event)
 		return false;
 	if (event->cpus && place->cpu >= 0 && !cpus_has(event->cpus, place->cpu))
 		return false;
-	return event->leader == event || (place->leader && place->leader->event == event->leader);
+	return event->leader == event || event->leader == place->leader;
 }
 
 enum place_result place_open(struct counters *counters, pid_t tid, int cpu, GError **error)
 {
 	GPtrArray *events = counters->plan.events;
 	g_autofree bool *heard = g_new0(bool, events->len);
-	struct place place = { counters, tid, cpu, NULL, heard };
+	struct place place = { counters, tid, cpu, .heard = heard };
 	enum place_result result = PLACE_OPENED;
 	unsigned int before = counters->all->len;
 

@@ -66,6 +66,7 @@ option_parser option_flag, option_tally, option_string, option_count, option_siz
 		letter, name, argument, help, parse, value   \
 	}
 /* Fails to compile unless @value points to a @type. */
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): a type cannot be in parentheses. */
 #define OPT_TYPED(type, value) _Generic(value, type * : (value))
 
 #define OPT_FLAG(l, n, v, help) OPT_CALL(l, n, option_flag, OPT_TYPED(bool, v), NULL, help)

@@ -147,6 +147,7 @@ static bool assign_cgroups(struct selection *selection, bool events_given, GErro
 	unsigned int count = g_strv_length(names);
 	GPtrArray *events = selection->events;
 
+	g_assert(events);
 	for (char **name = names; *name; name++)
 		g_strstrip(*name);
 	if ((count == 1 && !selection->cgroup_events) || events->len == 1 || !events_given) {
@@ -187,8 +188,11 @@ bool selection_settle(struct selection *selection, const char *default_events, c
 
 	if (has_command && !check_command(selection, *command, error))
 		return false;
-	if (!events_given && !option_event(selection, default_events, error))
-		return false;
+	if (!events_given) {
+		selection->events = events_new();
+		if (!events_parse(selection->events, default_events, NULL, error))
+			return false;
+	}
 	if (selection->cgroups && !assign_cgroups(selection, events_given, error))
 		return false;
 	/* Events that cannot follow the command leave only the CPUs to watch. */
