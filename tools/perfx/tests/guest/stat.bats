@@ -56,14 +56,14 @@ as_nobody() {
 }
 
 @test "stat: the bill has each fault, each inheritance, and with -r every run" {
-	counts --show-overhead -r 2 -e faults -- sh -c 'env true; :
-		and .overhead.available and .overhead.kinds.inherit.count > 0
+	counts --show-overhead -r 2 -e faults -- sh -c 'env true; :'
+	holds '.overhead.available and .overhead.kinds.inherit.count > 0
 		and .overhead.kinds.swevent.count == .events[0].count * 2'
 }
 
 @test "stat: -D leaves the start out of the counts and the bill alike" {
-	counts --show-overhead -D 1s -e faults -- sh -c 'sleep 1.5; :
-		and .overhead.kinds.swevent.count == .events[0].count'
+	counts --show-overhead -D 1s -e faults -- sh -c 'sleep 1.5; :'
+	holds '.overhead.kinds.swevent.count == .events[0].count'
 }
 
 @test "stat: -G counts in each cgroup, and work in a nested one is billed once" {
