@@ -38,6 +38,7 @@ compare() {
 }
 
 @test "a failed run ends the comparison, and keeps the pairs before it" {
+	# shellcheck disable=SC2016
 	run -1 compare -- sh -c 'echo >>runs; test "$(wc -l <runs)" -lt 7'
 	[[ $output == *'exited with 1'* ]]
 	holds '.complete == false and .runs == 2 and .bare.count == 2 and .profiled.count == 2' result
