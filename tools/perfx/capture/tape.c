@@ -3,6 +3,7 @@
 
 #include "perfdata/encode.h"
 #include "perfdata/records.h"
+#include "symbols/mapped_file.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -62,20 +63,7 @@ void tape_see_mapping(struct tape *tape, const struct perf_event_header *record)
 
 	if (!mmap_parse(record, 0, &mapping, NULL))
 		return;
-	file = (struct mapped_file){
-		.pid = mapping.pid,
-		.start = mapping.start,
-		.size = mapping.size,
-		.offset = mapping.file_offset,
-		.path = mapping.path,
-		.major = mapping.major,
-		.minor = mapping.minor,
-		.inode = mapping.inode,
-		.generation = mapping.inode_generation,
-		.build_id.size = mapping.build_id_size,
-		.data = !mapping.executable,
-	};
-	memcpy(file.build_id.bytes, mapping.build_id, mapping.build_id_size);
+	file = mapped_file_of(&mapping);
 	packer_see_mapping(tape->packer, &file);
 }
 

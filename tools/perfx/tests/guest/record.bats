@@ -50,11 +50,11 @@ as_nobody() {
 @test "record: the bills of a series count each operation once" {
 	cat >command <<-'END'
 		dd if=/dev/zero of=/dev/null bs=1 count=1500 status=none
-		until set -- perf.data.2* && [ -e "$1" ]; do sleep 0.05; done
+		until set -- perf.data.[0-9]* && [ -e "$1" ]; do sleep 0.05; done
 		dd if=/dev/zero of=/dev/null bs=1 count=1500 status=none
 	END
-	"$PERFX" record -e syscalls:sys_enter_write --switch-output=50K -m 1024 -- sh command
-	for file in perf.data.2*; do
+	"$PERFX" record -e syscalls:sys_enter_write --switch-output=50K -m 1024 -- timeout 120 sh command
+	for file in perf.data.[0-9]*; do
 		reported "$file" .
 	done | jq -se 'length > 1 and (map(.samples) | add) == 3000 and
 		(map(.overhead.kinds.tracepoint.count) | add) == 3000'
