@@ -12,6 +12,19 @@ static void say(const char *text)
 	say_note("%s", text);
 }
 
+static void say_uncounted(const GArray *starved)
+{
+	for (guint i = 0; i < starved->len; i++) {
+		const struct bill_starved_event *event =
+			&g_array_index(starved, struct bill_starved_event, i);
+
+		if (event->running_percent <= 0)
+			say_warning(
+				"%s was not counted: another program probably holds the counters",
+				event->name);
+	}
+}
+
 static void say_summary(const struct recorder_result *result)
 {
 	g_autoptr(GString) line = g_string_new(NULL);
@@ -20,6 +33,8 @@ static void say_summary(const struct recorder_result *result)
 
 	for (char **warning = warnings; warning && *warning; warning++)
 		say_warning("%s", *warning);
+	if (result->bill)
+		say_uncounted(result->bill->trust.multiplexed);
 	g_string_printf(line, "%s sample%s, %s in ", format_count(result->samples).text,
 			plural(result->samples), format_size((double)result->bytes).text);
 	if (result->files > 1)
