@@ -331,11 +331,11 @@ TEST(moving_a_running_task_switches_its_cgroups_events)
 	listener = open_listener(ANY, home_cpu);
 	cgroup_enter("", 0);
 
-	switches = operations(&load_sched, NULL);
+	switches = load_sched.count(NULL);
 	before = read_totals(listener);
 	for (int i = 0; i < 20; i++)
 		cgroup_enter(i % 2 ? "" : "target", 0);
 	heard = totals_since(listener, &before);
-	switches = operations(&load_sched, NULL) - switches;
+	switches = load_sched.count(NULL) - switches;
 	EXPECT_BETWEEN(20, heard.kind[PERF_SCHED_OVERHEAD].count, 20 + switches);
 }

@@ -58,7 +58,7 @@ FILLER=(--call-graph dwarf -- sh -c "$WORKLOADS/subject spin 150 >/dev/null; tou
 }
 
 @test "Ctrl-C on a terminal reaches the command once" {
-	cat >command <<-'END'
+	cat >command.sh <<-'END'
 		trap 'echo caught >>signals' INT
 		echo $$ >subject.pid
 		until [ -e signals ]; do sleep 0.05; done
@@ -66,7 +66,7 @@ FILLER=(--call-graph dwarf -- sh -c "$WORKLOADS/subject spin 150 >/dev/null; tou
 		exit 9
 	END
 	press_ctrl_c() { await_subject && printf '\003' && eventually has_ended "$subject"; }
-	run -9 script -qec "exec '$PERFX' record -- sh command" /dev/null < <(press_ctrl_c)
+	run -9 script -qec "exec '$PERFX' record -- sh command.sh" /dev/null < <(press_ctrl_c)
 	[ "$(<signals)" = caught ]
 	[ "$(reported perf.data .complete)" = true ]
 }

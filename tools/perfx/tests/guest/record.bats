@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: GPL-2.0
-# shellcheck disable=SC2154 # run and record.bash set variables
+# shellcheck disable=SC2030,SC2031,SC2153,SC2154 # run and record.bash set variables
 
 load ../record
 
@@ -48,12 +48,12 @@ as_nobody() {
 }
 
 @test "record: the bills of a series count each operation once" {
-	cat >command <<-'END'
+	cat >command.sh <<-'END'
 		dd if=/dev/zero of=/dev/null bs=1 count=1500 status=none
 		until set -- perf.data.[0-9]* && [ -e "$1" ]; do sleep 0.05; done
 		dd if=/dev/zero of=/dev/null bs=1 count=1500 status=none
 	END
-	"$PERFX" record -e syscalls:sys_enter_write --switch-output=50K -m 1024 -- timeout 120 sh command
+	"$PERFX" record -e syscalls:sys_enter_write --switch-output=50K -m 1024 -- timeout 120 sh command.sh
 	for file in perf.data.[0-9]*; do
 		reported "$file" .
 	done | jq -se 'length > 1 and (map(.samples) | add) == 3000 and
