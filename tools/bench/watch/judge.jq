@@ -6,17 +6,16 @@ def shares: add as $sum | map(100 * . / $sum);
 
 def sessions:
 	. as $run
-	| (.flags | map(sub("-F [0-9]+"; "")) | .[0] == .[1]) as $alike
 	| (.truths | shares) as $true
 	| [.pids[] as $pid | [.profilers[] | select(.pid == $pid and .comm == "perf").time_ns] | add // 0]
 	| shares as $shown
 	| range(2)
 	| (100 * ($shown[.] / $true[.] - 1)) as $error
 	| {
-		met: (($error | fabs <= 10) or ($alike | not)),
+		met: ($error | fabs <= 10),
 		text: ("perf record \($run.flags[.]): watch \($shown[.] | rounded(1))%,"
 			+ " truth \($true[.] | rounded(1))%, off by \($error | rounded(1))%"
-			+ if $alike then " (target: 10%)" else " (unlike samples: no target)" end)
+			+ " (target: 10%)")
 	};
 
 [
