@@ -105,7 +105,7 @@ static struct attempt attempt_for(const struct place *place, unsigned int index)
 	return attempt;
 }
 
-static bool is_gone(const struct place *place, int code)
+static bool is_gone(const struct place *place, const struct attempt *attempt, int code)
 {
 	struct perf_event_attr dummy = perf_dummy_attr();
 	g_autofree struct cpus *online = NULL;
@@ -114,6 +114,9 @@ static bool is_gone(const struct place *place, int code)
 		return true;
 	if (place->cpu < 0 || !refusal_is_lack(code))
 		return false;
+	/* The event has opened elsewhere. Asking again would race with a CPU that is coming up. */
+	if (attempt->settled && code == ENODEV)
+		return true;
 	if (place->tid == -1)
 		return perf_try(&dummy, -1, place->cpu) == ENODEV;
 	/* Some PMUs take no task's event for a CPU that they have never seen online. */
@@ -132,7 +135,7 @@ static enum place_result handle_refusal(struct place *place, unsigned int index,
 		descriptors_fail(&counters->state->room, error);
 		return PLACE_FAILED;
 	}
-	if (is_gone(place, code))
+	if (is_gone(place, attempt, code))
 		return PLACE_GONE;
 	reason = attempt_explain(attempt, code);
 	if (!counters->plan.skip_unsupported || attempt->settled ||

@@ -91,6 +91,9 @@ static const char *find_unwelcome_part(const struct attempt *attempt)
 	struct perf_event_attr attr = attempt->attr;
 
 	attr.disabled = 1;
+	/* If it opens as it is, the refusal has passed, and no part was to blame. */
+	if (opens_as(attempt, &attr))
+		return NULL;
 	attr.sample_type &= ~(uint64_t)PERF_SAMPLE_BRANCH_STACK;
 	attr.branch_sample_type = 0;
 	if (opens_as(attempt, &attr))
