@@ -86,8 +86,8 @@ static void run_session(struct session *session)
 	/* Each trial meets only kinds that the ones before it have priced, or few of the others. */
 	if (session->listen) {
 		price_switches(session);
-		price_forks(session);
 		price_sideband(session);
+		price_forks(session);
 	}
 
 	price_sampling(session);

@@ -7,7 +7,7 @@
 #include <linux/hw_breakpoint.h>
 #include <math.h>
 
-#define MANY_INHERITED 8
+#define INHERITED_EVENTS 32
 /* More than any PMU has counters. */
 #define MULTIPLEXED_EVENTS 40
 
@@ -45,28 +45,22 @@ void price_switches(struct session *session)
 		*bystander = unseen[PERF_SCHED_OVERHEAD];
 }
 
-static struct trial_result fork_with(struct session *session, unsigned int nr_events)
-{
-	struct trial trial = { .loop.kind = LOOP_FORK, .kind = PERF_INHERIT_OVERHEAD };
-
-	for (unsigned int i = 0; i < nr_events; i++)
-		trial_add_counter(&trial, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
-	return session_run(session, &trial);
-}
-
-/* Most of what is unseen is freeing the copies, which grows as the time to make them does. */
+/*
+ * Beyond a plain call, what is unseen is freeing the copies, which grows as the time to make them
+ * does. It takes many events for that to stand out from the noise of a fork.
+ */
 void price_forks(struct session *session)
 {
+	struct trial trial = { .loop.kind = LOOP_FORK, .kind = PERF_INHERIT_OVERHEAD };
 	struct measurement *unseen = session->calibration->unseen;
-	struct trial_result few = fork_with(session, 1);
-	struct trial_result many = fork_with(session, MANY_INHERITED);
+	struct trial_result result;
 
+	for (unsigned int i = 0; i < INHERITED_EVENTS; i++)
+		trial_add_counter(&trial, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_TASK_CLOCK);
+	result = session_run(session, &trial);
+	unseen[PERF_INHERIT_OVERHEAD] = unseen[PERF_SB_OVERHEAD];
 	unseen[UNSEEN_FREEING] = measurement_difference(
-		many.unseen, few.unseen, (many.measured_ns - few.measured_ns) / 1000);
-	unseen[PERF_INHERIT_OVERHEAD] = few.unseen;
-	if (!isnan(unseen[UNSEEN_FREEING].ns))
-		unseen[PERF_INHERIT_OVERHEAD].ns =
-			fmax(few.unseen.ns - unseen[UNSEEN_FREEING].ns * few.measured_ns / 1000, 0);
+		result.unseen, unseen[PERF_INHERIT_OVERHEAD], result.measured_ns / 1000);
 }
 
 void price_sideband(struct session *session)
