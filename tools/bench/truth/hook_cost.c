@@ -24,11 +24,12 @@
 
 #define MAX_EVENTS 1024
 #define RING_BYTES ((1 + 64) * 4096L)
-#define REPEATS 3
+/* Many short runs, so that one of them misses all of the guest's periodic work. */
+#define REPEATS 9
 #define SAMPLE (PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME)
 #define PERIOD_NS 250000
 #define TICK_NS 4000000
-#define SPIN_TURNS 1000000
+#define SPIN_TURNS 300000
 
 struct cost_case {
 	const char *name;
@@ -55,12 +56,12 @@ static const struct cost_case cases[] = {
 	  { CYCLES, SAMPLING(PERF_SAMPLE_CALLCHAIN) } },
 	{ "timer", "spin", SPIN_TURNS, PERIOD_NS, 1, 0, { SOFTWARE(CPU_CLOCK), SAMPLING(0) } },
 	/* Seven counters go out, seven come in, and an eighth is tried. */
-	{ "mux", "spin", 2L * SPIN_TURNS, TICK_NS, 15, 11, { CYCLES } },
+	{ "mux", "spin", 4L * SPIN_TURNS, TICK_NS, 15, 11, { CYCLES } },
 	{ "sideband:comm", "renames", 20000, 0, 1, 0, { SOFTWARE(DUMMY), .comm = 1 } },
-	{ "sideband:mmap", "map-code", 20000, 0, 1, 0, { SOFTWARE(DUMMY), .mmap = 1, .mmap2 = 1 } },
+	{ "sideband:mmap", "map-code", 10000, 0, 1, 0, { SOFTWARE(DUMMY), .mmap = 1, .mmap2 = 1 } },
 	{ "swevent", "faults", 20000, 0, 1, 0, { SOFTWARE(PAGE_FAULTS) } },
 	{ "sched", "ping-pong", 5000, 0, 2, 0, { CYCLES } },
-	{ "inherit+sched", "forks", 1000, 0, 6, 0, { CYCLES, .inherit = 1 } },
+	{ "inherit+sched", "forks", 600, 0, 6, 0, { CYCLES, .inherit = 1 } },
 };
 
 struct events {
