@@ -2,7 +2,7 @@
 # Draws all the scenarios' results as SVG: each bill's parts, as shares of its true cost.
 
 def left: 220;
-def full: 480;
+def full: 440;
 def top: 56;
 def row: 19;
 def parts: [["measured_ns", "measured", "#2a6fb0"], ["estimated_ns", "estimated", "#e8a33d"],
