@@ -3,6 +3,8 @@
 #include "lib/workload.h"
 #include "overhead.h"
 
+#include <sys/mman.h>
+
 #define OPERATIONS 20
 
 enum scope {
@@ -190,6 +192,22 @@ TEST(one_hit_is_one_operation_for_many_events)
 		open_event(mark_attr(), SELF, ANY);
 	mark(10);
 	EXPECT_EQ(10, marks_heard(listener));
+}
+
+/* The path was looked up for the event, although it takes only executable mappings. */
+TEST(a_mapping_that_is_turned_down_is_counted)
+{
+	int listener = open_listener(SELF, ANY);
+	struct perf_event_attr attr = dummy_attr();
+	struct totals before, heard;
+
+	attr.mmap = 1;
+	open_event(attr, SELF, ANY);
+	before = read_totals(listener);
+	for (int i = 0; i < OPERATIONS; i++)
+		must(mmap(NULL, 1, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) != MAP_FAILED);
+	heard = totals_since(listener, &before);
+	EXPECT_EQ(OPERATIONS, heard.kind[PERF_SB_OVERHEAD].count);
 }
 
 /* The sum of the PMU's lines in /proc/interrupts, on all CPUs. */
