@@ -26,6 +26,9 @@ qemu_machine() {
 	fi
 	if [[ $5 == yes ]]; then
 		QEMU+=(-accel kvm -cpu "host,pmu=on")
+	elif [[ $cpu == qemu64 ]]; then
+		# In parallel, one CPU can run a stale int3 that another has patched away, and oops.
+		QEMU+=(-accel "tcg,thread=single" -cpu "$cpu")
 	else
 		QEMU+=(-accel tcg -cpu "$cpu")
 	fi
