@@ -12,7 +12,7 @@
 _Static_assert(sizeof(struct perf_overhead_record) == 56, "record head");
 _Static_assert(sizeof(struct perf_overhead_entry) == 48, "entry");
 _Static_assert(sizeof(struct perf_overhead_read) == 24, "read request");
-_Static_assert(sizeof(struct perf_overhead_account) == 72, "account");
+_Static_assert(sizeof(struct perf_overhead_account) == 80, "account");
 _Static_assert(sizeof(struct perf_overhead_accounts) == 24, "accounts request");
 _Static_assert(sizeof(struct perf_event_rate) == 16, "rate");
 

@@ -45,7 +45,8 @@ TEST(an_account_describes_its_event)
 	EXPECT_EQ(home_cpu, row.cpu);
 	EXPECT_EQ(getpid(), row.pid);
 	EXPECT_STREQ("when-it-opened!", row.comm);
-	EXPECT_EQ(0, row.reserved);
+	EXPECT_EQ(0, row.hits);
+	EXPECT_EQ(0, row.hit_kind);
 
 	row = account_of(listener, listener);
 	EXPECT_EQ(PERF_OVERHEAD_ACCOUNT_LISTENER, row.flags);
@@ -197,6 +198,45 @@ TEST(accounts_add_up_to_what_the_cpus_paid)
 	charged = time_of_owner(listeners[0], ANY) - charged;
 	outer = time_on_cpus(listeners, cpus, &count) - outer;
 	EXPECT_BETWEEN(AT_LEAST(inner), charged, AT_MOST(outer));
+}
+
+static void check_hits(struct __test_metadata *_metadata, const struct workload *workload)
+{
+	int listener = open_listener(SELF, ANY);
+	struct perf_overhead_account row;
+	struct load load = { 0 };
+	__u64 made;
+
+	workload->start(&load);
+	while (operations(workload, &load) < 20)
+		workload->step(&load);
+	ASSERT_EQ(0, ioctl(load.fd, PERF_EVENT_IOC_DISABLE, 0));
+	made = operations(workload, &load);
+	row = account_of(listener, load.fd);
+	EXPECT_EQ(workload->kind, row.hit_kind);
+	EXPECT_LE(llabs((long long)(row.hits - made)) * 100, made * workload->slack_percent);
+	EXPECT_EQ(0, account_of(listener, listener).hits);
+}
+
+TEST(overflows_are_hits)
+{
+	REQUIRE_PMU();
+	check_hits(_metadata, &load_nmi);
+}
+
+TEST(timer_expiries_are_hits)
+{
+	check_hits(_metadata, &load_cpu_clock);
+}
+
+TEST(software_events_have_hits)
+{
+	check_hits(_metadata, &load_page_fault);
+}
+
+TEST(a_probes_hits_are_of_its_own_kind)
+{
+	check_hits(_metadata, &load_kprobe);
 }
 
 TEST(a_larger_entry_is_padded_with_zeros)

@@ -152,6 +152,9 @@ enum perf_overhead_owner {
  * @id:		its PERF_EVENT_IOC_ID
  * @time:	its share of the work done while any listener was open; that of
  *		its inherited copies included
+ * @hits:	how often they fired meanwhile: overflows in a PMU interrupt,
+ *		timer expiries, or hits of a software event, tracepoint, probe
+ *		or breakpoint. Each has a cost of entry that @time lacks.
  * @config:	attr.config
  * @rate:	attr.sample_period or attr.sample_freq, as opened
  * @type:	attr.type
@@ -160,12 +163,13 @@ enum perf_overhead_owner {
  * @cpu:	the CPU that it is bound to, or -1
  * @pid:	the process that opened it, or 0 if that is the kernel or is
  *		outside the caller's PID namespace
- * @reserved:	zero
+ * @hit_kind:	the enum perf_overhead_kind of @hits; 0 while there are none
  * @comm:	that process's command at the time, NUL-terminated
  */
 struct perf_overhead_account {
 	__u64	id;
 	__u64	time;
+	__u64	hits;
 	__u64	config;
 	__u64	rate;
 	__u32	type;
@@ -173,7 +177,7 @@ struct perf_overhead_account {
 	__u32	flags;
 	__s32	cpu;
 	__u32	pid;
-	__u32	reserved;
+	__u32	hit_kind;
 	char	comm[16];
 };
 

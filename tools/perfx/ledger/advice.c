@@ -290,8 +290,6 @@ static void fewer_cpus(const struct facts *facts, struct proposal *proposal)
 		    "Each new task inherits an event for every CPU; watching the CPUs that it uses avoids that, but samples all their tasks.",
 		    g_strdup_printf("-C %s", list));
 		proposal->stall_saved_ns = following_ns(facts);
-		proposal->recorder_saved_ns =
-			or_zero(bill->cost.recorder_ns) * cost_exit_share(facts->sum);
 	} else if (used->count < opened) {
 		say(proposal, "cpus",
 		    "Each new task inherits an event for every CPU, and the workload uses only some.",

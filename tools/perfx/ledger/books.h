@@ -21,7 +21,7 @@ struct tally {
 	double enabled_ns;
 	/* From usage notes. */
 	double online_ns, offline_ns, busy_ns, workload_ns, recorder_ns, upkeep_ns;
-	double records, bytes, switches, passes, waiting_ns;
+	double records, bytes, switches;
 	double samples[NR_SOURCES];
 	double chains, frames, stacks, stack_bytes, stack_room_bytes, stack_frames;
 };
@@ -132,8 +132,7 @@ double cost_scope_ns(const struct ledger *ledger, const struct tally *tally);
 double cost_noted_scope_ns(const struct ledger *ledger, const struct tally *tally);
 /* Events stop before their tasks do: what to multiply the time that they saw by. */
 double cost_scope_factor(const struct ledger *ledger);
-/* The share of the recorder's time that goes to wake-ups by exiting tasks, and to draining. */
-double cost_exit_share(const struct tally *tally);
+/* The share of the recorder's time that goes to draining. */
 double cost_draining_share(const struct tally *tally);
 /* Measured and estimated together, less someone else's part. */
 double cost_own_ns(const struct bill_kind *kind);

@@ -157,18 +157,9 @@ double cost_scope_ns(const struct ledger *ledger, const struct tally *tally)
 	return cost_noted_scope_ns(ledger, tally) * cost_scope_factor(ledger);
 }
 
-/* The kernel wakes the recorder whenever a task with inherited events exits. */
-double cost_exit_share(const struct tally *tally)
-{
-	double exits = tally->count[PERF_INHERIT_OVERHEAD] / 2;
-
-	return fraction(tally->waiting_ns, tally->recorder_ns) *
-	       fraction(exits, exits + tally->passes);
-}
-
 double cost_draining_share(const struct tally *tally)
 {
-	return 1 - fraction(tally->upkeep_ns, tally->recorder_ns) - cost_exit_share(tally);
+	return 1 - fraction(tally->upkeep_ns, tally->recorder_ns);
 }
 
 double cost_denominator(enum bill_scope scope, double scope_ns, double stall_ns)

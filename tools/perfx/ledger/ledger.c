@@ -289,8 +289,6 @@ static bool add_usage(struct ledger *ledger, const void *payload, size_t size, G
 		.records = (double)usage.records,
 		.bytes = (double)usage.bytes,
 		.switches = (double)usage.switches,
-		.passes = (double)usage.passes,
-		.waiting_ns = (double)usage.waiting_ns,
 		.chains = (double)usage.chains,
 		.frames = (double)usage.frames,
 		.stacks = (double)usage.stacks,
