@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What a CPU, task or cgroup listener hears, and for how long. */
+#include <sched.h>
+
 #include "lib/workload.h"
 #include "overhead.h"
 
@@ -287,6 +289,8 @@ TEST(a_move_between_cgroups_takes_effect_at_once)
 	REQUIRE_CGROUPS();
 	listener = open_cgroup_listener("inside", home_cpu);
 	watch_marks();
+	/* Or the worker that each move wakes would preempt us, and the switch would do the job. */
+	must(!sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ .sched_priority = 1 }));
 	for (int i = 0; i < 20; i++) {
 		cgroup_enter("inside", 0);
 		mark(1);
