@@ -15,7 +15,8 @@
 
 enum {
 	WOKEN_BY_SIGNAL = 1 << 0,
-	WOKEN_BY_DEVICE = 1 << 1
+	WOKEN_BY_DEVICE = 1 << 1,
+	WOKEN_BY_EXIT = 1 << 2
 };
 
 /* When each recurring thing is next due, on CLOCK_MONOTONIC. */
@@ -253,6 +254,9 @@ static bool record_until_end(struct recorder *recorder, GError **error)
 				recorder->released && !workload_poll(recorder->workload);
 			break;
 		}
+		/* SIGCHLD is on its way. Draining now would bill work that delays nobody. */
+		if (woken == WOKEN_BY_EXIT && !check)
+			continue;
 		if (!attend(recorder, &due, woken | (check ? WOKEN_BY_DEVICE : 0), error))
 			return false;
 	}

@@ -215,6 +215,7 @@ unsigned int rings_wait(struct rings *rings, const int *fds, unsigned int nr_fds
 {
 	struct timespec timeout = ns_timespec(timeout_ns);
 	unsigned int count = rings->all->len, readable = 0;
+	bool ended = false, filled = false;
 	struct pollfd *polled = (void *)g_array_set_size(rings->polled, count + nr_fds)->data;
 
 	/* The kernel wakes every counter of a ring, so one of them will do. */
@@ -232,8 +233,10 @@ unsigned int rings_wait(struct rings *rings, const int *fds, unsigned int nr_fds
 	for (guint i = 0; i < count; i++) {
 		struct cpu_ring *ring = rings->all->pdata[i];
 
+		filled |= polled[i].revents == POLLIN;
 		if (!(polled[i].revents & ~POLLIN))
 			continue;
+		ended = true;
 		do {
 			ring->watched++;
 		} while (ring->watched < ring->counters->len &&
@@ -241,7 +244,7 @@ unsigned int rings_wait(struct rings *rings, const int *fds, unsigned int nr_fds
 	}
 	for (guint i = 0; i < nr_fds; i++)
 		readable |= polled[count + i].revents ? 1U << i : 0;
-	return readable;
+	return readable | (unsigned int)(ended && !filled) << nr_fds;
 }
 
 bool rings_ended(const struct rings *rings)

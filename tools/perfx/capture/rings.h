@@ -40,6 +40,7 @@ bool rings_add(struct rings *rings, struct counter *counter, GError **error);
 /*
  * Sleeps until a ring is half full, one of @fds is readable, or @timeout_ns has
  * passed. Returns a mask with bit N set if @fds[N], which may be -1, is readable.
+ * Bit @nr_fds is set if a task's counters have ended, and no ring is half full.
  */
 unsigned int rings_wait(struct rings *rings, const int *fds, unsigned int nr_fds,
 			uint64_t timeout_ns);
