@@ -7,7 +7,8 @@ def shares: add as $sum | map(100 * . / $sum);
 def sessions:
 	. as $run
 	| (.truths | shares) as $true
-	| [.pids[] as $pid | [.profilers[] | select(.pid == $pid and .comm == "perf").time_ns] | add // 0]
+	| [.pids[] as $pid | [.profilers[] | select(.pid == $pid and .comm == "perf")
+		| .time_ns + .estimated_ns] | add // 0]
 	| shares as $shown
 	| range(2)
 	| (100 * ($shown[.] / $true[.] - 1)) as $error

@@ -2,6 +2,7 @@
 #include "capture/accounts.h"
 
 #include <errno.h>
+#include <math.h>
 #include <string.h>
 #include <sys/ioctl.h>
 
@@ -9,7 +10,7 @@
 
 struct tracked {
 	struct perf_overhead_account last; /* its id is the key */
-	uint64_t span_ns;
+	uint64_t span_ns, span_hits;
 	bool listed; /* in the latest reading */
 	bool gone;
 };
@@ -62,6 +63,7 @@ static void update_event(struct accounts *accounts, const struct perf_overhead_a
 		g_hash_table_add(accounts->events, event);
 	}
 	event->span_ns += account->time - MIN(account->time, event->last.time);
+	event->span_hits += account->hits - MIN(account->hits, event->last.hits);
 	event->last = *account;
 	event->listed = true;
 }
@@ -161,6 +163,7 @@ static struct profiler *add_profiler(GArray *profilers, enum perf_overhead_owner
 	struct profiler profiler = {
 		.owner = owner,
 		.pid = pid,
+		.estimated_ns = NAN,
 		.events = g_array_new(false, false, sizeof(struct profiler_event)),
 	};
 
@@ -179,6 +182,8 @@ static void add_event(struct profiler *profiler, const struct tracked *event, bo
 	alike->count++;
 	alike->time_ns += event->span_ns;
 	profiler->time_ns += event->span_ns;
+	if (event->last.hit_kind < NR_KINDS)
+		profiler->hits[event->last.hit_kind] += event->span_hits;
 }
 
 GArray *accounts_take(struct accounts *accounts)
@@ -200,7 +205,7 @@ GArray *accounts_take(struct accounts *accounts)
 					     kernel ? "[kernel]" : account->comm);
 		add_event(profiler, event,
 			  link->prev && !compare_accounts(link->prev->data, account));
-		event->span_ns = 0;
+		event->span_ns = event->span_hits = 0;
 	}
 	for (GList *link = events; link; link = link->next) {
 		if (((struct tracked *)link->data)->gone)
@@ -218,4 +223,30 @@ GArray *accounts_take(struct accounts *accounts)
 		g_array_sort(g_array_index(profilers, struct profiler, i).events, costlier_event);
 	g_array_sort(profilers, costlier_profiler);
 	return profilers;
+}
+
+void accounts_share_estimate(GArray *profilers, const struct bill_cost *cost)
+{
+	struct profiler *all = (void *)profilers->data;
+	double per_hit_ns[NR_KINDS] = { 0 }, rest_ns = cost->estimated_ns, time_ns = 0;
+
+	for (size_t i = 0; i < profilers->len; i++)
+		time_ns += (double)all[i].time_ns;
+	for (unsigned int kind = 0; kind < NR_KINDS; kind++) {
+		double hits = 0;
+
+		for (size_t i = 0; i < profilers->len; i++)
+			hits += (double)all[i].hits[kind];
+		if (!hits)
+			continue;
+		per_hit_ns[kind] = cost->kinds[kind].estimated_ns / hits;
+		rest_ns -= cost->kinds[kind].estimated_ns;
+	}
+	for (size_t i = 0; i < profilers->len; i++) {
+		all[i].estimated_ns = rest_ns * (double)all[i].time_ns / fmax(time_ns, 1);
+		for (unsigned int kind = 0; kind < NR_KINDS; kind++)
+			all[i].estimated_ns +=
+				all[i].hits[kind] ? per_hit_ns[kind] * (double)all[i].hits[kind]
+						  : 0;
+	}
 }

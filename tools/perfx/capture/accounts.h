@@ -8,6 +8,7 @@
 #define PERFX_CAPTURE_ACCOUNTS_H
 
 #include "base/error.h"
+#include "ledger/bill.h"
 
 #include <linux/perf_overhead.h>
 #include <stdint.h>
@@ -24,7 +25,9 @@ struct profiler {
 	uint32_t pid;  /* 0 if it has none, or none in this PID namespace */
 	char comm[16]; /* "[kernel]", "[closed]" and "[unattributed]" for those owners */
 	uint64_t time_ns;
-	GArray *events; /* struct profiler_event, the costliest first */
+	uint64_t hits[NR_KINDS];
+	double estimated_ns; /* NAN unless accounts_share_estimate() has known better */
+	GArray *events;	     /* struct profiler_event, the costliest first */
 };
 
 typedef struct accounts accounts_t;
@@ -40,6 +43,11 @@ void accounts_update(struct accounts *accounts, const GArray *reading);
  * first: all that had an event open, and the rows for no one if they cost anything.
  */
 GArray *accounts_take(struct accounts *accounts);
+/*
+ * Shares out what @cost estimates for the span: a kind's estimate by hits where
+ * events have hits of that kind, and the rest by measured time.
+ */
+void accounts_share_estimate(GArray *profilers, const struct bill_cost *cost);
 void accounts_free(struct accounts *accounts);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(accounts_t, accounts_free)
 

@@ -72,6 +72,7 @@ struct watch_span watcher_take(struct watcher *watcher)
 {
 	struct watch_span span = { meter_bill(watcher->meter), accounts_take(watcher->accounts) };
 
+	accounts_share_estimate(span.profilers, &span.bill->cost);
 	/* The run goes on, but this span of it is whole. */
 	span.bill->complete = true;
 	meter_restart(watcher->meter);

@@ -30,6 +30,21 @@ static double profilers_time(const GArray *profilers)
 	return sum;
 }
 
+/* Measured and estimated; NAN if any profiler's estimate is unknown. */
+static double profilers_cost(const GArray *profilers)
+{
+	double sum = profilers_time(profilers);
+
+	for (size_t i = 0; i < profilers->len; i++)
+		sum += g_array_index(profilers, struct profiler, i).estimated_ns;
+	return sum;
+}
+
+static double percent_of_cost(const struct profiler *profiler, double cost_ns)
+{
+	return 100 * ((double)profiler->time_ns + profiler->estimated_ns) / cost_ns;
+}
+
 static char *describe_events(const struct profiler *profiler, struct event_namer *namer)
 {
 	GString *text = g_string_new(NULL);
@@ -59,13 +74,16 @@ static char *describe_events(const struct profiler *profiler, struct event_namer
 static void print_profilers(FILE *out, const GArray *profilers, struct event_namer *namer,
 			    unsigned int rows)
 {
-	g_autoptr(table_t) table =
-		table_new("PROFILER", ">PID", ">TIME", ">OF MEASURED", "EVENTS", NULL);
-	double sum = fmax(profilers_time(profilers), 1);
+	double sum = fmax(profilers_time(profilers), 1), cost_ns = profilers_cost(profilers);
+	bool priced = cost_ns > 0;
+	g_autoptr(table_t) table = table_new("PROFILER", ">PID", ">MEASURED", ">ESTIMATED",
+					     priced ? ">OF BOTH" : ">OF MEASURED", "EVENTS", NULL);
 
 	for (size_t i = 0; i < MIN(profilers->len, rows); i++) {
 		const struct profiler *profiler = &g_array_index(profilers, struct profiler, i);
 		g_autofree char *events = describe_events(profiler, namer);
+		double percent = priced ? percent_of_cost(profiler, cost_ns)
+					: 100 * (double)profiler->time_ns / sum;
 
 		table_row(table, profiler->comm, NULL);
 		if (profiler->pid)
@@ -73,7 +91,8 @@ static void print_profilers(FILE *out, const GArray *profilers, struct event_nam
 		else
 			table_cell(table, "-");
 		table_cell(table, "%s", format_duration((double)profiler->time_ns).text);
-		table_cell(table, "%s", format_percent(100 * (double)profiler->time_ns / sum).text);
+		table_cell(table, "%s", format_duration(profiler->estimated_ns).text);
+		table_cell(table, "%s", format_percent(percent).text);
 		table_cell(table, "%s", events);
 	}
 	fputc('\n', out);
@@ -116,7 +135,7 @@ static void add_event(json_object *list, const struct profiler_event *event,
 json_object *watch_json(const struct watch_span *span, struct event_namer *namer, bool complete)
 {
 	json_object *document = json_document(), *list;
-	double sum = profilers_time(span->profilers);
+	double sum = profilers_time(span->profilers), cost_ns = profilers_cost(span->profilers);
 
 	json_add_bool(document, "complete", complete);
 	json_add_u64(document, "duration_ns", (uint64_t)fmax(span->bill->elapsed_ns, 0));
@@ -132,6 +151,9 @@ json_object *watch_json(const struct watch_span *span, struct event_namer *namer
 		json_add_u64(entry, "time_ns", profiler->time_ns);
 		json_add_double(entry, "percent_of_measured",
 				100 * (double)profiler->time_ns / sum);
+		json_add_known(entry, "estimated_ns", !isnan(profiler->estimated_ns),
+			       (uint64_t)fmax(profiler->estimated_ns, 0));
+		json_add_double(entry, "percent", percent_of_cost(profiler, cost_ns));
 		events = json_add_array(entry, "events");
 		for (size_t k = 0; k < profiler->events->len; k++)
 			add_event(events,
