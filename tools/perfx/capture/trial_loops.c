@@ -97,6 +97,9 @@ bool loop_begin(struct loop *loop, GError **error)
 	loop->fds[1] = loop->partner = -1;
 	loop->page = mmap(NULL, LOOP_MEMORY_BYTES, PROT_READ | PROT_WRITE,
 			  MAP_PRIVATE | (loop->kind == LOOP_MAP ? 0 : MAP_ANONYMOUS), file, 0);
+	/* Whether a parent preempts its dying child is chance, and changes what a fork costs. */
+	if (loop->kind == LOOP_FORK)
+		sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){ 0 });
 	ready = loop->kind != LOOP_SWITCH || start_partner(loop);
 	return (ready && loop->page != MAP_FAILED) || fail_errno(error, "cannot set up a loop");
 }
