@@ -12,12 +12,19 @@ BEGIN {
 	SAMPLE_BUDGET = 375
 }
 
-{ time[$1, $2] = $3 }
+{
+	time[$1, $2] = $3
+	served[$1, $2] = $5
+}
 
-$1 == "one-listen" {
+$1 == "one-listen" && $2 != "4kHz" {
 	cases[++nr_cases] = $2
 	operations[$2] = $4
-	served[$2] = $5
+}
+
+function budget_of(name, run,    budget) {
+	budget = OTHER_BUDGET + ATTRIBUTION_BUDGET + SERVED_BUDGET * served[run, name] / operations[name]
+	return name ~ /^nmi/ ? budget - (OTHER_BUDGET - NMI_BUDGET) / operations[name] : budget
 }
 
 function added(name, run, baseline, budget, what,    cost) {
@@ -35,19 +42,16 @@ END {
 	for (i = 1; i <= nr_cases; i++) {
 		name = cases[i]
 		missed = ""
-		budget = OTHER_BUDGET + ATTRIBUTION_BUDGET
-		budget += SERVED_BUDGET * served[name] / operations[name]
-		if (name ~ /^nmi/)
-			budget -= (OTHER_BUDGET - NMI_BUDGET) / operations[name]
+		budget = budget_of(name, "one-listen")
 		idle = added(name, "one-quiet", "stock-quiet", IDLE_BUDGET, "nobody listening")
 		one = added(name, "one-listen", "one-quiet", budget, "listening")
-		cpus = added(name, "cpus-listen", "cpus-quiet", budget, "8 CPUs")
+		cpus = added(name, "cpus-listen", "cpus-quiet", budget_of(name, "cpus-listen"), "8 CPUs")
 		events = added(name, "events-listen", "events-quiet", budget, "100 events")
 		printf "| %s | %s | %s | %s | %s | %.0f | %s |\n", name, idle, one, cpus, events,
 			budget, missed ? missed : "met"
 	}
-	if ("nmi+unwind" in operations) {
-		sample = time["one-listen", "nmi+unwind"] - time["one-quiet", "nmi+unwind"]
+	if (("one-listen", "4kHz") in time) {
+		sample = time["one-listen", "4kHz"] - time["one-quiet", "4kHz"]
 		printf "\nListening at 4 kHz with call chains takes %.3f%% of the CPU (%s).\n",
 			sample * 4000 / 1e7, (sample > SAMPLE_BUDGET ? "missed" : "met")
 	}

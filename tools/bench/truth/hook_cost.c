@@ -24,12 +24,15 @@
 
 #define MAX_EVENTS 1024
 #define RING_BYTES ((1 + 64) * 4096L)
-/* Many short runs, so that one of them misses all of the guest's periodic work. */
-#define REPEATS 9
+/* Runs are repeated for this long, so that one of them misses the guest's periodic work. */
+#define TRYING_NS 250000000
 #define SAMPLE (PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME)
 #define PERIOD_NS 250000
-#define TICK_NS 4000000
-#define SPIN_TURNS 300000
+/* The caller sets perf_event_mux_interval_ms to this. */
+#define ROTATION_NS 1000000
+/* A run that fits between two ticks, and one that is sure to hold an overhead record. */
+#define SHORT_SPIN 3100
+#define LONG_SPIN 105000
 
 struct cost_case {
 	const char *name;
@@ -43,25 +46,21 @@ struct cost_case {
 
 #define CYCLES .type = PERF_TYPE_HARDWARE, .config = PERF_COUNT_HW_CPU_CYCLES
 #define SOFTWARE(id) .type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_##id
-#define SAMPLING(extra) .sample_period = PERIOD_NS, .sample_type = SAMPLE | (extra)
+#define SAMPLING .sample_period = PERIOD_NS, .sample_type = SAMPLE
+#define CHAINS SAMPLING | PERF_SAMPLE_CALLCHAIN
 
 static const struct cost_case cases[] = {
-	{ "nmi", "spin", SPIN_TURNS, PERIOD_NS, 1, 0, { CYCLES, SAMPLING(0) } },
-	{ "nmi+unwind",
-	  "spin",
-	  SPIN_TURNS,
-	  PERIOD_NS,
-	  2,
-	  0,
-	  { CYCLES, SAMPLING(PERF_SAMPLE_CALLCHAIN) } },
-	{ "timer", "spin", SPIN_TURNS, PERIOD_NS, 1, 0, { SOFTWARE(CPU_CLOCK), SAMPLING(0) } },
+	{ "nmi", "spin", SHORT_SPIN, PERIOD_NS, 1, 0, { CYCLES, SAMPLING } },
+	{ "nmi+unwind", "spin", SHORT_SPIN, PERIOD_NS, 2, 0, { CYCLES, CHAINS } },
+	{ "4kHz", "spin", LONG_SPIN, PERIOD_NS, 2, 0, { CYCLES, CHAINS } },
+	{ "timer", "spin", SHORT_SPIN, PERIOD_NS, 1, 0, { SOFTWARE(CPU_CLOCK), SAMPLING } },
 	/* Seven counters go out, seven come in, and an eighth is tried. */
-	{ "mux", "spin", 4L * SPIN_TURNS, TICK_NS, 15, 11, { CYCLES } },
-	{ "sideband:comm", "renames", 20000, 0, 1, 0, { SOFTWARE(DUMMY), .comm = 1 } },
-	{ "sideband:mmap", "map-code", 10000, 0, 1, 0, { SOFTWARE(DUMMY), .mmap = 1, .mmap2 = 1 } },
-	{ "swevent", "faults", 20000, 0, 1, 0, { SOFTWARE(PAGE_FAULTS) } },
-	{ "sched", "ping-pong", 5000, 0, 2, 0, { CYCLES } },
-	{ "inherit+sched", "forks", 600, 0, 6, 0, { CYCLES, .inherit = 1 } },
+	{ "mux", "spin", SHORT_SPIN, ROTATION_NS, 15, 11, { CYCLES } },
+	{ "sideband:comm", "renames", 1000, 0, 1, 0, { SOFTWARE(DUMMY), .comm = 1 } },
+	{ "sideband:mmap", "map-code", 20, 0, 1, 0, { SOFTWARE(DUMMY), .mmap = 1, .mmap2 = 1 } },
+	{ "swevent", "faults", 512, 0, 1, 0, { SOFTWARE(PAGE_FAULTS) } },
+	{ "sched", "ping-pong", 300, 0, 2, 0, { CYCLES } },
+	{ "inherit+sched", "forks", 1, 0, 6, 0, { CYCLES, .inherit = 1 } },
 };
 
 struct events {
@@ -124,35 +123,41 @@ static uint64_t count_operations(int listener)
 }
 
 /* The guest's own periodic work only ever adds, so the least is the cleanest. */
-static uint64_t least_time(const struct cost_case *test)
+static uint64_t least_time(const struct cost_case *test, uint64_t *total, long *runs)
 {
 	uint64_t least = UINT64_MAX;
 
-	for (int i = 0; i < REPEATS; i++) {
+	for (*total = *runs = 0; *total < TRYING_NS; ++*runs) {
 		uint64_t time = loop_time(loop_find(test->loop), test->count, 8);
 
 		least = time < least ? time : least;
+		*total += time;
 	}
 	return least;
 }
 
 static void measure(const struct cost_case *test, bool listen, long bystanders)
 {
-	uint64_t bare = test->clock_ns ? least_time(test) : 0;
+	uint64_t bare = 0, operations = 0, time, total, turns, all_turns;
 	struct events events = { .nr = 0 };
-	double operations = 0;
-	uint64_t time;
-	double turns;
+	long runs, served = test->served;
 
+	/* Each further CPU's event is copied at the fork, and torn down at the exit. */
+	if (test->attr.inherit)
+		served += 2 * (sysconf(_SC_NPROCESSORS_ONLN) - 1);
+	/* A fork's own cost depends on how this boot has laid out memory. */
+	if (test->clock_ns || test->attr.inherit)
+		bare = least_time(test, &total, &runs);
 	open_events(&events, test, listen, bystanders);
-	time = least_time(test);
+	time = least_time(test, &total, &runs);
 	if (listen)
-		operations = (double)count_operations(events.fds[0]) / REPEATS;
+		operations = count_operations(events.fds[0]);
 	close_events(&events);
 
-	turns = test->clock_ns ? (double)time / (double)test->clock_ns : (double)test->count;
-	printf("%s\t%.1f\t%.2f\t%d\n", test->name, (double)(time - bare) / turns,
-	       operations / turns, test->served);
+	turns = test->clock_ns ? time / test->clock_ns : (uint64_t)test->count;
+	all_turns = test->clock_ns ? total / test->clock_ns : turns * runs;
+	printf("%s\t%.1f\t%.2f\t%ld\n", test->name, (double)(time - bare) / (double)turns,
+	       (double)operations / (double)all_turns, served);
 }
 
 static bool is_wanted(const char *name, int argc, char **argv)
