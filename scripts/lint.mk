@@ -27,6 +27,15 @@ $(LINT)/%.patch.ok: %.patch scripts/checkpatch
 	@echo "lint $<" && scripts/checkpatch $<
 	@mkdir -p $(@D) && touch $@
 
+# These checks are about the kernel's own headers and idioms, or trip over the harness's macros.
+NOT_FOR_SELFTESTS := PREFER_DEFINED_ATTRIBUTE_MACRO,VOLATILE,CAMELCASE,ARCH_DEFINES,COMPLEX_MACRO
+$(LINT)/posting.ok: $(shell find selftests -type f) scripts/prepare-posting scripts/checkpatch
+	@echo "lint the selftests as a patch" && rm -rf $(LINT)/posting
+	@scripts/prepare-posting $(LINT)/posting >/dev/null
+	@ALSO_IGNORE=$(NOT_FOR_SELFTESTS),MACRO_WITH_FLOW_CONTROL \
+		scripts/checkpatch $(LINT)/posting/*-selftests-*.patch
+	@touch $@
+
 $(LINT)/%.shell-ok: % $(wildcard scripts/lib/*.sh)
 	@echo "lint $<" && shellcheck $<
 	@mkdir -p $(@D) && touch $@
@@ -38,7 +47,7 @@ lint: ## -Werror, clang-format, clang-tidy, shellcheck and checkpatch; FILES= na
 
 ifdef LINTING
 lint-files: $(patsubst %,$(LINT)/%.ok,$(C_FILES) $(filter %.patch,$(FILES))) \
-	$(SHELL_FILES:%=$(LINT)/%.shell-ok)
+	$(SHELL_FILES:%=$(LINT)/%.shell-ok) $(if $(filter selftests/%,$(FILES)),$(LINT)/posting.ok)
 
 -include $(wildcard $(C_FILES:%=$(LINT)/%.d))
 endif

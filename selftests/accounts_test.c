@@ -30,7 +30,8 @@ TEST(an_account_describes_its_event)
 	struct perf_overhead_account row;
 	int listener = open_listener(SELF, ANY), event;
 
-	attr.disabled = attr.freq = 1;
+	attr.disabled = 1;
+	attr.freq = 1;
 	attr.sample_freq = 99;
 	prctl(PR_SET_NAME, "when-it-opened!");
 	event = open_event(attr, ANY, home_cpu);

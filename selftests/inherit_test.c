@@ -92,7 +92,8 @@ TEST(enable_on_exec_starts_one_copy)
 	struct perf_event_attr attr = family_attr();
 	int listener;
 
-	attr.disabled = attr.enable_on_exec = 1;
+	attr.disabled = 1;
+	attr.enable_on_exec = 1;
 	listener = open_event(attr, SELF, ANY);
 	watch_marks();
 	mark(1000);
@@ -112,7 +113,8 @@ TEST(enable_on_exec_starts_the_listener_itself)
 		mark(100);
 		exec_marker();
 	}
-	attr.disabled = attr.enable_on_exec = 1;
+	attr.disabled = 1;
+	attr.enable_on_exec = 1;
 	listener = open_event(attr, child, ANY);
 	watch_marks();
 	run_to_end(child);

@@ -144,11 +144,10 @@ TEST_F(kind, is_counted)
 		EXPECT_BETWEEN(1, entry->time, AT_MOST(elapsed));
 		EXPECT_LE(total_time(&heard), AT_MOST(elapsed));
 		EXPECT_EQ(0, kinds_heard(&heard) & ~allowed);
-		if (i == STRANGER) {
+		if (i == STRANGER)
 			EXPECT_BETWEEN(AT_LEAST(entry->time), entry->foreign, AT_MOST(entry->time));
-		} else if (!(ambient_kinds() & KIND(NMI)) || workload->kind != PERF_NMI_OVERHEAD) {
+		else if (!(ambient_kinds() & KIND(NMI)) || workload->kind != PERF_NMI_OVERHEAD)
 			EXPECT_EQ(0, entry->foreign);
-		}
 		if (!__test_passed(_metadata))
 			TH_LOG("as heard by the %s listener", scope_names[i]);
 	}

@@ -64,7 +64,9 @@ TEST(histogram_holds_each_outermost_operation)
 	}
 }
 
-FIXTURE(nmi_inside){};
+/* clang-format off */
+FIXTURE(nmi_inside) {};
+/* clang-format on */
 
 FIXTURE_VARIANT(nmi_inside)
 {

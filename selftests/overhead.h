@@ -24,18 +24,19 @@
 #define REQUIRE_TWO_CPUS() REQUIRE(other_cpu >= 0, "only one CPU")
 #define REQUIRE_CGROUPS() REQUIRE(have_cgroups(), "no cgroup2 at /sys/fs/cgroup")
 
-#define EXPECT_BETWEEN(low, value, high) \
-	do {                             \
-		EXPECT_LE(low, value);   \
-		EXPECT_LE(value, high);  \
+#define EXPECT_BETWEEN(low, value, high)               \
+	do {                                           \
+		const long long between = (value);     \
+		EXPECT_LE((long long)(low), between);  \
+		EXPECT_LE(between, (long long)(high)); \
 	} while (0)
 
 /* The errno of a call that returns -1 on failure, or 0. */
 #define ERRNO_OF(call) ((call) < 0 ? errno : 0)
 
 /* Two clocks that tick at one rate still differ by their calibration. */
-#define AT_LEAST(ns) ((ns) - (ns) / 100)
-#define AT_MOST(ns) ((ns) + (ns) / 100)
+#define AT_LEAST(ns) (99 * (ns) / 100)
+#define AT_MOST(ns) (101 * (ns) / 100)
 
 #define MARKS_AFTER_EXEC 7
 

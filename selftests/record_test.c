@@ -96,7 +96,10 @@ TEST(nobody_gets_a_record_without_asking)
 	struct ring *asked = map_listener(listener, 8), *bystanders[3];
 
 	attr.sample_period = 1;
-	attr.comm = attr.mmap = attr.task = attr.context_switch = 1;
+	attr.comm = 1;
+	attr.mmap = 1;
+	attr.task = 1;
+	attr.context_switch = 1;
 	bystanders[0] = ring_map(open_event(attr, ANY, home_cpu), 8);
 	bystanders[1] = ring_map(open_event(attr, SELF, home_cpu), 8);
 	bystanders[2] = ring_map(try_open(attr, ANY, home_cpu, listener, 0), 8);

@@ -107,7 +107,8 @@ TEST(a_listener_that_disables_itself_hears_no_more)
 	struct perf_event_attr attr = listening(mark_attr());
 	int listener;
 
-	attr.disabled = attr.sample_period = 1;
+	attr.disabled = 1;
+	attr.sample_period = 1;
 	listener = open_event(attr, SELF, ANY);
 	watch_marks();
 	ASSERT_EQ(0, ioctl(listener, PERF_EVENT_IOC_REFRESH, 100));

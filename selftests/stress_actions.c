@@ -61,7 +61,8 @@ static struct perf_event_attr any_attr(void)
 		return attr;
 	case 2:
 		attr = mark_attr();
-		attr.sample_period = attr.wakeup_events = 1;
+		attr.sample_period = 1;
+		attr.wakeup_events = 1;
 		attr.sample_type = PERF_SAMPLE_CALLCHAIN;
 		return attr;
 	case 3:
@@ -72,7 +73,9 @@ static struct perf_event_attr any_attr(void)
 		return attr;
 	default:
 		attr = dummy_attr();
-		attr.mmap = attr.comm = attr.task = draw(2);
+		attr.mmap = draw(2);
+		attr.comm = draw(2);
+		attr.task = draw(2);
 		attr.context_switch = !draw(4);
 		return attr;
 	}

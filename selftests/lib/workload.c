@@ -74,6 +74,7 @@ __u64 count_calls(struct load *load, const char *kernel_function)
 
 int load_idle_program(enum bpf_prog_type type)
 {
+	static const char license[] = "GPL";
 	static const struct bpf_insn return_zero[] = {
 		{ .code = BPF_ALU64 | BPF_MOV | BPF_K },
 		{ .code = BPF_JMP | BPF_EXIT },
@@ -84,7 +85,7 @@ int load_idle_program(enum bpf_prog_type type)
 	attr.prog_type = type;
 	attr.insns = (uintptr_t)return_zero;
 	attr.insn_cnt = 2;
-	attr.license = (uintptr_t) "GPL";
+	attr.license = (uintptr_t)license;
 	fd = syscall(SYS_bpf, BPF_PROG_LOAD, &attr, sizeof(attr));
 	must(fd >= 0);
 	return fd;

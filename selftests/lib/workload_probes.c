@@ -75,7 +75,7 @@ static int address_to_offset(struct dl_phdr_info *object, size_t size __attribut
 	__u64 *place = argument;
 
 	for (int i = 0; i < object->dlpi_phnum; i++) {
-		const ElfW(Phdr) *segment = &object->dlpi_phdr[i];
+		typeof(object->dlpi_phdr) segment = &object->dlpi_phdr[i];
 		__u64 within = *place - object->dlpi_addr - segment->p_vaddr;
 
 		if (segment->p_type == PT_LOAD && within < segment->p_filesz) {
@@ -88,10 +88,11 @@ static int address_to_offset(struct dl_phdr_info *object, size_t size __attribut
 
 static struct perf_event_attr uprobe_attr(__u64 config)
 {
+	static const char path[] = "/proc/self/exe";
 	struct perf_event_attr attr = software_attr(config);
 
 	attr.type = read_number("/sys/bus/event_source/devices/uprobe/type");
-	attr.uprobe_path = (uintptr_t) "/proc/self/exe";
+	attr.uprobe_path = (uintptr_t)path;
 	attr.probe_offset = (uintptr_t)write_watched;
 	must(dl_iterate_phdr(address_to_offset, &attr.probe_offset) == 1);
 	return attr;

@@ -12,7 +12,6 @@
 	static void start_##name(struct load *load)                                            \
 	{                                                                                      \
 		struct perf_event_attr attr = dummy_attr();                                    \
-                                                                                               \
 		start_partner();                                                               \
 		attr.flag = 1;                                                                 \
 		start_with_ring(load, attr);                                                   \
