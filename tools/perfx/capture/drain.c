@@ -139,6 +139,9 @@ static bool see(struct pass *pass, const struct perf_event_header *record)
 
 	if (record->type == PERF_RECORD_SAMPLE) {
 		see_sample(pass, record);
+	} else if (record->type == PERF_RECORD_SWITCH ||
+		   record->type == PERF_RECORD_SWITCH_CPU_WIDE) {
+		/* They tell the recorder nothing, and can outnumber all else. */
 	} else if (!concerns_bill(record)) {
 		see_side_band(pass, record);
 	} else {
