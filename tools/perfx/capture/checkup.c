@@ -228,6 +228,12 @@ static void check_kernel_symbols(GArray *findings)
 		return;
 	}
 	fclose(symbols);
+	if (!visible && !restriction) {
+		find(findings, "symbols", FINDING_LIMITED,
+		     "run as root, or 'sysctl kernel.perf_event_paranoid=1'",
+		     "kernel addresses are hidden (kernel.perf_event_paranoid is above 1)");
+		return;
+	}
 	find(findings, "symbols", ok_if(visible),
 	     "'sysctl kernel.kptr_restrict=0', and be root or have perf_event_paranoid at 1 or less",
 	     "kernel addresses are %s (kernel.kptr_restrict is %" PRId64 ")",
