@@ -101,6 +101,18 @@ static bool leave_kernel_out(struct attempt *attempt)
 	return true;
 }
 
+/* Newer kernels want the right to profile the kernel for its frames, whatever is sampled. */
+static bool leave_kernel_frames_out(struct attempt *attempt)
+{
+	struct perf_event_attr *attr = &attempt->attr;
+
+	if (!attr->exclude_kernel || !(attr->sample_type & PERF_SAMPLE_CALLCHAIN) ||
+	    attr->exclude_callchain_kernel)
+		return false;
+	attr->exclude_callchain_kernel = 1;
+	return true;
+}
+
 static bool lower_precision(struct attempt *attempt)
 {
 	if (!attempt->event->most_precise || !attempt->attr.precise_ip)
@@ -149,7 +161,7 @@ bool attempt_concede(struct attempt *attempt, int code)
 	if (attempt->settled)
 		return false;
 	if (code == EACCES)
-		return leave_kernel_out(attempt);
+		return leave_kernel_out(attempt) || leave_kernel_frames_out(attempt);
 	return refusal_is_lack(code) &&
 	       ((code == EINVAL && drop_unknown_features(attempt)) || lower_precision(attempt) ||
 		(code == EOPNOTSUPP && leave_guests_out(attempt)) ||

@@ -129,6 +129,17 @@ resumes_on_cpu1() {
 	[[ $output == *'needs 16.0 KiB'*'4.00 KiB is allowed'* ]]
 }
 
+@test "record: a user who may not profile the kernel gets call chains" {
+	local flags
+
+	set_kernel perf_event_paranoid 2
+	for flags in '-e cpu-clock -g' '-e cpu-clock:u -g' '-e cpu-clock --call-graph dwarf'; do
+		# shellcheck disable=SC2086 # several flags
+		run -0 as_nobody "$PERFX" record -F 200 $flags -- "$SUBJECT" spin 60
+		"$PERFX" report --folded | grep -q ';main;.*subject_spin'
+	done
+}
+
 @test "record: what a setting forbids is left out, and the setting is named" {
 	set_kernel perf_event_paranoid 2
 	run -0 as_nobody "$PERFX" record -e cpu-clock -- "$SUBJECT" spin 30
