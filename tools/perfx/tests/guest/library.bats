@@ -2,6 +2,8 @@
 # SPDX-License-Identifier: GPL-2.0
 
 load ../../../libperfx/tests/client
+load ../record
+load ../bill
 
 @test "libperfx bills each fault that it counts" {
 	client page-faults 500
@@ -9,6 +11,14 @@ load ../../../libperfx/tests/client
 	[ "$(value swevent_count)" = "$(value count0)" ]
 	between 1 swevent_ns "$(value measured)"
 	[ "$(value kprobe_count)" = 0 ]
+}
+
+@test "libperfx estimates from a calibration, and only from one" {
+	client page-faults 500
+	[ "$(value estimated)" = nan ]
+	store_calibration '.unseen[].ns = 0 | .unseen.swevent.ns = 1000'
+	client page-faults 500
+	between 500000 estimated $(($(value swevent_count) * 1000))
 }
 
 @test "libperfx hears another profiler" {
