@@ -3,8 +3,8 @@
 
 #include "base/clock.h"
 #include "base/parse.h"
-#include "base/sysfs.h"
 #include "base/text.h"
+#include "capture/access.h"
 #include "capture/output.h"
 #include "capture/sampling.h"
 
@@ -50,16 +50,14 @@ bool option_frequency(void *value, const char *text, GError **error)
 {
 	struct sampling *sampling = value;
 	g_autofree char *number = g_strstrip(g_ascii_strdown(text, -1));
-	int64_t ceiling;
 
 	if (g_str_has_suffix(number, "hz"))
 		return parse_positive(g_strdelimit(number, "hz", ' '), &sampling->frequency, error);
 	if (!g_str_equal(number, "max"))
 		return parse_positive(text, &sampling->frequency, error);
-	if (!sysfs_number(&ceiling, "/proc/sys/kernel/perf_event_max_sample_rate"))
-		return fail(error, ENOENT, "cannot read kernel.perf_event_max_sample_rate");
-	sampling->frequency = ceiling;
-	return true;
+	sampling->frequency = access_rate_ceiling();
+	return sampling->frequency != UINT64_MAX ||
+	       fail(error, ENOENT, "cannot read kernel.perf_event_max_sample_rate");
 }
 
 bool option_period(void *value, const char *text, GError **error)
