@@ -121,8 +121,8 @@ TEST_F(nmi_inside, is_taken_out)
 	nmi = open_event(sampler, ANY, home_cpu);
 	listener = open_listener(ANY, home_cpu);
 	workload->start(&load);
-	/* A fork cannot be waited for without switching. */
-	if (workload->kind == PERF_INHERIT_OVERHEAD)
+	/* Neither a fork nor a kernel thread can be waited for without switching. */
+	if (workload->kind == PERF_INHERIT_OVERHEAD || (workload->cpu_only && is_realtime()))
 		hosts |= KIND(SCHED);
 	do {
 		struct totals before = read_totals(listener);

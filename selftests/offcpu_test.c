@@ -180,10 +180,16 @@ TEST(preempted_in_fork)
 
 	release(rival);
 	goal = preemptions() + 20;
-	do
-		fork_and_reap(NULL);
-	while (preemptions() < goal && now() < deadline);
+	do {
+		/* On PREEMPT_RT an exit can wait a grace period for each event. */
+		if (!is_realtime())
+			fork_and_reap(NULL);
+		else if (!fork())
+			_exit(0);
+	} while (preemptions() < goal && now() < deadline);
 	kill(rival, SIGKILL);
+	while (wait(NULL) > 0)
+		;
 
 	EXPECT_GE(preemptions(), goal);
 	heard = read_totals(listener);

@@ -42,6 +42,7 @@ void reap(pid_t child);	      /* it must exit with 0 */
 void run_to_end(pid_t child); /* both */
 
 /* Cgroups live under one that is removed at exit(); "" names that one. */
+bool is_realtime(void);
 bool have_cgroups(void);
 int cgroup_open(const char *name); /* creates it if need be */
 void cgroup_enter(const char *name, pid_t pid);
