@@ -47,7 +47,7 @@ struct cost_case {
 #define CYCLES .type = PERF_TYPE_HARDWARE, .config = PERF_COUNT_HW_CPU_CYCLES
 #define SOFTWARE(id) .type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_##id
 #define SAMPLING .sample_period = PERIOD_NS, .sample_type = SAMPLE
-#define CHAINS SAMPLING | PERF_SAMPLE_CALLCHAIN
+#define CHAINS .sample_period = PERIOD_NS, .sample_type = (SAMPLE | PERF_SAMPLE_CALLCHAIN)
 
 static const struct cost_case cases[] = {
 	{ "nmi", "spin", SHORT_SPIN, PERIOD_NS, 1, 0, { CYCLES, SAMPLING } },
