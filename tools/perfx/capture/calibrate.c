@@ -30,7 +30,7 @@ static bool is_settled(const struct trial *trial, const struct trial_result *res
 struct trial_result session_run(struct session *session, struct trial *trial)
 {
 	struct trial_result best = { .whole = { NAN, NAN, false }, .unseen = { NAN, NAN, false } };
-	g_autoptr(GPtrArray) events = trial->events;
+	G_GNUC_UNUSED g_autoptr(GPtrArray) events = trial->events;
 
 	trial->listen = session->listen;
 
