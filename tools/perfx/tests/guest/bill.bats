@@ -37,10 +37,11 @@ bill() {
 @test "bill: a process that switches often pays more than one that computes" {
 	cp "$(command -v truth-workload)" switcher
 	mkdir /sys/fs/cgroup/switching
+	# In turn: beside the switcher, the other would be switched hundreds of times too.
 	# shellcheck disable=SC2016 # for the inner shell
 	"$PERFX" record -a -e cpu-clock -F 250 --switch-events -- taskset -c 0 sh -c \
-		'"$0" spin 400 & echo 0 >/sys/fs/cgroup/switching/cgroup.procs
-		./switcher ping-pong 2000 0; wait' "$SUBJECT"
+		'"$0" spin 400; echo 0 >/sys/fs/cgroup/switching/cgroup.procs
+		./switcher ping-pong 2000 0' "$SUBJECT"
 	rmdir /sys/fs/cgroup/switching
 	bill '.payers | .method == "shared_by_samples" and .cgroups[0].name == "/switching" and
 		(.commands | INDEX(.name) | .switcher.percent > 3 * .subject.percent)'
