@@ -70,5 +70,5 @@ void listeners_read(struct listeners *listeners, const struct counters *counters
 	listeners_adopt(listeners, counters);
 	g_byte_array_set_size(listeners->totals, 0);
 	for (guint i = 0; i < listeners->all->len; i++)
-		read_one(listeners->totals, counters->all->pdata[i]);
+		read_one(listeners->totals, listeners->all->pdata[i]);
 }
