@@ -7,14 +7,18 @@ shopt -s inherit_errexit
 
 ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd -P)
 SCRIPTS=$ROOT/scripts
+mapfile -t KERNEL_VERSIONS < <(awk '$1 ~ /^[0-9]/ { print $1 }' "$SCRIPTS/kernels.txt")
+DEFAULT_KERNEL=${KERNEL_VERSIONS[0]}
 # The user's paths must survive a change of directory.
-for setting in PERFX_CACHE KERNEL_SRC KERNEL_PATCHES EXTRA_PATCH; do
+for setting in PERFX_CACHE KERNEL_SRC "${!KERNEL_SRC_@}" KERNEL_PATCHES EXTRA_PATCH; do
 	[[ -z ${!setting:-} ]] || export "$setting=$(realpath -m "${!setting/#\~\//$HOME/}")"
 done
 PATCHES=${KERNEL_PATCHES:-$ROOT/kernel-patches}
 CACHE=${PERFX_CACHE:-$(realpath -m "${XDG_CACHE_HOME:-$HOME/.cache}/perfx")}
 JOBS=${JOBS:-$(nproc)}
 FAILURE_STATUS=1
+# How scripts/kernel-source exits when Debian does not give a version.
+CANNOT_FETCH_STATUS=3
 OPTIONS=()
 
 say() {
@@ -94,6 +98,16 @@ select_arch() {
 	esac
 }
 
+# source_variable VERSION: the name of the variable that replaces this version's source.
+source_variable() {
+	echo "KERNEL_SRC_${1//./_}"
+}
+
+# version_of_tree DIR: prints MAJOR.MINOR of the kernel source in DIR.
+version_of_tree() {
+	awk '$1 == "VERSION" { major = $3 } $1 == "PATCHLEVEL" { print major "." $3; exit }' "$1/Makefile"
+}
+
 # pack_cpio DIR [FIND_TEST...]: an initramfs archive. The kernel unpacks any number, end to end.
 pack_cpio() {
 	(cd "$1" && find . -mindepth 1 "${@:2}" -print0 | LC_ALL=C sort -z |
@@ -102,7 +116,7 @@ pack_cpio() {
 
 # For scripts whose only arguments are --arch and --kernel: sets arch and version.
 parse_guest_options() {
-	arch=arm64 version=6.12
+	arch=arm64 version=$DEFAULT_KERNEL
 	parse_options arch:,kernel: "$@"
 	set -- "${OPTIONS[@]}"
 	while [[ $1 != -- ]]; do
@@ -119,7 +133,7 @@ parse_guest_options() {
 
 # For scripts that take --kernel and then arguments: sets version and ARGUMENTS.
 parse_kernel_option() {
-	version=6.12
+	version=$DEFAULT_KERNEL
 	parse_options kernel: "$@"
 	set -- "${OPTIONS[@]}"
 	while [[ $1 != -- ]]; do
@@ -127,6 +141,6 @@ parse_kernel_option() {
 		version=$2
 		shift 2
 	done
-	require_choice --kernel "$version" 6.12 7.3
+	require_choice --kernel "$version" "${KERNEL_VERSIONS[@]}"
 	ARGUMENTS=("${@:2}")
 }

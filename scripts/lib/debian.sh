@@ -9,13 +9,16 @@ debian_mirror() {
 	[[ $mirror ]] || mirror=$(apt-get indextargets --no-release-info --format '$(REPO_URI)' \
 		'Release: bookworm' 'Component: main' | sed -n 1p)
 	[[ $mirror ]] || die "apt knows no Debian 12 mirror: set DEBIAN_MIRROR to one"
-	echo "$mirror"
+	# apt leaves the packages of a file: mirror where they are, but mmdebstrap needs copies.
+	echo "${mirror/#file:/copy:}"
 }
 
 # extract_packages ARCH "SUITE..." "PACKAGE..." DIR
+# The Release file of backports expires after a week, so that of a frozen mirror soon has. Its age
+# is ignored, since these packages are never installed on the host. Its signature is still checked.
 extract_packages() {
-	local keyring=/usr/share/keyrings/debian-archive-keyring.gpg
-	local mirror suite sources=()
+	local keyring=${DEBIAN_KEYRING:-/usr/share/keyrings/debian-archive-keyring.gpg}
+	local log mirror suite sources=()
 
 	"$SCRIPTS/deps" userland
 	mirror=$(debian_mirror)
@@ -23,8 +26,11 @@ extract_packages() {
 		sources+=("deb [signed-by=$keyring] $mirror $suite main")
 	done
 	say "fetching for $1 from Debian $2: $3"
-	mmdebstrap --quiet --mode=chrootless --variant=extract --arch="$1" --include="$3" \
+	log=$(mmdebstrap --mode=chrootless --variant=extract --arch="$1" --include="$3" \
 		--aptopt='APT::Sandbox::User "root"' --aptopt='Acquire::Retries "3"' \
-		"${2%% *}" "$4" "${sources[@]}" </dev/null ||
+		--aptopt='Acquire::Check-Valid-Until "false"' \
+		"${2%% *}" "$4" "${sources[@]}" </dev/null 2>&1) || {
+		tail -n 20 <<<"$log" >&2
 		die "Debian $2 did not give these packages: $3"
+	}
 }

@@ -39,7 +39,7 @@ configure() {
 	echo "$3" >"$1/wanted.config"
 	kbuild "$1" "$2" -s KCONFIG_ALLCONFIG="$1/wanted.config" allnoconfig
 	lost=$(
-		# Newer kernels have only SYSCTL, which is checked, where 6.12 also has PROC_SYSCTL.
+		# Newer kernels have only SYSCTL, which is checked, where older ones also have PROC_SYSCTL.
 		grep '^CONFIG' "$1/wanted.config" | grep -vxF -e CONFIG_PROC_SYSCTL=y -f "$1/obj/.config"
 		sed -n 's/^# \(CONFIG.*\) is not set/\1=y/p' "$1/wanted.config" |
 			grep -xFf - "$1/obj/.config" | sed 's/=y/=n/'

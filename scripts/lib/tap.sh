@@ -40,14 +40,20 @@ run_check() {
 	printf '%s\t%s\n' "$verdict" "$1" >"$RESULTS/${1//\//-}.verdicts"
 }
 
+# note_not_run NAME REASON: a check that could not be run has neither passed nor failed.
+note_not_run() {
+	printf 'not run\t%s (%s)\n' "$1" "$2" >"$RESULTS/${1//\//-}.verdicts"
+}
+
 # Names what did not pass, ends with the totals, and fails unless something passed and nothing failed.
 sum_up() {
 	cat "$RESULTS"/*.verdicts | awk -F '\t' '
 		{ count[$1]++ }
-		$1 == "skipped" { print "skipped: " $2 }
+		$1 == "skipped" || $1 == "not run" { print $1 ": " $2 }
 		$1 == "failed" { failures = failures "FAILED: " $2 "\n" }
 		END {
 			if (count["skipped"]) print count["skipped"] " skipped, and not counted below"
+			if (count["not run"]) print count["not run"] " not run, and not counted below"
 			printf "%s%d passed, %d failed\n", failures, count["passed"], count["failed"]
 			exit count["failed"] || !count["passed"]
 		}'

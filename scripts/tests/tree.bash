@@ -6,9 +6,17 @@ SCRIPTS=$BATS_TEST_DIRNAME/..
 
 isolate() {
 	cd "$BATS_TEST_TMPDIR" || return
-	unset KERNEL_SRC EXTRA_PATCH
+	unset KERNEL_SRC "${!KERNEL_SRC_@}" EXTRA_PATCH
 	export PERFX_CACHE=$PWD/cache KERNEL_PATCHES=$PWD/patches GIT_CONFIG_GLOBAL=/dev/null
 	export GIT_{AUTHOR,COMMITTER}_NAME=Test GIT_{AUTHOR,COMMITTER}_EMAIL=test@localhost
+}
+
+# Copies the scripts to ./project, where a test may replace some, with a manifest of these lines.
+copy_scripts() {
+	mkdir project
+	cp -r "$SCRIPTS" project/scripts
+	SCRIPTS=$PWD/project/scripts
+	printf '%s\n' "$@" >"$SCRIPTS/kernels.txt"
 }
 
 # make_tree DIR MAJOR MINOR [FIRST]: core.c holds the numbers from FIRST to 60.
