@@ -5,10 +5,10 @@
 #include <perfx.h>
 #include <string.h>
 
-#include "capture/calibrate.h"
-#include "capture/counters.h"
-#include "capture/listener.h"
+#include "counters/counters.h"
+#include "counters/listener.h"
 #include "events/parse.h"
+#include "meter/calibration_store.h"
 
 /* The counters and the listener only ever grow, so a span is the difference of two readings. */
 struct reading {

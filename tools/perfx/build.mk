@@ -11,7 +11,9 @@ PERFX_CPPFLAGS = -D_GNU_SOURCE -Itools/perfx -Iinclude -Iinclude/uapi \
 PERFX_CFLAGS := -std=gnu11 -Wall -Wextra -Wshadow -Wmissing-prototypes -Wformat=2
 PERFX_LIBS = -Wl,--as-needed $(PACKAGE_LIBS) -liberty -lm
 
-PERFX_FOLDERS := base perfdata events symbols ledger capture analysis render
+# Lowest first: a folder may include only those before it, and cli/ any.
+PERFX_FOLDERS := base perfdata events symbols ledger analysis os counters meter calibrate \
+	record/file record check render
 CORE_SOURCES := $(sort $(wildcard $(PERFX_FOLDERS:%=tools/perfx/%/*.c)))
 CLI_SOURCES := $(sort $(wildcard tools/perfx/cli/*.c))
 UNIT_SOURCES := $(sort $(wildcard tools/perfx/tests/unit/*_test.c))

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "capture/calibrate.h"
-#include "capture/listener.h"
+#include "calibrate/calibrate.h"
 #include "cli/command.h"
 #include "cli/options.h"
+#include "counters/listener.h"
+#include "meter/calibration_store.h"
 #include "render/calibration.h"
 #include "render/json.h"
 #include "render/message.h"

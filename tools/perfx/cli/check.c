@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "capture/checkup.h"
+#include "check/checkup.h"
 #include "cli/command.h"
 #include "cli/options.h"
 #include "render/json.h"

@@ -5,9 +5,9 @@
 #include <unistd.h>
 
 #include "analysis/printed.h"
-#include "capture/lap.h"
 #include "cli/command.h"
 #include "cli/record_options.h"
+#include "record/lap.h"
 #include "render/comparison.h"
 #include "render/message.h"
 
@@ -223,7 +223,7 @@ static const char *contradiction(const struct compare_options *options, char **c
 		return "--warmup must be at most " G_STRINGIFY(RUNS_MAX);
 	if (options->record.selection.target.duration_ns)
 		return "--duration would cut the command short; give it a fixed amount of work";
-	if (!g_strcmp0(options->record.recorder.path, "-"))
+	if (!g_strcmp0(options->record.recorder.file.path, "-"))
 		return "-o - would mix the recordings with the result";
 	return NULL;
 }

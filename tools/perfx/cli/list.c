@@ -2,9 +2,9 @@
 #include <fnmatch.h>
 #include <string.h>
 
-#include "capture/counters.h"
 #include "cli/command.h"
 #include "cli/options.h"
+#include "counters/counters.h"
 #include "events/catalog.h"
 #include "render/json.h"
 #include "render/message.h"

@@ -105,10 +105,10 @@ static int run_record(int argc, char **argv)
 	} else if (!record_options_settle(&options, argv, &error)) {
 		status = say_failure(error, EXIT_PERFX_FAILED);
 	} else {
-		options.recorder.command_line = command_line;
+		options.recorder.file.command_line = command_line;
 		options.recorder.notify = quiet ? NULL : say;
-		if (!options.recorder.path)
-			options.recorder.path = "perf.data";
+		if (!options.recorder.file.path)
+			options.recorder.file.path = "perf.data";
 		status = record(&options.recorder, quiet);
 	}
 	selection_clear(&options.selection);

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "cli/record_options.h"
 
-#include "capture/calibrate.h"
+#include "calibrate/calibrate.h"
 #include "cli/record_values.h"
+#include "meter/calibration_store.h"
 #include "render/message.h"
 
 #include <errno.h>
@@ -90,20 +91,20 @@ static void add_contents(GArray *table, struct record_options *options)
 static void add_output(GArray *table, struct recorder_options *recorder)
 {
 	const struct option_spec specs[] = {
-		OPT_STRING('o', "output", &recorder->path, "FILE",
+		OPT_STRING('o', "output", &recorder->file.path, "FILE",
 			   "write FILE, not perf.data; - is standard output"),
-		OPT_CALL('z', "compression-level", option_compression, &recorder->compression,
+		OPT_CALL('z', "compression-level", option_compression, &recorder->file.compression,
 			 "[LEVEL]", "compress with zstd"),
-		OPT_SIZE(0, "max-size", &recorder->max_size, "SIZE", "stop at this size"),
-		OPT_CALL(0, "switch-output", option_rotation, &recorder->rotation, "[WHEN]",
+		OPT_SIZE(0, "max-size", &recorder->file.max_size, "SIZE", "stop at this size"),
+		OPT_CALL(0, "switch-output", option_rotation, &recorder->file.rotation, "[WHEN]",
 			 "start a new file by time (30s), size (100M) or SIGUSR2"),
-		OPT_COUNT(0, "switch-max-files", &recorder->rotation.max_files, "N",
+		OPT_COUNT(0, "switch-max-files", &recorder->file.rotation.max_files, "N",
 			  "keep only the newest N files"),
-		OPT_FLAG(0, "timestamp-filename", &recorder->timestamp_filename,
+		OPT_FLAG(0, "timestamp-filename", &recorder->file.timestamp_filename,
 			 "append the time to the file's name"),
 		OPT_FLAG(0, "no-buffering", &recorder->unbuffered, "write each record as it comes"),
-		OPT_FLAG('B', "no-buildid", &recorder->no_build_ids, "read no build IDs"),
-		OPT_FLAG('N', "no-buildid-cache", &recorder->no_cache_update,
+		OPT_FLAG('B', "no-buildid", &recorder->file.no_build_ids, "read no build IDs"),
+		OPT_FLAG('N', "no-buildid-cache", &recorder->file.no_cache_update,
 			 "write nothing to the cache"),
 		OPT_IGNORED('T', "timestamp", NULL),
 		OPT_IGNORED('f', "force", NULL),
@@ -150,9 +151,9 @@ static const char *contradiction(const struct recorder_options *options)
 		return "--all-user and --all-kernel leave nothing to sample";
 	if (sampling->user_callchains && sampling->kernel_callchains)
 		return "--user-callchains and --kernel-callchains leave no frames";
-	if (options->rotation.max_files && !rotation_is_on(&options->rotation))
+	if (options->file.rotation.max_files && !rotation_is_on(&options->file.rotation))
 		return "--switch-max-files needs --switch-output";
-	if (options->path && !*options->path)
+	if (options->file.path && !*options->file.path)
 		return "-o needs a file name";
 	return NULL;
 }
@@ -175,7 +176,7 @@ bool record_options_settle(struct record_options *options, char **command, GErro
 
 	if (contradiction(recorder))
 		return fail(error, EINVAL, "%s", contradiction(recorder));
-	if (recorder->compression && *command &&
+	if (recorder->file.compression && *command &&
 	    g_ascii_string_to_unsigned(*command, 10, 0, UINT8_MAX, NULL, NULL))
 		return fail(error, EINVAL, "'%s' would be the command; did you mean -z%s?",
 			    *command, *command);

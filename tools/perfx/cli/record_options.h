@@ -3,8 +3,8 @@
 #ifndef PERFX_CLI_RECORD_OPTIONS_H
 #define PERFX_CLI_RECORD_OPTIONS_H
 
-#include "capture/recorder.h"
 #include "cli/selection.h"
+#include "record/recorder.h"
 
 /* Start with all zero, and end with selection_clear() on @selection. */
 struct record_options {

@@ -4,9 +4,9 @@
 #include "base/clock.h"
 #include "base/parse.h"
 #include "base/text.h"
-#include "capture/access.h"
-#include "capture/output.h"
-#include "capture/sampling.h"
+#include "os/access.h"
+#include "record/file/output.h"
+#include "record/sampling.h"
 
 #include <errno.h>
 #include <linux/perf_overhead.h>

@@ -3,9 +3,9 @@
 #ifndef PERFX_CLI_SELECTION_H
 #define PERFX_CLI_SELECTION_H
 
-#include "capture/target.h"
 #include "cli/options.h"
 #include "events/event.h"
+#include "os/target.h"
 
 /* Start with all zero. */
 struct selection {

@@ -3,8 +3,8 @@
 #ifndef PERFX_CLI_STAT_H
 #define PERFX_CLI_STAT_H
 
-#include "capture/counters.h"
 #include "cli/selection.h"
+#include "counters/counters.h"
 #include "ledger/bill.h"
 #include "render/counts.h"
 

@@ -4,7 +4,7 @@
 #include <math.h>
 
 #include "base/sysfs.h"
-#include "capture/proc.h"
+#include "os/proc.h"
 
 struct counter_reading {
 	struct count now, before;

@@ -6,9 +6,9 @@
 
 #include "base/clock.h"
 #include "base/units.h"
-#include "capture/meter.h"
-#include "capture/workload.h"
 #include "cli/command.h"
+#include "meter/meter.h"
+#include "os/workload.h"
 #include "render/message.h"
 
 /* How often to look for tasks that have exited and CPUs that have come back. */

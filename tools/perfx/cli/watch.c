@@ -2,9 +2,9 @@
 #include "render/watch.h"
 #include "base/clock.h"
 #include "base/file.h"
-#include "capture/signals.h"
 #include "cli/command.h"
 #include "cli/options.h"
+#include "os/signals.h"
 #include "render/message.h"
 #include "render/prometheus.h"
 

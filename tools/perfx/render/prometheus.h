@@ -3,7 +3,7 @@
 #ifndef PERFX_RENDER_PROMETHEUS_H
 #define PERFX_RENDER_PROMETHEUS_H
 
-#include "capture/watcher.h"
+#include "meter/watcher.h"
 
 /* Commands with a series of their own. The rest share one. */
 #define METRICS_COMMANDS_MAX 16

@@ -2,8 +2,8 @@
 #ifndef PERFX_RENDER_WATCH_H
 #define PERFX_RENDER_WATCH_H
 
-#include "capture/watcher.h"
 #include "events/namer.h"
+#include "meter/watcher.h"
 #include "render/json.h"
 
 /* Shows at most @rows of the CPUs and of the profilers: the costliest. */

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Runs the controller against a simulated workload, a millisecond at a time. */
-#include "capture/budget.h"
+#include "record/budget.h"
 
 #include <glib.h>
 #include <math.h>

@@ -6,8 +6,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "capture/counters.h"
-#include "capture/listener.h"
+#include "counters/counters.h"
+#include "counters/listener.h"
 #include "events/parse.h"
 #include "tests/unit/test.h"
 

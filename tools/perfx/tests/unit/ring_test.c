@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "capture/ring.h"
+#include "counters/ring.h"
 
 #include <glib.h>
 #include <setjmp.h>

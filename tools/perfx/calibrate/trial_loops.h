@@ -1,0 +1,65 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The loops that calibration times, with and without events. */
+#ifndef PERFX_CALIBRATE_TRIAL_LOOPS_H
+#define PERFX_CALIBRATE_TRIAL_LOOPS_H
+
+#include "base/error.h"
+
+#include <stdint.h>
+
+enum loop_kind {
+	/* Only reads the clock: what interrupts it shows as gaps. */
+	LOOP_SPIN,
+	LOOP_COMPUTE, /* only computes, for interrupts that leave no sample to be found by */
+	LOOP_MAP,     /* makes a mapping executable, over and over */
+	LOOP_SWITCH,  /* hands the CPU to a child and back */
+	LOOP_FORK,
+	LOOP_FAULT,
+	LOOP_RENAME,  /* passes the tracepoint LOOP_TRACEPOINT */
+	LOOP_SYSCALL, /* passes the kernel's LOOP_KERNEL_FUNCTION */
+	LOOP_CALL,    /* calls the function at loop_function_offset() */
+	LOOP_STORE,   /* writes to loop_variable() */
+	LOOP_READ,    /* reads a counter, if it has one */
+};
+
+#define LOOP_TRACEPOINT "task:task_rename"
+#define LOOP_KERNEL_FUNCTION "__task_pid_nr_ns"
+#define LOOP_PROGRAM "/proc/self/exe"
+
+struct loop {
+	enum loop_kind kind;
+	/* For LOOP_SPIN: how many frames, of this many bytes, to run under. */
+	unsigned int depth, frame_bytes;
+	/* For LOOP_READ; -1 if there is none. */
+	int counter_fd;
+
+	int fds[2];
+	int partner;
+	void *page;
+};
+
+/* Two readings of the clock, and by how much they were further apart than usual. */
+struct gap {
+	uint64_t begin, end;
+	double lost_ns;
+};
+
+#define LAP_MAX_GAPS 1024
+
+/* One timed run of a loop. */
+struct lap {
+	double steps, step_ns;
+	/* LOOP_SPIN has these instead, in order. */
+	size_t nr_gaps;
+	struct gap gaps[LAP_MAX_GAPS];
+};
+
+/* After the events are open, so that a child inherits them. */
+bool loop_begin(struct loop *loop, GError **error);
+bool loop_run(struct loop *loop, uint64_t duration_ns, struct lap *lap, GError **error);
+void loop_end(struct loop *loop);
+
+uint64_t loop_function_offset(void);
+uint64_t loop_variable(void);
+
+#endif

@@ -1,0 +1,105 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Opens a list of events on a target. It does what the machine allows (another
+ * event, fewer attr bits, user space only, a lower rate, more descriptors),
+ * leaves a note for each such step, and explains each refusal.
+ */
+#ifndef PERFX_COUNTERS_COUNTERS_H
+#define PERFX_COUNTERS_COUNTERS_H
+
+#include "events/event.h"
+#include "os/target.h"
+
+/* One descriptor: an event in one place. */
+struct counter {
+	struct event *event;
+	/* The event's position in the list. */
+	unsigned int index;
+	int fd;
+	/* -1 for any CPU. */
+	int cpu;
+	/* -1 for a CPU or a cgroup. */
+	pid_t tid;
+	uint64_t id;
+	/* It has attr.overhead. */
+	bool listens;
+	/* Its CPU went offline: it is still readable, and will never count again. */
+	bool retired;
+};
+
+struct counters_plan {
+	/* Borrowed, and changed to what was really opened. */
+	GPtrArray *events;
+	/* Borrowed. NULL is like all zero. */
+	const struct target *target;
+	/* The task to follow if the target names neither tasks nor CPUs; 0 is this thread. */
+	pid_t pid;
+	/* Start that task's counters at its next exec. Ignored with a delay, or another target. */
+	bool enable_on_exec;
+	/* Bind tasks' counters to each CPU, as rings need for inherited events. */
+	bool per_cpu;
+	/*
+	 * Set attr.overhead on the first group leader that opens in each place
+	 * (a CPU, a thread or a cgroup), such that no work is heard twice.
+	 */
+	bool listen;
+	/* Let cycles become cpu-clock where there is no PMU. */
+	bool clock_fallback;
+	/* An event that this machine lacks gets event->unsupported, and is no failure. */
+	bool skip_unsupported;
+	/* Refuse a frequency above the kernel's ceiling, instead of lowering it. */
+	bool strict_freq;
+};
+
+struct counters {
+	struct counters_plan plan;
+	/* struct counter *, place by place. It only grows, and the pointers stay valid. */
+	GPtrArray *all;
+	/* Strings for the user, about what was changed or left out; see say_notes(). */
+	GPtrArray *notes;
+	/* Why none listens although the plan asks for it (EACCES, EINVAL: unpatched), or 0. */
+	int listen_errno;
+	/* The kernel starts them, at the exec: counters_enable() is not needed. */
+	bool starts_on_exec;
+	bool enabled;
+	struct counters_state *state;
+};
+
+struct count {
+	uint64_t value, enabled_ns, running_ns;
+};
+
+/* What counter_read() needs in attr.read_format. */
+#define COUNTER_READ_FORMAT (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)
+
+struct cpu_change {
+	int cpu;
+	bool online;
+};
+
+/*
+ * Sets attr.size, disabled, enable_on_exec and inherit; everything else in the
+ * attrs is the caller's. The counters are left disabled. Threads that exit
+ * meanwhile are left out. Tasks are also followed onto CPUs that are offline now.
+ */
+struct counters *counters_open(const struct counters_plan *plan, GError **error);
+bool counters_enable(struct counters *counters, GError **error);
+bool counters_disable(struct counters *counters, GError **error);
+/*
+ * For a target of CPUs; call it now and then. Retires the counters of CPUs
+ * that have been offline since the last call, and appends new ones (enabled if
+ * the rest are) for CPUs that are back. Appends each change to @changes, an
+ * array of struct cpu_change, unless that is NULL. Costs a stat() per CPU.
+ */
+bool counters_follow_cpus(struct counters *counters, GArray *changes, GError **error);
+void counters_close(struct counters *counters);
+
+/* All zero for a pinned event that lost its counter. */
+bool counter_read(const struct counter *counter, struct count *count, GError **error);
+/* The value had it run all the time that it was enabled; NAN if it never ran. */
+double count_scaled(const struct count *count);
+
+typedef struct counters counters_t;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(counters_t, counters_close)
+
+#endif

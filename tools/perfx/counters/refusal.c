@@ -1,0 +1,174 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The kernel refuses with a bare errno. This finds out which of its many reasons applied. */
+#include "counters/attempt.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <signal.h>
+#include <unistd.h>
+
+#include "base/sysfs.h"
+#include "events/pmu.h"
+#include "os/access.h"
+
+bool refusal_is_lack(int code)
+{
+	return code == ENOENT || code == ENODEV || code == ENXIO || code == EOPNOTSUPP ||
+	       code == EINVAL || code == ENOSYS;
+}
+
+static bool opens_as(const struct attempt *attempt, const struct perf_event_attr *attr)
+{
+	int fd = perf_open(attr, attempt->pid, attempt->cpu, -1, attempt->flags);
+
+	return fd >= 0 && !close(fd);
+}
+
+bool attempt_opens_alone(const struct attempt *attempt)
+{
+	struct perf_event_attr attr = attempt->attr;
+
+	attr.disabled = 1;
+	return attempt->group_fd >= 0 && opens_as(attempt, &attr);
+}
+
+static char *needs_level(const char *what, int level)
+{
+	return g_strdup_printf(
+		"%s is not allowed while kernel.perf_event_paranoid is %d; run as root or with CAP_PERFMON, or have root run 'sysctl kernel.perf_event_paranoid=%d'",
+		what, access_paranoid(), level);
+}
+
+static bool is_foreign_task(pid_t pid)
+{
+	struct perf_event_attr dummy = perf_dummy_attr();
+
+	return pid > 0 && !perf_try(&dummy, 0, -1) && perf_try(&dummy, pid, -1) == EACCES;
+}
+
+static char *explain_permission(const struct attempt *attempt, int code)
+{
+	const struct perf_event_attr *attr = &attempt->attr;
+	struct perf_event_attr dummy = perf_dummy_attr();
+	int level = access_is_privileged() ? -1 : access_paranoid();
+
+	if (level > 0 && attempt_is_cpu_wide(attempt))
+		return needs_level("watching whole CPUs", 0);
+	if (!attempt_is_cpu_wide(attempt) && is_foreign_task(attempt->pid))
+		return g_strdup_printf(
+			"task %d belongs to another user, or may not be traced; run as its owner, as root or with CAP_PERFMON",
+			attempt->pid);
+	if (level > 1 && !attr->exclude_kernel)
+		return needs_level("measuring the kernel", 1);
+	/* Debian, Ubuntu and Android add levels that forbid everything. */
+	if (level > 2 && perf_try(&dummy, 0, -1))
+		return needs_level("any use of perf events", 2);
+	if (level > -1 && attr->type == PERF_TYPE_TRACEPOINT)
+		return needs_level("sampling this tracepoint", -1);
+	if (!access_is_privileged())
+		return g_strdup("it needs root or CAP_PERFMON");
+	return g_strdup_printf(
+		"%s, in spite of CAP_PERFMON; a security module, kernel lockdown or the hypervisor forbids it",
+		g_strerror(code));
+}
+
+static bool has_core_pmu(void)
+{
+	g_autoptr(GPtrArray) pmus = pmus_load(NULL);
+
+	return pmus_count_cores(pmus);
+}
+
+static bool is_hardware(const struct perf_event_attr *attr)
+{
+	return attr->type == PERF_TYPE_HARDWARE || attr->type == PERF_TYPE_HW_CACHE ||
+	       attr->type == PERF_TYPE_RAW;
+}
+
+/* Takes one thing after another out of the attr, and blames the one that lets it open. */
+static const char *find_unwelcome_part(const struct attempt *attempt)
+{
+	struct perf_event_attr attr = attempt->attr;
+
+	attr.disabled = 1;
+	/* If it opens as it is, the refusal has passed, and no part was to blame. */
+	if (opens_as(attempt, &attr))
+		return NULL;
+	attr.sample_type &= ~(uint64_t)PERF_SAMPLE_BRANCH_STACK;
+	attr.branch_sample_type = 0;
+	if (opens_as(attempt, &attr))
+		return "it has no branch records (LBR) on this machine; use --call-graph fp or dwarf";
+	attr.precise_ip = 0;
+	if (opens_as(attempt, &attr))
+		return "this machine cannot sample it that precisely; use fewer p modifiers, or P";
+	attr.sample_type &= ~(uint64_t)PERF_SAMPLE_READ;
+	if (opens_as(attempt, &attr))
+		return "this kernel cannot put counts (:S) in the samples of inherited events; add -i or -a";
+	attr.exclude_idle = 0;
+	if (opens_as(attempt, &attr))
+		return "its PMU cannot leave out idle time; drop the I modifier";
+	attr.use_clockid = 0;
+	if (opens_as(attempt, &attr))
+		return "the chosen clock cannot be read in its interrupt; use the monotonic clock";
+	attr.exclude_user = attr.exclude_kernel = attr.exclude_hv = 0;
+	attr.exclude_host = attr.exclude_guest = 0;
+	if (opens_as(attempt, &attr))
+		return "its PMU cannot tell user, kernel and guest apart; drop the modifiers";
+	attr.sample_period = attr.freq = attr.sample_type = 0;
+	if (opens_as(attempt, &attr))
+		return "it can be counted (perfx stat), but not sampled in this way";
+	return NULL;
+}
+
+static char *explain_lack(const struct attempt *attempt, int code)
+{
+	const struct perf_event_attr *attr = &attempt->attr;
+	const char *part;
+
+	if (attr->freq && attr->sample_freq > access_rate_ceiling())
+		return g_strdup_printf(
+			"%" PRIu64
+			" Hz is above kernel.perf_event_max_sample_rate, which is %" PRIu64,
+			(uint64_t)attr->sample_freq, access_rate_ceiling());
+	if (attempt->event->uncore && !attempt_is_cpu_wide(attempt))
+		return g_strdup("its PMU counts for the whole machine, not for a task; add -a");
+	if (attempt_opens_alone(attempt))
+		return g_strdup(
+			"it does not fit in its group, whose events must all be on one PMU at once; split the group, or give it the W modifier");
+	/* ENOENT comes from a PMU that has not looked any further than the event's number. */
+	part = code == ENOENT ? NULL : find_unwelcome_part(attempt);
+	if (part)
+		return g_strdup(part);
+	if (attr->exclude_kernel && !attempt->event->attr.exclude_kernel && code == EINVAL)
+		return needs_level("an event that cannot leave the kernel out", 1);
+	if (is_hardware(attr))
+		return g_strdup(
+			has_core_pmu()
+				? "this machine's PMU does not have it"
+				: "this machine has no PMU, as is common in virtual machines");
+	if (attr->type == PERF_TYPE_BREAKPOINT && code == EINVAL)
+		return g_strdup(
+			"the CPU cannot watch that address, length and access; the address must be a multiple of the length, and x86 cannot watch reads alone");
+	return g_strdup_printf("this kernel does not support it (%s)", g_strerror(code));
+}
+
+char *attempt_explain(const struct attempt *attempt, int code)
+{
+	int64_t depth;
+
+	if (code == EACCES || code == EPERM)
+		return explain_permission(attempt, code);
+	if (refusal_is_lack(code))
+		return explain_lack(attempt, code);
+	if (code == EBUSY)
+		return g_strdup("another program holds its PMU for itself");
+	if (code == ENOSPC && attempt->attr.type == PERF_TYPE_BREAKPOINT)
+		return g_strdup("all of the CPU's breakpoint registers are in use");
+	if (code == EOVERFLOW && sysfs_number(&depth, "/proc/sys/kernel/perf_event_max_stack"))
+		return g_strdup_printf("call chains are limited to %" PRId64
+				       " frames by kernel.perf_event_max_stack",
+				       depth);
+	if (code == E2BIG && attempt->group_fd >= 0)
+		return g_strdup("its group is larger than the kernel allows");
+	return g_strdup(g_strerror(code));
+}

@@ -1,0 +1,59 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "counters/ring.h"
+
+#include <string.h>
+
+void ring_init(struct ring *ring, struct perf_event_mmap_page *control, const void *data,
+	       uint64_t size)
+{
+	*ring = (struct ring){ .control = control, .data = data, .size = size };
+	ring->next = ring->end = ring->straight_end = control->data_tail;
+}
+
+static void find_straight_end(struct ring *ring)
+{
+	uint64_t before_wrap = ring->size - (ring->next & (ring->size - 1));
+
+	ring->straight_end =
+		ring->end - ring->next < before_wrap ? ring->end : ring->next + before_wrap;
+}
+
+uint64_t ring_begin(struct ring *ring)
+{
+	/* Pairs with the writer's barrier: the records are visible before the head that covers
+	 * them. */
+	ring->end = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
+	find_straight_end(ring);
+	return ring->end - ring->next;
+}
+
+const struct perf_event_header *ring_turn(struct ring *ring, void *scratch)
+{
+	uint64_t offset = ring->next & (ring->size - 1);
+	uint64_t before_wrap = ring->size - offset;
+	uint64_t left = ring->end - ring->next;
+	/* Records are aligned to the size of their header, so a header never wraps. */
+	const struct perf_event_header *record = (const void *)(ring->data + offset);
+
+	if (!left)
+		return NULL;
+	if (!record->size || record->size % sizeof(*record) || record->size > left ||
+	    left > ring->size) {
+		ring->next = ring->straight_end = ring->end;
+		return NULL;
+	}
+	ring->next += record->size;
+	find_straight_end(ring);
+	if (record->size <= before_wrap)
+		return record;
+
+	memcpy(scratch, record, before_wrap);
+	memcpy((char *)scratch + before_wrap, ring->data, record->size - before_wrap);
+	return scratch;
+}
+
+void ring_release(struct ring *ring)
+{
+	/* Our reads must be done before the writer sees that it may overwrite them. */
+	__atomic_store_n(&ring->control->data_tail, ring->next, __ATOMIC_RELEASE);
+}

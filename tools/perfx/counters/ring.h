@@ -1,0 +1,56 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The reading side of a perf ring buffer. It takes plain memory, and makes no system call. */
+#ifndef PERFX_COUNTERS_RING_H
+#define PERFX_COUNTERS_RING_H
+
+#include <linux/perf_event.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Room for any record, since a record's size is 16 bits. */
+#define RING_SCRATCH_SIZE (UINT16_MAX + 1)
+
+struct ring {
+	struct perf_event_mmap_page *control;
+	const unsigned char *data;
+	uint64_t size;
+	/* Positions count bytes since the ring was made. */
+	uint64_t next;
+	uint64_t end;
+	/* @end, or where the memory ends if that comes first. */
+	uint64_t straight_end;
+};
+
+/* @size, the bytes at @data, is a power of two. */
+void ring_init(struct ring *ring, struct perf_event_mmap_page *control, const void *data,
+	       uint64_t size);
+
+/* Starts a pass over what has been written so far, and returns how many bytes that is. */
+uint64_t ring_begin(struct ring *ring);
+
+/* What ring_next() does at the end of the memory or the pass. */
+const struct perf_event_header *ring_turn(struct ring *ring, void *scratch);
+
+/*
+ * The next record of the pass, or NULL. It stays valid until ring_release(). At
+ * most one record of a pass wraps around the end, and is copied to @scratch. A
+ * size that no record can have ends the pass, and the rest of it is dropped.
+ */
+static inline const struct perf_event_header *ring_next(struct ring *ring, void *scratch)
+{
+	const struct perf_event_header *record =
+		(const void *)(ring->data + (ring->next & (ring->size - 1)));
+	uint64_t room = ring->straight_end - ring->next;
+
+	/* A size of 0 wraps, and so fails the test too. */
+	if (!room || record->size - UINT64_C(1) >= room || record->size % sizeof(*record))
+		return ring_turn(ring, scratch);
+	ring->next += record->size;
+	return record;
+}
+
+/* Gives the space of the records returned so far back to the writer. */
+void ring_release(struct ring *ring);
+
+#endif

@@ -1,0 +1,252 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "meter/accounts.h"
+
+#include <errno.h>
+#include <math.h>
+#include <string.h>
+#include <sys/ioctl.h>
+
+#define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
+
+struct tracked {
+	struct perf_overhead_account last; /* its id is the key */
+	uint64_t span_ns, span_hits;
+	bool listed; /* in the latest reading */
+	bool gone;
+};
+
+struct accounts {
+	GHashTable *events; /* struct tracked */
+	/* How much of the kernel's row for closed events has been charged to someone. */
+	uint64_t closed_charged_ns;
+	uint64_t closed_span_ns;
+	uint64_t unattributed_ns;
+	uint64_t unattributed_span_ns;
+};
+
+GArray *accounts_read(int fd, GError **error)
+{
+	g_autoptr(GArray) reading = g_array_new(false, false, sizeof(struct perf_overhead_account));
+	struct perf_overhead_accounts request = { .entry_size = g_array_get_element_size(reading) };
+
+	do {
+		/* With room for those that are opened meanwhile. */
+		request.nr += request.nr / 4 + 256;
+		g_array_set_size(reading, request.nr);
+		request.buf = (uintptr_t)reading->data;
+		if (!ioctl(fd, PERF_EVENT_IOC_OVERHEAD_ACCOUNTS, &request))
+			return g_array_set_size(g_steal_pointer(&reading), request.nr);
+	} while (errno == ENOSPC || errno == EINTR);
+	if (errno == EACCES)
+		fail(error, EACCES, "listing the machine's profilers needs root or CAP_PERFMON");
+	else
+		fail_errno(error, "cannot list the machine's profilers");
+	return NULL;
+}
+
+/* Moves @total up to @now, and returns by how much. */
+static uint64_t advance(uint64_t *total, uint64_t now)
+{
+	uint64_t step = now - MIN(now, *total);
+
+	*total += step;
+	return step;
+}
+
+static void update_event(struct accounts *accounts, const struct perf_overhead_account *account)
+{
+	struct tracked *event = g_hash_table_lookup(accounts->events, &account->id);
+
+	if (!event) {
+		event = g_new0(struct tracked, 1);
+		event->last.id = account->id;
+		g_hash_table_add(accounts->events, event);
+	}
+	event->span_ns += account->time - MIN(account->time, event->last.time);
+	event->span_hits += account->hits - MIN(account->hits, event->last.hits);
+	event->last = *account;
+	event->listed = true;
+}
+
+static gboolean settle_event(void *key, void *value, void *context)
+{
+	struct accounts *accounts = context;
+	struct tracked *event = value;
+
+	(void)key;
+	if (!event->listed && !event->gone) {
+		event->gone = true;
+		accounts->closed_charged_ns += event->last.time;
+	}
+	event->listed = false;
+	return event->gone && !event->span_ns;
+}
+
+void accounts_update(struct accounts *accounts, const GArray *reading)
+{
+	uint64_t closed_ns = 0, unattributed_ns = 0;
+
+	for (size_t i = 0; i < reading->len; i++) {
+		const struct perf_overhead_account *account =
+			&g_array_index(reading, struct perf_overhead_account, i);
+
+		if (account->owner == PERF_OVERHEAD_OWNER_USER ||
+		    account->owner == PERF_OVERHEAD_OWNER_KERNEL)
+			update_event(accounts, account);
+		else if (account->owner == PERF_OVERHEAD_OWNER_CLOSED)
+			closed_ns += account->time;
+		else
+			unattributed_ns += account->time;
+	}
+	g_hash_table_foreach_remove(accounts->events, settle_event, accounts);
+	accounts->closed_span_ns += advance(&accounts->closed_charged_ns, closed_ns);
+	accounts->unattributed_span_ns += advance(&accounts->unattributed_ns, unattributed_ns);
+}
+
+struct accounts *accounts_new(const GArray *reading)
+{
+	struct accounts *accounts = g_new0(struct accounts, 1);
+
+	accounts->events = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+	accounts_update(accounts, reading);
+	g_array_unref(accounts_take(accounts));
+	return accounts;
+}
+
+void accounts_free(struct accounts *accounts)
+{
+	g_hash_table_unref(accounts->events);
+	g_free(accounts);
+}
+
+static int compare_owners(const struct perf_overhead_account *a,
+			  const struct perf_overhead_account *b)
+{
+	if (a->owner != b->owner || a->owner == PERF_OVERHEAD_OWNER_KERNEL)
+		return ORDER(a->owner, b->owner);
+	return a->pid != b->pid ? ORDER(a->pid, b->pid)
+				: strncmp(a->comm, b->comm, sizeof(a->comm));
+}
+
+static int compare_accounts(const void *first, const void *second)
+{
+	const struct perf_overhead_account *a = first, *b = second;
+
+	if (compare_owners(a, b))
+		return compare_owners(a, b);
+	if (a->type != b->type)
+		return ORDER(a->type, b->type);
+	if (a->config != b->config)
+		return ORDER(a->config, b->config);
+	return a->rate != b->rate ? ORDER(a->rate, b->rate) : ORDER(a->flags, b->flags);
+}
+
+static int costlier_event(const void *a, const void *b)
+{
+	return ORDER(((const struct profiler_event *)b)->time_ns,
+		     ((const struct profiler_event *)a)->time_ns);
+}
+
+static int costlier_profiler(const void *a, const void *b)
+{
+	return ORDER(((const struct profiler *)b)->time_ns, ((const struct profiler *)a)->time_ns);
+}
+
+static void profiler_clear(void *profiler)
+{
+	g_array_unref(((struct profiler *)profiler)->events);
+}
+
+static struct profiler *add_profiler(GArray *profilers, enum perf_overhead_owner owner,
+				     uint32_t pid, const char *comm)
+{
+	struct profiler profiler = {
+		.owner = owner,
+		.pid = pid,
+		.estimated_ns = NAN,
+		.events = g_array_new(false, false, sizeof(struct profiler_event)),
+	};
+
+	strncpy(profiler.comm, comm, sizeof(profiler.comm) - 1);
+	g_array_append_val(profilers, profiler);
+	return &g_array_index(profilers, struct profiler, profilers->len - 1);
+}
+
+static void add_event(struct profiler *profiler, const struct tracked *event, bool like_the_last)
+{
+	struct profiler_event fresh = { .sample = event->last }, *alike;
+
+	if (!like_the_last)
+		g_array_append_val(profiler->events, fresh);
+	alike = &g_array_index(profiler->events, struct profiler_event, profiler->events->len - 1);
+	alike->count++;
+	alike->time_ns += event->span_ns;
+	profiler->time_ns += event->span_ns;
+	if (event->last.hit_kind < NR_KINDS)
+		profiler->hits[event->last.hit_kind] += event->span_hits;
+}
+
+GArray *accounts_take(struct accounts *accounts)
+{
+	GArray *profilers = g_array_new(false, false, sizeof(struct profiler));
+	g_autoptr(GList) events =
+		g_list_sort(g_hash_table_get_values(accounts->events), compare_accounts);
+	struct profiler *profiler = NULL;
+
+	g_array_set_clear_func(profilers, profiler_clear);
+	for (GList *link = events; link; link = link->next) {
+		struct tracked *event = link->data;
+		const struct perf_overhead_account *account = &event->last;
+		bool kernel = account->owner == PERF_OVERHEAD_OWNER_KERNEL;
+
+		if (!profiler || compare_owners(link->prev->data, account))
+			profiler =
+				add_profiler(profilers, account->owner, kernel ? 0 : account->pid,
+					     kernel ? "[kernel]" : account->comm);
+		add_event(profiler, event,
+			  link->prev && !compare_accounts(link->prev->data, account));
+		event->span_ns = event->span_hits = 0;
+	}
+	for (GList *link = events; link; link = link->next) {
+		if (((struct tracked *)link->data)->gone)
+			g_hash_table_remove(accounts->events, link->data);
+	}
+	if (accounts->closed_span_ns)
+		add_profiler(profilers, PERF_OVERHEAD_OWNER_CLOSED, 0, "[closed]")->time_ns =
+			accounts->closed_span_ns;
+	if (accounts->unattributed_span_ns)
+		add_profiler(profilers, PERF_OVERHEAD_OWNER_NONE, 0, "[unattributed]")->time_ns =
+			accounts->unattributed_span_ns;
+	accounts->closed_span_ns = accounts->unattributed_span_ns = 0;
+
+	for (size_t i = 0; i < profilers->len; i++)
+		g_array_sort(g_array_index(profilers, struct profiler, i).events, costlier_event);
+	g_array_sort(profilers, costlier_profiler);
+	return profilers;
+}
+
+void accounts_share_estimate(GArray *profilers, const struct bill_cost *cost)
+{
+	struct profiler *all = (void *)profilers->data;
+	double per_hit_ns[NR_KINDS] = { 0 }, rest_ns = cost->estimated_ns, time_ns = 0;
+
+	for (size_t i = 0; i < profilers->len; i++)
+		time_ns += (double)all[i].time_ns;
+	for (unsigned int kind = 0; kind < NR_KINDS; kind++) {
+		double hits = 0;
+
+		for (size_t i = 0; i < profilers->len; i++)
+			hits += (double)all[i].hits[kind];
+		if (!hits)
+			continue;
+		per_hit_ns[kind] = cost->kinds[kind].estimated_ns / hits;
+		rest_ns -= cost->kinds[kind].estimated_ns;
+	}
+	for (size_t i = 0; i < profilers->len; i++) {
+		all[i].estimated_ns = rest_ns * (double)all[i].time_ns / fmax(time_ns, 1);
+		for (unsigned int kind = 0; kind < NR_KINDS; kind++)
+			all[i].estimated_ns +=
+				all[i].hits[kind] ? per_hit_ns[kind] * (double)all[i].hits[kind]
+						  : 0;
+	}
+}

@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Saves and loads the calibration of this machine. */
+#ifndef PERFX_METER_CALIBRATION_STORE_H
+#define PERFX_METER_CALIBRATION_STORE_H
+
+#include "ledger/calibration.h"
+
+/* Fills in @cpu_model and @kernel. */
+void calibration_name_machine(struct calibration *calibration);
+/* Where this CPU model and kernel's calibration is saved. The caller frees it. */
+char *calibration_path(void);
+/* The code is ENOENT if there is none for this CPU model and kernel. */
+bool calibration_load(struct calibration *calibration, GError **error);
+bool calibration_save(const struct calibration *calibration, GError **error);
+
+#endif

@@ -1,0 +1,486 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "meter/meter.h"
+
+#include "base/clock.h"
+#include "counters/listener.h"
+#include "ledger/ledger.h"
+#include "meter/calibration_store.h"
+#include "meter/event_facts.h"
+#include "meter/listeners.h"
+#include "meter/usage.h"
+#include "os/access.h"
+#include "perfdata/records.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+/* How often to do what is slow or disturbs other CPUs: just under the caller's second. */
+#define SLOW_INTERVAL_NS (900 * NS_PER_MS)
+
+struct meter {
+	struct meter_options options;
+	const struct counters *counters;
+	struct ledger *ledger;
+	/* Why nothing listens, or NULL. */
+	char *unavailable;
+	/* The text of the calibration, or NULL. */
+	char *calibration;
+	struct run_note run;
+	struct usage_book usage;
+	/* The events' times when the span began. */
+	struct event_time *times_before;
+
+	struct listeners listeners;
+	GByteArray *scratch;
+
+	/* The samples' clock is @clock plus @clock_offset. */
+	clockid_t clock;
+	uint64_t clock_offset;
+	/* Until when usage is measured, noted, and measured in the slow ways. */
+	uint64_t measured_at, noted_at, slow_at;
+	uint64_t span_begin;
+	/* Of the children that had been reaped at the start; UINT64_MAX if that is no use. */
+	uint64_t children_ns;
+	bool running;
+};
+
+static uint64_t now(const struct meter *meter)
+{
+	return clock_ns(meter->clock) + meter->clock_offset;
+}
+
+static uint64_t rate_ceiling(void)
+{
+	uint64_t hz = access_rate_ceiling();
+
+	return hz == UINT64_MAX ? 0 : hz;
+}
+
+static uint64_t children_cpu_ns(void)
+{
+	struct rusage usage = { 0 };
+
+	getrusage(RUSAGE_CHILDREN, &usage);
+	return timeval_ns(usage.ru_utime) + timeval_ns(usage.ru_stime);
+}
+
+static void emit(struct meter *meter, enum carrier_subtype type, const void *note, size_t size)
+{
+	if (!meter->options.emit)
+		return;
+	g_byte_array_set_size(meter->scratch, 0);
+	carrier_append(meter->scratch, type, NOTE_VERSION, note, size);
+	meter->options.emit(meter->options.context, (const void *)meter->scratch->data);
+}
+
+static void enter(struct meter *meter, enum carrier_subtype type, const void *note, size_t size)
+{
+	ledger_add_note(meter->ledger, type, note, size, NULL);
+}
+
+typedef void note_taker(struct meter *meter, enum carrier_subtype type, const void *note,
+			size_t size);
+
+static void enter_and_emit(struct meter *meter, enum carrier_subtype type, const void *note,
+			   size_t size)
+{
+	enter(meter, type, note, size);
+	emit(meter, type, note, size);
+}
+
+static void load_calibration(struct meter *meter)
+{
+	struct calibration calibration;
+
+	g_free(meter->calibration);
+	meter->calibration =
+		calibration_load(&calibration, NULL) ? calibration_format(&calibration) : NULL;
+}
+
+struct meter *meter_new(const struct meter_options *options)
+{
+	struct meter *meter = g_new0(struct meter, 1);
+	g_autoptr(GError) error = NULL;
+
+	meter->options = *options;
+	meter->ledger = ledger_new(NULL);
+	listeners_init(&meter->listeners, options->interval_ns);
+	meter->scratch = g_byte_array_new();
+	if (options->deaf)
+		meter->unavailable = g_strdup("the run was told not to listen to the kernel");
+	else if (!listener_kernel_fits(&error))
+		meter->unavailable = g_strdup(error->message);
+	load_calibration(meter);
+	usage_init(&meter->usage);
+	return meter;
+}
+
+void meter_free(struct meter *meter)
+{
+	if (!meter)
+		return;
+	usage_clear(&meter->usage);
+	g_byte_array_unref(meter->scratch);
+	listeners_clear(&meter->listeners);
+	ledger_free(meter->ledger);
+	g_free(meter->times_before);
+	g_free(meter->calibration);
+	g_free(meter->unavailable);
+	g_free(meter);
+}
+
+bool meter_listens(const struct meter *meter)
+{
+	return !meter->unavailable;
+}
+
+void meter_set_ring_pages(struct meter *meter, unsigned int pages)
+{
+	meter->run.page_bytes = (uint64_t)sysconf(_SC_PAGESIZE);
+	meter->run.ring_bytes = pages * meter->run.page_bytes;
+}
+
+static void give_totals(struct meter *meter, enum carrier_subtype type, note_taker *take)
+{
+	for (guint at = 0; at < meter->listeners.totals->len;) {
+		const struct perf_event_header *record =
+			(const void *)(meter->listeners.totals->data + at);
+
+		take(meter, type, record, record->size);
+		at += record->size;
+	}
+}
+
+static void measure_usage(struct meter *meter, bool all_of_it)
+{
+	uint64_t time = now(meter);
+	bool slow = all_of_it || time - meter->slow_at >= SLOW_INTERVAL_NS;
+
+	if (meter->run.scope == SCOPE_CPUS) {
+		usage_add_online_time(&meter->usage, meter->counters, time - meter->measured_at);
+		if (slow)
+			usage_add_busy_time(&meter->usage);
+	} else if (slow && !meter->listeners.all->len) {
+		usage_add_workload_time(&meter->usage, meter->counters);
+	}
+	meter->measured_at = time;
+	if (slow)
+		meter->slow_at = time;
+}
+
+static void note_usage(struct meter *meter)
+{
+	static const struct usage_note nothing;
+
+	for (int cpu = -1; cpu + 1 < (int)meter->usage.cpus->len; cpu++) {
+		struct usage_note *note = &usage_of(&meter->usage, cpu)->note;
+
+		if (!memcmp(note, &nothing, sizeof(nothing)))
+			continue;
+		note->cpu = cpu;
+		note->begin = meter->noted_at;
+		note->end = meter->measured_at;
+		enter_and_emit(meter, CARRIER_USAGE, note, sizeof(*note));
+		*note = nothing;
+	}
+	meter->noted_at = meter->measured_at;
+}
+
+static void give_opening(struct meter *meter, note_taker *take)
+{
+	take(meter, CARRIER_RUN_FACTS, &meter->run, sizeof(meter->run));
+	if (meter->calibration)
+		take(meter, CARRIER_CALIBRATION, meter->calibration, strlen(meter->calibration));
+	for (guint i = 0; i < meter->counters->plan.events->len; i++) {
+		struct event_note note;
+
+		event_facts(meter->counters, i, &note);
+		take(meter, CARRIER_EVENT_FACTS, &note, sizeof(note));
+	}
+}
+
+/* The file gets the span's own running times; the ledger gets those of the whole run. */
+static void note_event_times(struct meter *meter)
+{
+	struct event_time *times = event_times(meter->counters);
+
+	for (guint i = 0; i < meter->counters->plan.events->len; i++) {
+		struct event_note note;
+
+		if (!times[i].wanted_ns)
+			continue;
+		event_facts(meter->counters, i, &note);
+		note.wanted_ns = times[i].wanted_ns;
+		note.running_ns = times[i].running_ns;
+		enter(meter, CARRIER_EVENT_FACTS, &note, sizeof(note));
+		if (meter->times_before) {
+			note.wanted_ns -= MIN(note.wanted_ns, meter->times_before[i].wanted_ns);
+			note.running_ns -= MIN(note.running_ns, meter->times_before[i].running_ns);
+		}
+		emit(meter, CARRIER_EVENT_FACTS, &note, sizeof(note));
+	}
+	g_free(meter->times_before);
+	meter->times_before = times;
+}
+
+static void choose_clock(struct meter *meter)
+{
+	const struct event *event = meter->counters->plan.events->pdata[0];
+	const struct counter *listener =
+		meter->listeners.all->len ? meter->listeners.all->pdata[0] : NULL;
+	struct overhead_totals totals;
+
+	meter->clock = event->attr.use_clockid ? event->attr.clockid : CLOCK_MONOTONIC;
+	meter->clock_offset = 0;
+	/* The kernel's own perf clock cannot be read from here, but a listener tells its time. */
+	if (!event->attr.use_clockid && listener && listener_read(listener->fd, -1, &totals, NULL))
+		meter->clock_offset = totals.time - monotonic_ns();
+}
+
+static void describe_run(struct meter *meter)
+{
+	const struct counters *counters = meter->counters;
+	const struct target *target = counters->plan.target;
+	struct run_note *run = &meter->run;
+
+	run->scope = SCOPE_TASKS;
+	if (target && target_is_cpus(target))
+		run->scope = target->cgroups ? SCOPE_CGROUPS : SCOPE_CPUS;
+	run->flags = target && target_is_attached(target) ? RUN_ATTACHED : 0;
+	run->interval_ns = meter->options.interval_ns;
+	run->ceiling_hz = rate_ceiling();
+	run->nr_cpus = counted_cpus(counters);
+	if (!meter->listeners.all->len && !meter->unavailable)
+		meter->unavailable =
+			listener_refusal(counters->listen_errno ? counters->listen_errno : ENODEV);
+	g_strlcpy(run->unavailable, meter->unavailable ? meter->unavailable : "",
+		  sizeof(run->unavailable));
+}
+
+/* Whether the events see a command and all its descendants, from start to end. */
+static bool covers_command(const struct counters *counters)
+{
+	const struct event *event = counters->plan.events->pdata[0];
+
+	return counters->starts_on_exec && event->attr.inherit && !event->cpus;
+}
+
+void meter_start(struct meter *meter, const struct counters *counters)
+{
+	/* Between runs, the caller's time is not the set-up of either. */
+	uint64_t set_up_from = meter->counters ? own_cpu_ns() : 0;
+
+	meter->counters = counters;
+	listeners_forget(&meter->listeners);
+	g_array_set_size(meter->usage.cpus, 0);
+	g_clear_pointer(&meter->times_before, g_free);
+	listeners_adopt(&meter->listeners, meter->counters);
+	choose_clock(meter);
+	describe_run(meter);
+	meter->children_ns = covers_command(counters) ? children_cpu_ns() : UINT64_MAX;
+	meter->run.begin = meter->span_begin = now(meter);
+	meter->run.setup_ns = own_cpu_ns() - set_up_from;
+	give_opening(meter, enter_and_emit);
+	if (meter->run.scope == SCOPE_CPUS)
+		usage_add_busy_time(&meter->usage);
+	meter->measured_at = meter->noted_at = meter->slow_at = now(meter);
+	meter->running = true;
+	meter->usage.own_cpu_ns = own_cpu_ns();
+}
+
+static void see_overhead(struct meter *meter, const struct perf_event_header *record)
+{
+	uint64_t time = ((const struct perf_overhead_record *)record)->time;
+
+	/* The totals that closed the last span, or the run, have the last word. */
+	if (time >= meter->span_begin && (meter->running || time <= meter->measured_at))
+		enter_and_emit(meter, CARRIER_OVERHEAD, record, record->size);
+}
+
+static void note_loss(struct meter *meter, int cpu, const struct perf_event_header *record,
+		      uint64_t count)
+{
+	const struct event *event = meter->counters->plan.events->pdata[0];
+	struct usage_note *note = &usage_of(&meter->usage, cpu)->note;
+	uint64_t time = now(meter);
+	struct sample id;
+
+	/* The record may be that of an event with other fields. */
+	if (sample_id_parse(&event->attr, record, 0, &id, NULL) && id.time >= meter->span_begin)
+		time = MIN(time, id.time);
+	note->lost += count;
+	note->largest_loss = MAX(note->largest_loss, count);
+	note->first_loss_at = note->first_loss_at ? note->first_loss_at : time;
+	note->last_loss_at = MAX(note->last_loss_at, time);
+}
+
+static void see_trouble(struct meter *meter, int cpu, const struct perf_event_header *record)
+{
+	struct throttle_record throttle;
+	struct lost_record lost;
+
+	if (record->type == PERF_RECORD_LOST || record->type == PERF_RECORD_LOST_SAMPLES) {
+		if (meter->counters && lost_parse(record, 0, &lost, NULL))
+			note_loss(meter, cpu, record, lost.count);
+	} else if (throttle_parse(record, 0, &throttle, NULL)) {
+		ledger_add_throttle(meter->ledger, throttle.time, cpu, throttle.stream_id,
+				    record->type == PERF_RECORD_THROTTLE);
+	}
+}
+
+bool meter_see(struct meter *meter, int cpu, const struct perf_event_header *record)
+{
+	struct usage_note *note = &usage_of(&meter->usage, cpu)->note;
+
+	note->records++;
+	note->bytes += record->size;
+	switch (record->type) {
+	case PERF_RECORD_OVERHEAD:
+		see_overhead(meter, record);
+		return false;
+	case PERF_RECORD_LOST:
+	case PERF_RECORD_LOST_SAMPLES:
+	case PERF_RECORD_THROTTLE:
+	case PERF_RECORD_UNTHROTTLE:
+		see_trouble(meter, cpu, record);
+		return true;
+	default:
+		return true;
+	}
+}
+
+void meter_see_sample(struct meter *meter, int cpu, const struct perf_event_attr *attr,
+		      const struct sample *sample)
+{
+	usage_add_sample(usage_of(&meter->usage, cpu), attr, sample);
+}
+
+void meter_see_batch(struct meter *meter, int cpu, const struct meter_batch *batch)
+{
+	struct usage_note *note = &usage_of(&meter->usage, cpu)->note;
+
+	note->records += batch->records;
+	note->bytes += batch->bytes;
+	note->chains += batch->chains;
+	note->frames += batch->frames;
+	if (batch->samples)
+		note->samples[source_of(batch->attr->type, batch->attr->config)] += batch->samples;
+}
+
+void meter_woken(struct meter *meter)
+{
+	if (meter->running)
+		usage_add_own_time(&meter->usage, OWN_WAITING);
+}
+
+void meter_tick(struct meter *meter)
+{
+	uint64_t interval_ns = meter->options.interval_ns ? meter->options.interval_ns
+							  : PERF_OVERHEAD_INTERVAL_DEFAULT;
+
+	if (!meter->running)
+		return;
+	usage_add_own_time(&meter->usage, OWN_DRAINING);
+	if (now(meter) - meter->noted_at < MIN(interval_ns, SLOW_INTERVAL_NS))
+		return;
+	listeners_adopt(&meter->listeners, meter->counters);
+	measure_usage(meter, false);
+	note_usage(meter);
+	usage_add_own_time(&meter->usage, OWN_UPKEEP);
+}
+
+void meter_poll(struct meter *meter)
+{
+	if (!meter->running)
+		return;
+	usage_add_own_time(&meter->usage, OWN_DRAINING);
+	listeners_read(&meter->listeners, meter->counters);
+	give_totals(meter, CARRIER_OVERHEAD, enter);
+	/* A recorder polls often, to steer, and needs the slow figures only as its denominator. */
+	measure_usage(meter, !meter->options.emit || (!meter->listeners.all->len &&
+						      meter->run.scope != SCOPE_CPUS));
+	usage_add_own_time(&meter->usage, OWN_UPKEEP);
+	note_usage(meter);
+}
+
+static void close_books(struct meter *meter)
+{
+	usage_add_own_time(&meter->usage, OWN_DRAINING);
+	listeners_read(&meter->listeners, meter->counters);
+	measure_usage(meter, true);
+}
+
+static void note_closing(struct meter *meter)
+{
+	give_totals(meter, CARRIER_OVERHEAD, enter_and_emit);
+	note_usage(meter);
+	note_event_times(meter);
+}
+
+void meter_stop(struct meter *meter)
+{
+	meter_woken(meter);
+	if (meter->running)
+		close_books(meter);
+	meter->running = false;
+}
+
+void meter_finish(struct meter *meter)
+{
+	struct end_note end = { 0 };
+
+	if (!meter->counters)
+		return;
+	meter_stop(meter);
+	note_closing(meter);
+	if (meter->children_ns != UINT64_MAX)
+		end.command_cpu_ns = children_cpu_ns() - meter->children_ns;
+	end.ceiling_hz = rate_ceiling();
+	end.finish_ns = own_cpu_ns() - meter->usage.own_cpu_ns;
+	enter_and_emit(meter, CARRIER_RUN_END, &end, sizeof(end));
+}
+
+void meter_end_span(struct meter *meter)
+{
+	struct end_note end = { .ceiling_hz = rate_ceiling() };
+
+	meter->children_ns = UINT64_MAX;
+	meter->span_begin = now(meter);
+	close_books(meter);
+	note_closing(meter);
+	emit(meter, CARRIER_RUN_END, &end, sizeof(end));
+	meter->run.ceiling_hz = end.ceiling_hz;
+}
+
+static void open_span(struct meter *meter, note_taker *take)
+{
+	meter->run.begin = meter->span_begin;
+	meter->run.setup_ns = 0;
+	give_opening(meter, take);
+	give_totals(meter, CARRIER_OVERHEAD_BASE, take);
+}
+
+void meter_begin_span(struct meter *meter)
+{
+	open_span(meter, emit);
+}
+
+void meter_restart(struct meter *meter)
+{
+	ledger_free(meter->ledger);
+	meter->ledger = ledger_new(NULL);
+	meter->span_begin = meter->noted_at;
+	if (!meter->calibration)
+		load_calibration(meter);
+	open_span(meter, enter);
+}
+
+struct bill *meter_bill(const struct meter *meter)
+{
+	return ledger_bill(meter->ledger);
+}
+
+void meter_cost(const struct meter *meter, int cpu, struct bill_cost *cost)
+{
+	ledger_cost(meter->ledger, cpu, cost);
+}

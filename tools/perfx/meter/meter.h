@@ -1,0 +1,95 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * A meter gathers all that the bill of a live run needs: the listeners' totals, this process's
+ * CPU time, /proc/stat, the events' running times and the stored calibration. It feeds a ledger,
+ * and hands the same notes to the caller to store, so that a file gives the same bill.
+ *
+ *	meter_new()
+ *	counters_open()			with plan.listen = meter_listens(), and COUNTER_READ_FORMAT
+ *	meter_start()			just before the workload is released or events are enabled
+ *	meter_see(), meter_tick()	while it runs
+ *	meter_stop()			as soon as it has ended, before the last drain
+ *	meter_finish()			after the last drain, before the descriptors are closed
+ *	meter_bill()
+ *
+ * Nothing here fails: what cannot be read is unknown in the bill.
+ */
+#ifndef PERFX_METER_METER_H
+#define PERFX_METER_METER_H
+
+#include "counters/counters.h"
+#include "ledger/bill.h"
+
+struct meter_options {
+	/* Do not listen, because the user said so. */
+	bool deaf;
+	/* Between a listener's records; 0 for the kernel's default. */
+	uint64_t interval_ns;
+	/* Takes each whole carrier record, to be written to the file as it is. May be NULL. */
+	void (*emit)(void *context, const struct perf_event_header *record);
+	void *context;
+};
+
+struct sample;
+typedef struct meter meter_t;
+
+struct meter *meter_new(const struct meter_options *options);
+void meter_free(struct meter *meter);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(meter_t, meter_free)
+
+bool meter_listens(const struct meter *meter);
+
+/* The data pages of each ring, as mapped. Before meter_start(). */
+void meter_set_ring_pages(struct meter *meter, unsigned int pages);
+
+/*
+ * Everything before this is set-up. With -D, call it when the delay is over. @counters is borrowed
+ * until meter_finish(), and may grow. Starting again with others adds that run to the bill.
+ */
+void meter_start(struct meter *meter, const struct counters *counters);
+/*
+ * Every record of @cpu's ring, whole and in order. False means that the record is the meter's,
+ * and must not be written: it has gone through emit() in its carrier.
+ */
+bool meter_see(struct meter *meter, int cpu, const struct perf_event_header *record);
+/* Each sample too, once it is parsed. @attr is its event's. */
+void meter_see_sample(struct meter *meter, int cpu, const struct perf_event_attr *attr,
+		      const struct sample *sample);
+
+/* Sums that the caller has kept, of records that it has not shown the meter one by one. */
+struct meter_batch {
+	uint64_t records, bytes;
+	/* Of the samples; may be NULL if there are none. */
+	const struct perf_event_attr *attr;
+	uint64_t samples, chains, frames;
+};
+
+/*
+ * For speed. meter_see() is then needed only for overhead, loss and throttle records, and
+ * meter_see_sample() only for samples with a stack copy.
+ */
+void meter_see_batch(struct meter *meter, int cpu, const struct meter_batch *batch);
+/* Before each pass over the rings, to tell the cost of waiting from that of draining. */
+void meter_woken(struct meter *meter);
+/* After each pass over the rings, and at least once a second. Cheap when nothing is due. */
+void meter_tick(struct meter *meter);
+/* Brings the ledger up to this moment. For those that have no ring, or steer by the bill. */
+void meter_poll(struct meter *meter);
+void meter_stop(struct meter *meter);
+void meter_finish(struct meter *meter);
+
+/*
+ * To rotate files: drain, meter_end_span(), switch files, meter_begin_span(). Each file then
+ * bills its own span, and the spans add up to the run.
+ */
+void meter_end_span(struct meter *meter);
+void meter_begin_span(struct meter *meter);
+
+/* The bill of the whole run so far. The caller frees it. */
+struct bill *meter_bill(const struct meter *meter);
+/* As ledger_cost(). */
+void meter_cost(const struct meter *meter, int cpu, struct bill_cost *cost);
+/* Forgets the run up to the last meter_poll(), and looks for a calibration if it has none. */
+void meter_restart(struct meter *meter);
+
+#endif

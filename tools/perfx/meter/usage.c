@@ -1,0 +1,205 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "meter/usage.h"
+
+#include "base/clock.h"
+#include "meter/event_facts.h"
+
+#include <asm/perf_regs.h>
+#include <sched.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+/* Walking every stack copy would add to the cost that it is meant to predict. */
+#define WALK_EVERY 16
+/* The default of kernel.perf_event_max_stack. */
+#define MAX_FRAMES 127
+
+void usage_init(struct usage_book *book)
+{
+	book->cpus = g_array_new(FALSE, TRUE, sizeof(struct cpu_usage));
+	book->own_cpu_ns = own_cpu_ns();
+}
+
+void usage_clear(struct usage_book *book)
+{
+	g_clear_pointer(&book->cpus, g_array_unref);
+}
+
+#if defined(__x86_64__)
+#define FRAME_REGISTER PERF_REG_X86_BP
+#define STACK_REGISTER PERF_REG_X86_SP
+#elif defined(__aarch64__)
+#define FRAME_REGISTER PERF_REG_ARM64_X29
+#define STACK_REGISTER PERF_REG_ARM64_SP
+#endif
+
+#ifdef FRAME_REGISTER
+static uint64_t user_register(uint64_t mask, const struct sample *sample, unsigned int number)
+{
+	uint64_t bit = UINT64_C(1) << number;
+
+	return mask & bit ? sample->user_regs[__builtin_popcountll(mask & (bit - 1))] : 0;
+}
+
+/* How many entries a walk by frame pointers would give, as far as the copy shows. */
+static uint64_t frames_in_copy(const struct perf_event_attr *attr, const struct sample *sample)
+{
+	uint64_t frame = user_register(attr->sample_regs_user, sample, FRAME_REGISTER);
+	uint64_t bottom = user_register(attr->sample_regs_user, sample, STACK_REGISTER);
+	uint64_t frames = 1;
+
+	for (; frames < MAX_FRAMES && frame >= bottom; frames++) {
+		uint64_t outer;
+
+		if (frame - bottom >= sample->user_stack_size / sizeof(outer) * sizeof(outer) ||
+		    (frame - bottom) % sizeof(outer))
+			break;
+		memcpy(&outer, (const char *)sample->user_stack + (frame - bottom), sizeof(outer));
+		if (outer <= frame)
+			return frames + 1;
+		frame = outer;
+	}
+	return frames;
+}
+#else
+static uint64_t frames_in_copy(const struct perf_event_attr *attr G_GNUC_UNUSED,
+			       const struct sample *sample G_GNUC_UNUSED)
+{
+	return 0;
+}
+#endif
+
+void usage_add_sample(struct cpu_usage *usage, const struct perf_event_attr *attr,
+		      const struct sample *sample)
+{
+	struct usage_note *note = &usage->note;
+
+	note->samples[source_of(attr->type, attr->config)]++;
+	if (attr->sample_type & PERF_SAMPLE_CALLCHAIN) {
+		note->chains += sample->callchain_size > 0;
+		note->frames += sample->callchain_size;
+	}
+	if (!sample->user_stack_room || !sample->user_regs)
+		return;
+	if (usage->stacks_seen++ % WALK_EVERY == 0)
+		usage->last_depth = frames_in_copy(attr, sample);
+	note->stacks++;
+	note->stack_bytes += sample->user_stack_size;
+	note->stack_room_bytes += sample->user_stack_room;
+	note->stack_frames += usage->last_depth;
+}
+
+void usage_add_own_time(struct usage_book *book, enum own_work work)
+{
+	struct usage_note *note = &usage_of(book, sched_getcpu())->note;
+	uint64_t now = own_cpu_ns();
+
+	note->recorder_ns += now - book->own_cpu_ns;
+	if (work == OWN_UPKEEP)
+		note->upkeep_ns += now - book->own_cpu_ns;
+	if (work == OWN_WAITING) {
+		note->waiting_ns += now - book->own_cpu_ns;
+		note->passes++;
+	}
+	book->own_cpu_ns = now;
+}
+
+void usage_add_online_time(struct usage_book *book, const struct counters *counters,
+			   uint64_t elapsed_ns)
+{
+	for (guint i = 0; i < book->cpus->len; i++)
+		g_array_index(book->cpus, struct cpu_usage, i).online = false;
+	for (guint i = 0; i < counters->all->len; i++) {
+		const struct counter *counter = counters->all->pdata[i];
+		struct cpu_usage *usage = usage_of(book, counter->cpu);
+
+		usage->covered = true;
+		usage->online |= !counter->retired;
+	}
+	for (guint i = 0; i < book->cpus->len; i++) {
+		struct cpu_usage *usage = &g_array_index(book->cpus, struct cpu_usage, i);
+
+		if (usage->online) {
+			usage->note.online_ns += elapsed_ns;
+			usage->unsplit_ns += elapsed_ns;
+		} else if (usage->covered) {
+			usage->note.offline_ns += elapsed_ns;
+		}
+	}
+}
+
+/* "cpu3 user nice system idle iowait irq softirq ..." */
+static void add_stat_line(struct usage_book *book, const char *line, uint64_t tick_ns)
+{
+	char *next;
+	unsigned long cpu = strtoul(line + strlen("cpu"), &next, 10);
+	uint64_t ticks[7], idle_ns, busy_ticks;
+	struct cpu_usage *usage;
+
+	if (cpu >= CPUS_MAX)
+		return;
+	usage = usage_of(book, (int)cpu);
+	for (size_t i = 0; i < G_N_ELEMENTS(ticks); i++)
+		ticks[i] = strtoull(next, &next, 10);
+	idle_ns = (ticks[3] + ticks[4]) * tick_ns;
+	if (usage->unsplit_ns)
+		usage->note.busy_ns += (int64_t)(usage->unsplit_ns - (idle_ns - usage->idle_ns));
+	usage->unsplit_ns = 0;
+	usage->idle_ns = idle_ns;
+	busy_ticks = ticks[0] + ticks[1] + ticks[2] + ticks[5] + ticks[6];
+	/* One more, so that a CPU too quiet for a tick still has a share. */
+	usage->new_busy_ticks = busy_ticks - MIN(busy_ticks, usage->busy_ticks) + 1;
+	usage->busy_ticks = busy_ticks;
+}
+
+/* The kernel tells only the whole machine's count. */
+static void share_switches(struct usage_book *book, uint64_t switches)
+{
+	double added = book->switches ? (double)(switches - book->switches) : 0;
+	double all_ticks = 0;
+
+	book->switches = switches;
+	for (guint i = 0; i < book->cpus->len; i++)
+		all_ticks += (double)g_array_index(book->cpus, struct cpu_usage, i).new_busy_ticks;
+	for (guint i = 0; i < book->cpus->len; i++) {
+		struct cpu_usage *usage = &g_array_index(book->cpus, struct cpu_usage, i);
+
+		if (usage->online && usage->new_busy_ticks)
+			usage->note.switches +=
+				(uint64_t)(added * (double)usage->new_busy_ticks / all_ticks);
+		usage->new_busy_ticks = 0;
+	}
+}
+
+void usage_add_busy_time(struct usage_book *book)
+{
+	uint64_t tick_ns = NS_PER_S / (uint64_t)sysconf(_SC_CLK_TCK);
+	FILE *file = fopen("/proc/stat", "re");
+	g_autofree char *line = NULL;
+	size_t room = 0;
+
+	while (file && getline(&line, &room, file) > 0) {
+		if (g_str_has_prefix(line, "cpu") && g_ascii_isdigit(line[strlen("cpu")]))
+			add_stat_line(book, line, tick_ns);
+		else if (g_str_has_prefix(line, "ctxt "))
+			share_switches(book, strtoull(line + strlen("ctxt "), NULL, 10));
+	}
+	if (file)
+		fclose(file);
+}
+
+void usage_add_workload_time(struct usage_book *book, const struct counters *counters)
+{
+	g_autoptr(GArray) times = workload_times(counters);
+
+	for (guint i = 0; i < times->len; i++) {
+		uint64_t now = (uint64_t)g_array_index(times, double, i);
+		struct cpu_usage *usage = usage_of(book, (int)i - 1);
+
+		if (now > usage->workload_ns) {
+			usage->note.workload_ns += now - usage->workload_ns;
+			usage->workload_ns = now;
+		}
+	}
+}

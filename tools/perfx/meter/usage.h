@@ -1,0 +1,58 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The meter's own measurements, which need no patched kernel: what goes into usage notes. */
+#ifndef PERFX_METER_USAGE_H
+#define PERFX_METER_USAGE_H
+
+#include "counters/counters.h"
+#include "ledger/notes.h"
+#include "perfdata/sample.h"
+
+struct cpu_usage {
+	/* What has happened since the last note. */
+	struct usage_note note;
+	/* The run covers it, and did so at the last look. */
+	bool covered, online;
+	/* Running totals, as last seen. */
+	uint64_t idle_ns, workload_ns, busy_ticks;
+	/* How many of those ticks the last look added. */
+	uint64_t new_busy_ticks;
+	/* The time that it has been online since @idle_ns was read. */
+	uint64_t unsplit_ns;
+	uint64_t stacks_seen, last_depth;
+};
+
+struct usage_book {
+	/* struct cpu_usage, indexed by CPU number + 1. */
+	GArray *cpus;
+	uint64_t own_cpu_ns, switches;
+};
+
+void usage_init(struct usage_book *book);
+void usage_clear(struct usage_book *book);
+
+static inline struct cpu_usage *usage_of(struct usage_book *book, int cpu)
+{
+	if (G_UNLIKELY(cpu + 1 >= (int)book->cpus->len))
+		g_array_set_size(book->cpus, cpu + 2);
+	return &g_array_index(book->cpus, struct cpu_usage, cpu + 1);
+}
+
+void usage_add_sample(struct cpu_usage *usage, const struct perf_event_attr *attr,
+		      const struct sample *sample);
+enum own_work {
+	OWN_DRAINING,
+	OWN_UPKEEP,
+	OWN_WAITING,
+};
+
+/* Charges this process's CPU time since the last call to the CPU that it is on. */
+void usage_add_own_time(struct usage_book *book, enum own_work work);
+/* For a run on CPUs: @elapsed_ns more on each that has a counter. */
+void usage_add_online_time(struct usage_book *book, const struct counters *counters,
+			   uint64_t elapsed_ns);
+/* Reads /proc/stat, to tell how much of that time was busy, and the context switches. */
+void usage_add_busy_time(struct usage_book *book);
+/* For a run on tasks or cgroups: reads counters, which interrupts the CPUs that they run on. */
+void usage_add_workload_time(struct usage_book *book, const struct counters *counters);
+
+#endif

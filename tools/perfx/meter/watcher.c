@@ -1,0 +1,96 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "meter/watcher.h"
+
+#include "counters/listener.h"
+#include "meter/meter.h"
+
+struct watcher {
+	struct target target;
+	GPtrArray *events;
+	struct counters *counters;
+	struct meter *meter;
+	struct accounts *accounts;
+	int listener;
+};
+
+static bool open_listeners(struct watcher *watcher, GError **error)
+{
+	struct counters_plan plan = { watcher->events, &watcher->target, .listen = true };
+	struct event *dummy =
+		events_add(watcher->events, "dummy", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
+	const struct counter *first;
+	g_autofree char *refusal = NULL;
+
+	dummy->attr.read_format = COUNTER_READ_FORMAT;
+	watcher->target.all_cpus = true;
+	if (!target_settle(&watcher->target, false, error))
+		return false;
+	watcher->counters = counters_open(&plan, error);
+	if (!watcher->counters)
+		return false;
+	first = watcher->counters->all->pdata[0];
+	watcher->listener = first->fd;
+	if (first->listens)
+		return true;
+	refusal = listener_refusal(watcher->counters->listen_errno);
+	return fail(error, watcher->counters->listen_errno, "%s", refusal);
+}
+
+struct watcher *watcher_start(GError **error)
+{
+	g_autoptr(watcher_t) watcher = g_new0(struct watcher, 1);
+	g_autoptr(GArray) reading = NULL;
+
+	watcher->events = events_new();
+	if (!listener_probe(error) || !open_listeners(watcher, error))
+		return NULL;
+	watcher->meter = meter_new(&(struct meter_options){ 0 });
+	meter_start(watcher->meter, watcher->counters);
+	if (!counters_enable(watcher->counters, error))
+		return NULL;
+	reading = accounts_read(watcher->listener, error);
+	if (!reading)
+		return NULL;
+	watcher->accounts = accounts_new(reading);
+	return g_steal_pointer(&watcher);
+}
+
+bool watcher_poll(struct watcher *watcher, GError **error)
+{
+	g_autoptr(GArray) reading = NULL;
+
+	if (!counters_follow_cpus(watcher->counters, NULL, error))
+		return false;
+	meter_poll(watcher->meter);
+	reading = accounts_read(watcher->listener, error);
+	if (reading)
+		accounts_update(watcher->accounts, reading);
+	return reading != NULL;
+}
+
+struct watch_span watcher_take(struct watcher *watcher)
+{
+	struct watch_span span = { meter_bill(watcher->meter), accounts_take(watcher->accounts) };
+
+	accounts_share_estimate(span.profilers, &span.bill->cost);
+	/* The run goes on, but this span of it is whole. */
+	span.bill->complete = true;
+	meter_restart(watcher->meter);
+	return span;
+}
+
+void watcher_free(struct watcher *watcher)
+{
+	g_clear_pointer(&watcher->accounts, accounts_free);
+	g_clear_pointer(&watcher->meter, meter_free);
+	g_clear_pointer(&watcher->counters, counters_close);
+	g_ptr_array_unref(watcher->events);
+	target_clear(&watcher->target);
+	g_free(watcher);
+}
+
+void watch_span_clear(struct watch_span *span)
+{
+	g_clear_pointer(&span->bill, bill_free);
+	g_clear_pointer(&span->profilers, g_array_unref);
+}

@@ -1,0 +1,151 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "os/access.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <linux/seccomp.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/sysfs.h"
+
+/* For what a command opens after its events: its output, and files in /proc. */
+#define DESCRIPTORS_SPARE 8
+#define DESCRIPTORS_COMFORT 64
+
+int perf_open(const struct perf_event_attr *attr, pid_t pid, int cpu, int group_fd,
+	      unsigned long flags)
+{
+	/* The kernel writes to an attr whose size it rejects. */
+	struct perf_event_attr copy = *attr;
+
+	return (int)syscall(SYS_perf_event_open, &copy, pid, cpu, group_fd,
+			    flags | PERF_FLAG_FD_CLOEXEC);
+}
+
+int perf_try(const struct perf_event_attr *attr, pid_t pid, int cpu)
+{
+	int fd = perf_open(attr, pid, cpu, -1, 0);
+
+	if (fd < 0)
+		return errno;
+	close(fd);
+	return 0;
+}
+
+struct perf_event_attr perf_dummy_attr(void)
+{
+	return (struct perf_event_attr){ .type = PERF_TYPE_SOFTWARE,
+					 .size = sizeof(struct perf_event_attr),
+					 .config = PERF_COUNT_SW_DUMMY,
+					 .disabled = 1,
+					 .exclude_kernel = 1,
+					 .exclude_hv = 1 };
+}
+
+/* The kernel looks at the flags before any permission, so only a filter prevents EINVAL. */
+static bool syscall_is_reachable(void)
+{
+	struct perf_event_attr attr = perf_dummy_attr();
+
+	return perf_open(&attr, 0, -1, -1, ~0UL) < 0 && errno == EINVAL;
+}
+
+/* A filter may kill the caller, as systemd's do by default, so a child goes first. */
+static bool syscall_is_fatal(void)
+{
+	int status = 0;
+	pid_t child = fork();
+
+	if (!child) {
+		prctl(PR_SET_DUMPABLE, 0);
+		syscall_is_reachable();
+		_exit(0);
+	}
+	return child > 0 && TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) == child &&
+	       WIFSIGNALED(status) && WTERMSIG(status) == SIGSYS;
+}
+
+bool access_check_syscall(GError **error)
+{
+	bool filtered = prctl(PR_GET_SECCOMP) == SECCOMP_MODE_FILTER;
+
+	if (!(filtered && syscall_is_fatal()) && syscall_is_reachable())
+		return true;
+	if (!filtered)
+		return fail(error, ENOSYS,
+			    "this kernel has no perf events; it needs CONFIG_PERF_EVENTS=y");
+	return fail(
+		error, EPERM,
+		"a seccomp filter forbids perf_event_open(); allow it in the container's profile (docker run --cap-add PERFMON) or the service's SystemCallFilter=");
+}
+
+bool access_has_capability(unsigned int capability)
+{
+	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
+	struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = { 0 };
+	g_autofree char *users = sysfs_text("/proc/self/uid_map");
+
+	/* Only the first user namespace maps every user. */
+	return (!users || g_str_has_suffix(users, " 4294967295")) &&
+	       !syscall(SYS_capget, &header, sets) &&
+	       sets[CAP_TO_INDEX(capability)].effective & CAP_TO_MASK(capability);
+}
+
+bool access_is_privileged(void)
+{
+	return access_has_capability(CAP_PERFMON) || access_has_capability(CAP_SYS_ADMIN);
+}
+
+int access_paranoid(void)
+{
+	int64_t level = 2;
+
+	sysfs_number(&level, "/proc/sys/kernel/perf_event_paranoid");
+	return (int)level;
+}
+
+uint64_t access_rate_ceiling(void)
+{
+	int64_t hz;
+
+	return sysfs_number(&hz, "/proc/sys/kernel/perf_event_max_sample_rate") ? (uint64_t)hz
+										: UINT64_MAX;
+}
+
+struct descriptor_room descriptors_reserve(size_t more)
+{
+	g_autoptr(GPtrArray) in_use = sysfs_names("/proc/self/fd");
+	struct descriptor_room room = { .needed = in_use->len + more + DESCRIPTORS_SPARE };
+	struct rlimit limit = { 0 };
+
+	getrlimit(RLIMIT_NOFILE, &limit);
+	room.before = room.allowed = limit.rlim_cur;
+	if (room.needed > limit.rlim_cur) {
+		limit.rlim_cur = MIN(limit.rlim_max, 2 * room.needed + DESCRIPTORS_COMFORT);
+		if (!setrlimit(RLIMIT_NOFILE, &limit))
+			room.allowed = limit.rlim_cur;
+	}
+	return room;
+}
+
+void descriptors_release(const struct descriptor_room *room)
+{
+	struct rlimit limit;
+
+	if (room->allowed == room->before || getrlimit(RLIMIT_NOFILE, &limit) ||
+	    limit.rlim_cur != room->allowed)
+		return;
+	limit.rlim_cur = room->before;
+	setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+bool descriptors_fail(const struct descriptor_room *room, GError **error)
+{
+	return fail(
+		error, EMFILE,
+		"this needs %ju file descriptors and %ju are allowed; raise the hard limit (ulimit -Hn, RLIMIT_NOFILE), or watch fewer events, threads or CPUs",
+		(uintmax_t)room->needed, (uintmax_t)room->allowed);
+}

@@ -1,0 +1,96 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "os/proc.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static GArray *numbers_in(const char *path)
+{
+	GArray *numbers = g_array_new(false, false, sizeof(pid_t));
+	g_autoptr(GDir) dir = g_dir_open(path, 0, NULL);
+	const char *name;
+
+	while (dir && (name = g_dir_read_name(dir))) {
+		pid_t number = (pid_t)strtol(name, NULL, 10);
+
+		if (number > 0)
+			g_array_append_val(numbers, number);
+	}
+	return numbers;
+}
+
+GArray *proc_processes(void)
+{
+	return numbers_in("/proc");
+}
+
+GArray *proc_threads(pid_t pid)
+{
+	g_autofree char *path = g_strdup_printf("/proc/%d/task", pid);
+
+	return numbers_in(path);
+}
+
+bool proc_task(pid_t tid, struct proc_task *task)
+{
+	g_autofree char *path = g_strdup_printf("/proc/%d/status", tid);
+	g_autofree char *status = NULL;
+	g_autofree char *comm = NULL;
+	const char *pid, *parent;
+
+	if (!g_file_get_contents(path, &status, NULL, NULL) || !g_str_has_prefix(status, "Name:\t"))
+		return false;
+	pid = strstr(status, "\nTgid:");
+	parent = strstr(status, "\nPPid:");
+	if (!pid || !parent)
+		return false;
+	task->pid = (pid_t)strtol(pid + strlen("\nTgid:"), NULL, 10);
+	task->parent = (pid_t)strtol(parent + strlen("\nPPid:"), NULL, 10);
+
+	/* The kernel escapes newlines and backslashes in the name. */
+	*strchr(status, '\n') = '\0';
+	comm = g_strcompress(status + strlen("Name:\t"));
+	g_strlcpy(task->comm, comm, sizeof(task->comm));
+	return true;
+}
+
+/* Maps each parent to a list of its children. */
+static GHashTable *children_by_parent(void)
+{
+	GHashTable *children =
+		g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
+	g_autoptr(GArray) processes = proc_processes();
+
+	for (guint i = 0; i < processes->len; i++) {
+		struct proc_task task;
+		GArray *siblings;
+
+		if (!proc_task(g_array_index(processes, pid_t, i), &task))
+			continue;
+		siblings = g_hash_table_lookup(children, GINT_TO_POINTER(task.parent));
+		if (!siblings) {
+			siblings = g_array_new(false, false, sizeof(pid_t));
+			g_hash_table_insert(children, GINT_TO_POINTER(task.parent), siblings);
+		}
+		g_array_append_val(siblings, task.pid);
+	}
+	return children;
+}
+
+GArray *proc_family(pid_t pid)
+{
+	GArray *family = g_array_new(false, false, sizeof(pid_t));
+	g_autoptr(GHashTable) children = children_by_parent();
+
+	g_array_append_val(family, pid);
+	for (guint i = 0; i < family->len; i++) {
+		gpointer parent = GINT_TO_POINTER(g_array_index(family, pid_t, i));
+		GArray *next = g_hash_table_lookup(children, parent);
+
+		if (!next)
+			continue;
+		g_array_append_vals(family, next->data, next->len);
+		g_hash_table_remove(children, parent);
+	}
+	return family;
+}

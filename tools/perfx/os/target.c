@@ -1,0 +1,151 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "os/target.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/sysfs.h"
+#include "base/units.h"
+#include "os/proc.h"
+
+static unsigned int length(const GArray *tasks)
+{
+	return tasks ? tasks->len : 0;
+}
+
+static pid_t task_at(const GArray *tasks, unsigned int index)
+{
+	return g_array_index(tasks, pid_t, index);
+}
+
+bool target_is_attached(const struct target *target)
+{
+	return target->pids || target->tids;
+}
+
+bool target_is_cpus(const struct target *target)
+{
+	return !target_is_attached(target) && (target->all_cpus || target->cpus || target->cgroups);
+}
+
+/* A process whose first thread has exited shows as a zombie while the others run. */
+static bool is_alive(pid_t task, bool whole_process)
+{
+	g_autofree char *status = sysfs_text("/proc/%d/status", task);
+
+	if (!status)
+		return false;
+	if (!strstr(status, "\nState:\tZ") && !strstr(status, "\nState:\tX"))
+		return true;
+	return whole_process && !strstr(status, "\nThreads:\t1\n");
+}
+
+static bool check_tasks(const GArray *tasks, bool processes, GError **error)
+{
+	for (unsigned int i = 0; i < length(tasks); i++) {
+		if (!is_alive(task_at(tasks, i), processes))
+			return fail(error, ESRCH, "there is no running %s %d",
+				    processes ? "process" : "thread", task_at(tasks, i));
+	}
+	return true;
+}
+
+static bool check_cpus(const struct cpus *cpus, GError **error)
+{
+	g_autofree struct cpus *present = cpus_present(error);
+
+	for (unsigned int i = 0; present && i < cpus->count; i++) {
+		if (!cpus_has(present, cpus->cpu[i])) {
+			g_autofree char *list = cpus_format(present);
+
+			return fail(error, ENODEV, "there is no CPU %d; this machine has %s",
+				    cpus->cpu[i], list);
+		}
+	}
+	return present;
+}
+
+bool target_settle(struct target *target, bool has_command, GError **error)
+{
+	if (target_is_attached(target) && (target->all_cpus || target->cgroups))
+		return fail(error, EINVAL, "%s watches CPUs and %s watches tasks; choose one",
+			    target->all_cpus ? "-a" : "-G", target->pids ? "-p" : "-t");
+	if (!target_is_attached(target) && !target->cpus && (!has_command || target->cgroups))
+		target->all_cpus = true;
+	return check_tasks(target->pids, true, error) && check_tasks(target->tids, false, error) &&
+	       (!target->cpus || check_cpus(target->cpus, error));
+}
+
+int target_compare_tasks(const void *a, const void *b)
+{
+	return *(const pid_t *)a - *(const pid_t *)b;
+}
+
+GArray *target_threads(const struct target *target)
+{
+	GArray *threads = g_array_new(false, false, sizeof(pid_t));
+	unsigned int kept = 0;
+
+	for (unsigned int i = 0; i < length(target->pids); i++) {
+		g_autoptr(GArray) more = proc_threads(task_at(target->pids, i));
+
+		g_array_append_vals(threads, more->data, more->len);
+	}
+	if (target->tids)
+		g_array_append_vals(threads, target->tids->data, target->tids->len);
+	g_array_sort(threads, target_compare_tasks);
+	for (unsigned int i = 0; i < threads->len; i++) {
+		if (!kept || task_at(threads, i) != task_at(threads, kept - 1))
+			g_array_index(threads, pid_t, kept++) = task_at(threads, i);
+	}
+	return g_array_set_size(threads, kept);
+}
+
+static bool any_alive(const GArray *tasks, bool processes)
+{
+	for (unsigned int i = 0; i < length(tasks); i++) {
+		if (is_alive(task_at(tasks, i), processes))
+			return true;
+	}
+	return false;
+}
+
+bool target_is_alive(const struct target *target)
+{
+	return !target_is_attached(target) || any_alive(target->pids, true) ||
+	       any_alive(target->tids, false);
+}
+
+static void describe_tasks(GString *text, const GArray *tasks, const char *one, const char *many)
+{
+	if (length(tasks))
+		g_string_append_printf(text, "%s%s", text->len ? " and " : "",
+				       tasks->len == 1 ? one : many);
+	for (unsigned int i = 0; i < length(tasks); i++)
+		g_string_append_printf(text, "%c%d", i ? ',' : ' ', task_at(tasks, i));
+}
+
+char *target_describe(const struct target *target)
+{
+	GString *text = g_string_new(NULL);
+
+	describe_tasks(text, target->pids, "process", "processes");
+	describe_tasks(text, target->tids, "thread", "threads");
+	if (target->cpus) {
+		g_autofree char *list = cpus_format(target->cpus);
+
+		g_string_append_printf(text, "%sCPU%s %s", text->len ? " on " : "",
+				       plural(target->cpus->count), list);
+	} else if (target_is_cpus(target)) {
+		g_string_append(text, "all CPUs");
+	}
+	return g_string_free(text, !text->len);
+}
+
+void target_clear(struct target *target)
+{
+	g_clear_pointer(&target->cpus, g_free);
+	g_clear_pointer(&target->pids, g_array_unref);
+	g_clear_pointer(&target->tids, g_array_unref);
+}

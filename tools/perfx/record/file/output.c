@@ -1,0 +1,226 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "record/file/output.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define FILE_MODE 0600
+#define PIPE_BYTES (1024 * 1024)
+/* Names tell the time to a hundredth of a second, as perf's do. */
+#define STAMPS_PER_SECOND 100
+
+struct output_state {
+	char *path;
+	/* The file's name until it is published, then NULL. */
+	char *temporary;
+	/* Where the earlier file went, or NULL. */
+	char *old;
+	bool stamped;
+	int64_t last_stamp;
+	uint64_t max_files;
+	/* The finished files' names, oldest first, if their number is limited. */
+	GQueue finished;
+};
+
+static bool is_stdout(const struct stat *file)
+{
+	struct stat out;
+
+	return !fstat(STDOUT_FILENO, &out) && out.st_dev == file->st_dev &&
+	       out.st_ino == file->st_ino;
+}
+
+/* As /dev/stdout or /dev/fd/3: it may lead to a regular file, and must not be renamed. */
+static bool names_descriptor(const char *path)
+{
+	return (g_str_has_prefix(path, "/dev/") || g_str_has_prefix(path, "/proc/")) &&
+	       g_file_test(path, G_FILE_TEST_IS_SYMLINK);
+}
+
+static bool open_stream(struct output *output, const struct stat *file, GError **error)
+{
+	if (output->state->stamped)
+		return fail(error, EINVAL, "%s is not a file, so it cannot be switched or renamed",
+			    output->name);
+	output->is_pipe = true;
+	output->is_stdout = !file || (!S_ISCHR(file->st_mode) && is_stdout(file));
+	if (output->is_stdout)
+		output->fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+	else
+		output->fd = open(output->name, O_WRONLY | O_TRUNC | O_NOCTTY | O_CLOEXEC);
+	if (output->fd < 0)
+		return fail_errno(error, "cannot write %s", output->name);
+	/* A pipe takes 64 KiB by default, and each time that it fills costs a wake-up. */
+	fcntl(output->fd, F_SETPIPE_SZ, PIPE_BYTES);
+	if (isatty(output->fd))
+		return fail(error, EINVAL,
+			    "%s is a terminal: send the recording to a pipe or a file",
+			    output->name);
+	return true;
+}
+
+static bool open_temporary(struct output *output, GError **error)
+{
+	g_autofree char *folder = g_path_get_dirname(output->name);
+	g_autofree char *temporary = g_build_filename(folder, ".perfx-XXXXXX", NULL);
+
+	output->fd = g_mkstemp_full(temporary, O_WRONLY | O_CLOEXEC, FILE_MODE);
+	if (output->fd < 0)
+		return fail_errno(error, "cannot create %s", output->name);
+	output->state->temporary = g_steal_pointer(&temporary);
+	return true;
+}
+
+static bool open_path(struct output *output, const char *path, GError **error)
+{
+	struct stat file;
+
+	if (g_str_equal(path, "-"))
+		return open_stream(output, NULL, error);
+	if (!stat(path, &file) && (!S_ISREG(file.st_mode) || names_descriptor(path)))
+		return open_stream(output, &file, error);
+	return open_temporary(output, error);
+}
+
+struct output *output_open(const char *path, bool stamped, uint64_t max_files, GError **error)
+{
+	struct output *output = g_new0(struct output, 1);
+
+	output->fd = -1;
+	output->name = g_strdup(g_str_equal(path, "-") ? "standard output" : path);
+	output->state = g_new0(struct output_state, 1);
+	output->state->path = g_strdup(path);
+	output->state->stamped = stamped;
+	output->state->max_files = max_files;
+	if (!open_path(output, path, error))
+		g_clear_pointer(&output, output_free);
+	return output;
+}
+
+static bool keep_old(struct output_state *state, GError **error)
+{
+	g_autofree char *old = g_strconcat(state->path, ".old", NULL);
+	struct stat file;
+
+	if (stat(state->path, &file) || !file.st_size)
+		return true;
+	/* ext4 writes out a file that is renamed over another, and this one may be large. */
+	unlink(old);
+	if (rename(state->path, old))
+		return fail_errno(error, "cannot keep %s as %s", state->path, old);
+	state->old = g_steal_pointer(&old);
+	return true;
+}
+
+bool output_publish(struct output *output, GError **error)
+{
+	struct output_state *state = output->state;
+
+	if (!state->temporary)
+		return true;
+	if (!keep_old(state, error))
+		return false;
+	if (rename(state->temporary, state->path)) {
+		fail_errno(error, "cannot create %s", state->path);
+		output_withdraw(output);
+		return false;
+	}
+	g_clear_pointer(&state->temporary, g_free);
+	return true;
+}
+
+void output_withdraw(struct output *output)
+{
+	struct output_state *state = output->state;
+
+	if (state->old)
+		rename(state->old, state->path);
+	else if (!output->is_pipe && !state->temporary)
+		unlink(state->path);
+}
+
+/* Never the same twice, however quickly files follow each other. */
+static char *stamped_name(struct output_state *state)
+{
+	int64_t now = g_get_real_time() / (G_USEC_PER_SEC / STAMPS_PER_SECOND);
+	char *name = NULL;
+
+	do {
+		char date[sizeof("YYYYMMDDhhmmss")];
+		struct tm local;
+		time_t seconds;
+
+		state->last_stamp = MAX(now, state->last_stamp + 1);
+		seconds = state->last_stamp / STAMPS_PER_SECOND;
+		strftime(date, sizeof(date), "%Y%m%d%H%M%S", localtime_r(&seconds, &local));
+		g_free(name);
+		name = g_strdup_printf("%s.%s%02d", state->path, date,
+				       (int)(state->last_stamp % STAMPS_PER_SECOND));
+	} while (!access(name, F_OK));
+	return name;
+}
+
+static void drop_oldest(struct output_state *state, const char *newest)
+{
+	g_autofree char *oldest = NULL;
+
+	if (!state->max_files)
+		return;
+	g_queue_push_tail(&state->finished, g_strdup(newest));
+	if (state->finished.length <= state->max_files)
+		return;
+	oldest = g_queue_pop_head(&state->finished);
+	unlink(oldest);
+}
+
+bool output_close(struct output *output, GError **error)
+{
+	g_autofree char *name = NULL;
+	int fd = output->fd;
+
+	output->fd = -1;
+	if (close(fd))
+		return fail_errno(error, "cannot write %s", output->name);
+	if (!output->state->stamped)
+		return true;
+
+	name = stamped_name(output->state);
+	if (rename(output->name, name))
+		return fail_errno(error, "cannot rename %s to %s", output->name, name);
+	drop_oldest(output->state, name);
+	g_free(output->name);
+	output->name = g_steal_pointer(&name);
+	return true;
+}
+
+bool output_reopen(struct output *output, GError **error)
+{
+	const char *path = output->state->path;
+
+	output->fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, FILE_MODE);
+	if (output->fd < 0)
+		return fail_errno(error, "cannot create %s", path);
+	g_free(output->name);
+	output->name = g_strdup(path);
+	return true;
+}
+
+void output_free(struct output *output)
+{
+	if (!output)
+		return;
+	if (output->fd >= 0)
+		close(output->fd);
+	if (output->state->temporary)
+		unlink(output->state->temporary);
+	g_queue_clear_full(&output->state->finished, g_free);
+	g_free(output->state->temporary);
+	g_free(output->state->old);
+	g_free(output->state->path);
+	g_free(output->state);
+	g_free(output->name);
+	g_free(output);
+}

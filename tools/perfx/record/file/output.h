@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Where a recording goes: a file, a series of files or a pipe. */
+#ifndef PERFX_RECORD_FILE_OUTPUT_H
+#define PERFX_RECORD_FILE_OUTPUT_H
+
+#include "base/error.h"
+
+#include <stdint.h>
+
+/* When to go on in a new file. All zero is never. */
+struct rotation {
+	uint64_t every_ns, every_bytes;
+	/* On SIGUSR2. */
+	bool on_signal;
+	/* Keep only this many of the newest; 0 keeps all. */
+	uint64_t max_files;
+};
+
+static inline bool rotation_is_on(const struct rotation *rotation)
+{
+	return rotation->every_ns || rotation->every_bytes || rotation->on_signal;
+}
+
+struct output {
+	int fd;
+	/* It is not a file of our own making, and is written in pipe mode. */
+	bool is_pipe;
+	bool is_stdout;
+	/* The current file, for messages. */
+	char *name;
+	struct output_state *state;
+};
+
+/*
+ * @path "-" is stdout. A file starts under a temporary name, so that nothing
+ * that exists is touched before output_publish(). With @stamped, each finished
+ * file gets the time appended to its name; @max_files of those are kept.
+ */
+struct output *output_open(const char *path, bool stamped, uint64_t max_files, GError **error);
+/* Gives the file its name, and keeps what had that name as NAME.old. Acts only once. */
+bool output_publish(struct output *output, GError **error);
+/* Undoes output_publish(), for a recording that never started. */
+void output_withdraw(struct output *output);
+/* Closes the finished file; output->name is then its last name. */
+bool output_close(struct output *output, GError **error);
+/* After output_close(): starts the next file of the series. */
+bool output_reopen(struct output *output, GError **error);
+/* Removes a file that was never published. */
+void output_free(struct output *output);
+
+#endif

@@ -1,0 +1,118 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "record/hotplug.h"
+
+#include "base/clock.h"
+#include "base/units.h"
+
+#include <linux/netlink.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#define KERNEL_UEVENT_GROUP 1
+
+struct hotplug {
+	struct counters *counters, *trackers;
+	struct rings *rings;
+	struct sources *sources;
+	int uevents;
+	/* From a CPU that is away to when it was first missed. */
+	GHashTable *missed_at;
+	/* A CPU that cannot be opened is tried again at each wake-up, and told once. */
+	bool has_failed;
+};
+
+/* It only makes the reaction prompt: without it, a CPU is noticed at the next wake-up. */
+static int open_uevents(void)
+{
+	struct sockaddr_nl group = { .nl_family = AF_NETLINK, .nl_groups = KERNEL_UEVENT_GROUP };
+	int fd = socket(AF_NETLINK, SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC,
+			NETLINK_KOBJECT_UEVENT);
+
+	if (fd >= 0 && bind(fd, (struct sockaddr *)&group, sizeof(group))) {
+		close(fd);
+		return -1;
+	}
+	return fd;
+}
+
+struct hotplug *hotplug_new(struct counters *counters, struct counters *trackers,
+			    struct rings *rings, struct sources *sources)
+{
+	struct hotplug *hotplug = g_new(struct hotplug, 1);
+
+	*hotplug = (struct hotplug){
+		.counters = counters,
+		.trackers = trackers,
+		.rings = rings,
+		.sources = sources,
+		.uevents = open_uevents(),
+		.missed_at = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+	};
+	return hotplug;
+}
+
+int hotplug_fd(const struct hotplug *hotplug)
+{
+	return hotplug->uevents;
+}
+
+static bool follow(struct hotplug *hotplug, struct counters *counters, GArray *changes,
+		   GPtrArray *notes)
+{
+	g_autoptr(GError) error = NULL;
+	guint known = counters->all->len;
+
+	counters_follow_cpus(counters, changes, &error);
+	for (guint i = known; i < counters->all->len; i++) {
+		struct counter *counter = counters->all->pdata[i];
+
+		if (sources_add_latecomer(hotplug->sources, counter))
+			rings_add(hotplug->rings, counter, error ? NULL : &error);
+	}
+	if (error && !hotplug->has_failed)
+		g_ptr_array_add(notes, g_strdup(error->message));
+	hotplug->has_failed |= error != NULL;
+	return counters->all->len > known;
+}
+
+static char *describe_change(struct hotplug *hotplug, struct cpu_change change)
+{
+	void *cpu = GINT_TO_POINTER(change.cpu);
+	const uint64_t *missed_at = g_hash_table_lookup(hotplug->missed_at, cpu);
+	uint64_t now = monotonic_ns();
+
+	if (!change.online) {
+		g_hash_table_insert(hotplug->missed_at, cpu, g_memdup2(&now, sizeof(now)));
+		return g_strdup_printf("CPU %d went offline", change.cpu);
+	}
+	if (!missed_at)
+		return g_strdup_printf("CPU %d came online, and is recorded from now", change.cpu);
+	return g_strdup_printf("CPU %d is back, and is recorded again after a gap of about %s",
+			       change.cpu, format_duration((double)(now - *missed_at)).text);
+}
+
+bool hotplug_follow(struct hotplug *hotplug, GPtrArray *notes)
+{
+	g_autoptr(GArray) changes = g_array_new(false, false, sizeof(struct cpu_change));
+	bool added;
+
+	while (hotplug->uevents >= 0 && recv(hotplug->uevents, NULL, 0, MSG_TRUNC) > 0)
+		continue;
+	follow(hotplug, hotplug->trackers, NULL, notes);
+	added = follow(hotplug, hotplug->counters, changes, notes);
+	for (guint i = 0; i < changes->len; i++)
+		g_ptr_array_add(
+			notes,
+			describe_change(hotplug, g_array_index(changes, struct cpu_change, i)));
+	return added;
+}
+
+void hotplug_free(struct hotplug *hotplug)
+{
+	if (!hotplug)
+		return;
+	if (hotplug->uevents >= 0)
+		close(hotplug->uevents);
+	g_hash_table_unref(hotplug->missed_at);
+	g_free(hotplug);
+}

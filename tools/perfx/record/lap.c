@@ -1,0 +1,108 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "record/lap.h"
+
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/sysfs.h"
+
+static bool take_result(const struct recorder_options *options,
+			const struct workload_result *result, int stop_signal, struct lap *lap,
+			GError **error)
+{
+	const char *name = options->command[0];
+
+	if (stop_signal)
+		return fail(error, EINTR, "stopped by a signal: %s", strsignal(stop_signal));
+	if (result->signal)
+		return fail(error, ECHILD, "'%s' was ended by a signal: %s", name,
+			    strsignal(result->signal));
+	if (result->status)
+		return fail(error, ECHILD,
+			    "'%s' exited with %d, and only good runs can be compared", name,
+			    result->status);
+	lap->wall_ns = result->wall_ns;
+	return true;
+}
+
+bool lap_bare(const struct recorder_options *options, struct lap *lap, GError **error)
+{
+	g_autoptr(signals_t) signals = signals_open(0, error);
+	g_autoptr(workload_t) workload = NULL;
+	int stop_signal = 0;
+
+	if (signals)
+		workload = workload_fork(options->command, options->stdout_fd, signals, error);
+	if (!workload || !workload_release(workload, error))
+		return false;
+	do {
+		struct caught_signal caught = signals_next(signals, -1);
+
+		if (caught.stop) {
+			stop_signal = caught.number;
+			workload_forward(workload, caught);
+		}
+	} while (!workload_poll(workload));
+	return take_result(options, workload_poll(workload), stop_signal, lap, error);
+}
+
+static bool record(const struct recorder_options *options, struct recorder *recorder,
+		   struct lap *lap, GError **error)
+{
+	bool recorded = recorder_run(recorder, error);
+	const struct workload_result *workload = recorder_wait(recorder);
+	const struct recorder_result *result = recorder_result(recorder);
+
+	if (!recorded)
+		return false;
+	if (result->command_cut_short)
+		return fail(error, ESRCH, "the tasks being profiled exited before the command");
+	if (!take_result(options, workload, result->stop_signal, lap, error))
+		return false;
+	lap->bill = recorder_take_bill(recorder);
+	lap->samples = result->samples;
+	lap->events = g_ptr_array_new_with_free_func(g_free);
+	for (unsigned int i = 0; i < result->events->len; i++)
+		g_ptr_array_add(lap->events,
+				g_strdup(((const struct event *)result->events->pdata[i])->name));
+	return lap->bill || fail(error, ETIME, "the command ended before the delay was over");
+}
+
+static void remove_folder(const char *folder)
+{
+	g_autoptr(GPtrArray) names = sysfs_names("%s", folder);
+
+	for (unsigned int i = 0; i < names->len; i++) {
+		g_autofree char *path = g_build_filename(folder, names->pdata[i], NULL);
+
+		unlink(path);
+	}
+	rmdir(folder);
+}
+
+bool lap_recorded(const struct recorder_options *options, struct lap *lap, GError **error)
+{
+	g_autofree char *folder = options->file.path ? NULL : g_dir_make_tmp("perfx-XXXXXX", error);
+	g_autofree char *path = folder ? g_build_filename(folder, "perf.data", NULL) : NULL;
+	struct recorder_options placed = *options;
+	struct recorder *recorder;
+	bool done;
+
+	if (!options->file.path && !folder)
+		return false;
+	placed.file.path = folder ? path : options->file.path;
+	recorder = recorder_new(&placed, error);
+	done = recorder && record(&placed, recorder, lap, error);
+	/* While the recorder still holds signals back. */
+	if (folder)
+		remove_folder(folder);
+	recorder_free(recorder);
+	return done;
+}
+
+void lap_clear(struct lap *lap)
+{
+	g_clear_pointer(&lap->bill, bill_free);
+	g_clear_pointer(&lap->events, g_ptr_array_unref);
+}

@@ -1,0 +1,232 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Sets a recording up. Whatever can be refused is tried here, before the workload starts. */
+#include "record/recorder_state.h"
+
+#include <unistd.h>
+
+/* What kernel.perf_event_mlock_kb allows anyone for each CPU, by default. */
+#define RING_BYTES (512U * 1024)
+/* Stack copies fill that in a few milliseconds. */
+#define STACK_COPY_RING_BYTES (4 * RING_BYTES)
+/* How many drains a file of limited size gets at least, so that it ends near its limit. */
+#define DRAINS_PER_FILE 8
+
+static void tell(const struct recorder *recorder, GPtrArray *notes)
+{
+	for (guint i = 0; i < notes->len && recorder->options->notify; i++)
+		recorder->options->notify(notes->pdata[i]);
+	g_ptr_array_set_size(notes, 0);
+}
+
+void recorder_notify(struct recorder *recorder)
+{
+	if (recorder->counters)
+		tell(recorder, recorder->counters->notes);
+	tell(recorder, recorder->notes);
+}
+
+static void store_carrier(void *context, const struct perf_event_header *record)
+{
+	struct tape *tape = context;
+
+	if (tape->writer)
+		writer_add(tape->writer, record, record->size);
+}
+
+static bool hold_command(struct recorder *recorder, GError **error)
+{
+	const struct recorder_options *options = recorder->options;
+	int stdout_fd = options->stdout_fd ? options->stdout_fd : -1;
+
+	if (!options->command || !options->command[0])
+		return true;
+	if (stdout_fd < 0 && recorder->tape.output->is_stdout)
+		stdout_fd = STDERR_FILENO;
+	recorder->workload = workload_fork(options->command, stdout_fd, recorder->signals, error);
+	return recorder->workload;
+}
+
+static unsigned int least_ring_pages(const struct recorder_options *options)
+{
+	return options->ring_pages ? options->ring_pages : RING_BYTES / getpagesize();
+}
+
+static uint32_t wakeup_bytes(const struct recorder_options *options)
+{
+	uint64_t half_ring = (uint64_t)least_ring_pages(options) * getpagesize() / 2;
+	uint64_t limit = UINT64_MAX;
+
+	if (options->unbuffered)
+		return 1;
+	if (options->file.max_size)
+		limit = options->file.max_size;
+	if (options->file.rotation.every_bytes)
+		limit = MIN(limit, options->file.rotation.every_bytes);
+	return limit / DRAINS_PER_FILE < half_ring ? limit / DRAINS_PER_FILE + 1 : 0;
+}
+
+static bool configure(struct recorder *recorder, GError **error)
+{
+	const struct recorder_options *options = recorder->options;
+	struct sampling_needs needs = {
+		.target = options->target,
+		.steered = options->budget_percent > 0,
+		.wakeup_bytes = wakeup_bytes(options),
+	};
+	struct sampling sampling = options->sampling;
+
+	/* The bill says which cgroups paid. */
+	sampling.cgroups |= target_is_cpus(options->target) && meter_listens(recorder->meter);
+	recorder->events = events_copy(options->events);
+	recorder->tracker_events = events_new();
+	if (!sampling_configure(&sampling, &needs, recorder->events, recorder->tracker_events,
+				error))
+		return false;
+	if (needs.steered)
+		recorder->steering =
+			steering_new(options->budget_percent, recorder->events, recorder->notes);
+	return true;
+}
+
+static bool open_counters(struct recorder *recorder, GError **error)
+{
+	static const struct target everywhere = { .all_cpus = true };
+	struct counters_plan plan = {
+		.events = recorder->events,
+		.target = recorder->options->target,
+		.pid = recorder->workload ? workload_pid(recorder->workload) : 0,
+		.enable_on_exec = recorder->workload,
+		.per_cpu = true,
+		.listen = meter_listens(recorder->meter),
+		.clock_fallback = true,
+		.strict_freq = recorder->options->strict_freq,
+	};
+
+	recorder->counters = counters_open(&plan, error);
+	if (!recorder->counters || !recorder->tracker_events->len)
+		return recorder->counters;
+
+	plan = (struct counters_plan){ .events = recorder->tracker_events, .target = &everywhere };
+	recorder->trackers = counters_open(&plan, error);
+	return recorder->trackers;
+}
+
+static unsigned int wanted_ring_pages(const struct recorder *recorder)
+{
+	for (guint i = 0; i < recorder->events->len && !recorder->options->ring_pages; i++) {
+		const struct event *event = recorder->events->pdata[i];
+
+		if (event->attr.sample_type & PERF_SAMPLE_STACK_USER)
+			return STACK_COPY_RING_BYTES / getpagesize();
+	}
+	return least_ring_pages(recorder->options);
+}
+
+static bool map_rings(struct recorder *recorder, GError **error)
+{
+	g_autoptr(GPtrArray) events = g_ptr_array_new();
+	g_autoptr(GPtrArray) counters = g_ptr_array_new();
+
+	for (guint i = 0; i < recorder->events->len; i++) {
+		struct event *event = recorder->events->pdata[i];
+
+		if (!event->unsupported)
+			g_ptr_array_add(events, event);
+	}
+	g_ptr_array_extend(events, recorder->tracker_events, NULL, NULL);
+	g_ptr_array_extend(counters, recorder->counters->all, NULL, NULL);
+	if (recorder->trackers)
+		g_ptr_array_extend(counters, recorder->trackers->all, NULL, NULL);
+
+	recorder->sources = sources_new(events, counters);
+	recorder->rings = rings_map(counters, wanted_ring_pages(recorder),
+				    least_ring_pages(recorder->options), recorder->notes, error);
+	return recorder->rings;
+}
+
+static bool set_up(struct recorder *recorder, GError **error)
+{
+	const struct recorder_options *options = recorder->options;
+	struct meter_options metering = {
+		.deaf = options->deaf,
+		.interval_ns = options->overhead_interval_ns,
+		.emit = store_carrier,
+		.context = &recorder->tape,
+	};
+
+	recorder->meter = meter_new(&metering);
+	/* Opening a FIFO waits for its reader, and Ctrl-C must still work meanwhile. */
+	if (!tape_open(&recorder->tape, &options->file, error))
+		return false;
+	recorder->signals = signals_open(options->file.rotation.on_signal ? SIGUSR2 : 0, error);
+	if (!recorder->signals || !hold_command(recorder, error) || !configure(recorder, error) ||
+	    !open_counters(recorder, error) || !map_rings(recorder, error) ||
+	    !tape_begin(&recorder->tape, recorder->sources, error))
+		return false;
+
+	if (packer_warning(recorder->tape.packer))
+		g_ptr_array_add(recorder->notes, g_strdup(packer_warning(recorder->tape.packer)));
+	meter_set_ring_pages(recorder->meter, recorder->rings->pages);
+	recorder->result.events = recorder->events;
+	recorder->drain.rings = recorder->rings;
+	recorder->drain.sources = recorder->sources;
+	recorder->drain.meter = recorder->meter;
+	recorder->drain.tape = &recorder->tape;
+	return true;
+}
+
+struct recorder *recorder_new(const struct recorder_options *options, GError **error)
+{
+	g_autoptr(recorder_t) recorder = g_new0(struct recorder, 1);
+	bool ready;
+
+	recorder->options = options;
+	recorder->notes = g_ptr_array_new_with_free_func(g_free);
+	ready = set_up(recorder, error);
+	recorder_notify(recorder);
+	return ready ? g_steal_pointer(&recorder) : NULL;
+}
+
+const struct recorder_result *recorder_result(const struct recorder *recorder)
+{
+	return &recorder->result;
+}
+
+struct bill *recorder_take_bill(struct recorder *recorder)
+{
+	return g_steal_pointer(&recorder->result.bill);
+}
+
+static void close_events(struct recorder *recorder)
+{
+	g_clear_pointer(&recorder->hotplug, hotplug_free);
+	g_clear_pointer(&recorder->rings, rings_free);
+	g_clear_pointer(&recorder->trackers, counters_close);
+	g_clear_pointer(&recorder->counters, counters_close);
+}
+
+const struct workload_result *recorder_wait(struct recorder *recorder)
+{
+	/* Even disabled, they would go on costing the workload at each fork and switch. */
+	close_events(recorder);
+	return recorder->released ? workload_wait(recorder->workload, recorder->signals) : NULL;
+}
+
+void recorder_free(struct recorder *recorder)
+{
+	if (!recorder)
+		return;
+	workload_free(recorder->workload);
+	g_clear_pointer(&recorder->meter, meter_free);
+	close_events(recorder);
+	tape_clear(&recorder->tape);
+	steering_free(recorder->steering);
+	sources_free(recorder->sources);
+	signals_close(recorder->signals);
+	g_clear_pointer(&recorder->census, g_hash_table_unref);
+	g_clear_pointer(&recorder->result.bill, bill_free);
+	g_clear_pointer(&recorder->events, g_ptr_array_unref);
+	g_clear_pointer(&recorder->tracker_events, g_ptr_array_unref);
+	g_ptr_array_unref(recorder->notes);
+	g_free(recorder);
+}

@@ -1,0 +1,339 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Runs a recording. All that is done between meter_start() and meter_stop() is on the bill. */
+#include "record/recorder_state.h"
+
+#include "base/clock.h"
+#include "base/units.h"
+#include "perfdata/encode.h"
+#include "record/file/census.h"
+
+#include <errno.h>
+
+/* The most that a kill -9 can lose. */
+#define FLUSH_NS (500 * NS_PER_MS)
+#define NEVER UINT64_MAX
+
+enum {
+	WOKEN_BY_SIGNAL = 1 << 0,
+	WOKEN_BY_DEVICE = 1 << 1,
+	WOKEN_BY_EXIT = 1 << 2
+};
+
+/* When each recurring thing is next due, on CLOCK_MONOTONIC. */
+struct schedule {
+	uint64_t end, rotation, steering, check;
+};
+
+static void describe_surroundings(struct recorder *recorder, GByteArray *out)
+{
+	struct synthesizer synthesizer = { recorder->sources->side_band, out };
+
+	synthesize_kernel(&synthesizer, packer_kernel_maps(recorder->tape.packer));
+	if (synthesizer.attr->cgroup)
+		synthesize_cgroups(&synthesizer);
+}
+
+static void describe_tasks(struct recorder *recorder, GByteArray *out)
+{
+	struct synthesizer synthesizer = { recorder->sources->side_band, out };
+
+	census_describe(recorder->census, &synthesizer);
+}
+
+static void store(struct recorder *recorder, void (*describe)(struct recorder *, GByteArray *))
+{
+	g_autoptr(GByteArray) records = g_byte_array_new();
+
+	describe(recorder, records);
+	tape_add_unseen(&recorder->tape, records);
+}
+
+/* It has perfx's own mappings until the exec, and only its name is of use. */
+static void describe_held_command(struct recorder *recorder, GByteArray *out)
+{
+	struct synthesizer synthesizer = { recorder->sources->side_band, out };
+
+	synthesize_thread(&synthesizer, workload_pid(recorder->workload));
+}
+
+static void repeat_rates(struct recorder *recorder, GByteArray *out)
+{
+	if (recorder->steering)
+		steering_repeat(recorder->steering, recorder->counters, out);
+}
+
+static void steer(struct recorder *recorder, GByteArray *out)
+{
+	steering_step(recorder->steering, &recorder->drain, recorder->counters, out,
+		      recorder->notes);
+}
+
+/* Takes a signal. Returns whether it ends the recording. */
+static bool take_signal(struct recorder *recorder, struct caught_signal caught)
+{
+	if (!caught.stop)
+		return caught.number == SIGCHLD && recorder->released &&
+		       workload_poll(recorder->workload);
+	recorder->result.stop_signal = caught.number;
+	if (recorder->released)
+		workload_forward(recorder->workload, caught);
+	return true;
+}
+
+static bool release_command(struct recorder *recorder, GError **error)
+{
+	if (!recorder->workload)
+		return true;
+	recorder->released = true;
+	if (!workload_release(recorder->workload, error)) {
+		recorder->result.exec_failed = true;
+		return false;
+	}
+	return output_publish(recorder->tape.output, error);
+}
+
+/* False if the recording was ended meanwhile. */
+static bool sit_out_delay(struct recorder *recorder)
+{
+	uint64_t end = monotonic_ns() + recorder->options->target->delay_ns;
+
+	for (uint64_t now = monotonic_ns(); now < end; now = monotonic_ns()) {
+		if (take_signal(recorder, signals_next(recorder->signals, (int64_t)(end - now))))
+			return false;
+	}
+	return true;
+}
+
+/* /proc is read once the kernel reports changes, so that no mapping falls between the two. */
+static bool start_measuring(struct recorder *recorder, GError **error)
+{
+	const struct recorder_options *options = recorder->options;
+	pid_t command = recorder->workload ? workload_pid(recorder->workload) : 0;
+	bool on_exec = recorder->counters->starts_on_exec;
+
+	if (recorder->trackers && !counters_enable(recorder->trackers, error))
+		return false;
+	recorder->census = census_new(options->target, command);
+	if (rotation_is_on(&options->file.rotation))
+		recorder->drain.processes = recorder->census;
+	store(recorder, describe_surroundings);
+	if (recorder->trackers) {
+		store(recorder, describe_tasks);
+		recorder->hotplug = hotplug_new(recorder->counters, recorder->trackers,
+						recorder->rings, recorder->sources);
+	} else if (on_exec) {
+		store(recorder, describe_held_command);
+	}
+	if (!writer_flush(recorder->tape.writer, error))
+		return false;
+
+	meter_start(recorder->meter, recorder->counters);
+	recorder->measuring = true;
+	if (!on_exec && !counters_enable(recorder->counters, error))
+		return false;
+	if (!on_exec && !recorder->trackers)
+		store(recorder, describe_tasks);
+	return writer_flush(recorder->tape.writer, error);
+}
+
+static bool rotate(struct recorder *recorder, GError **error)
+{
+	g_autoptr(GByteArray) opening = g_byte_array_new();
+	struct tape *tape = &recorder->tape;
+
+	/* What changes while /proc is read is in the old file's last records: both files get them.
+	 */
+	describe_surroundings(recorder, opening);
+	describe_tasks(recorder, opening);
+	recorder->drain.task_records = opening;
+	drain_rings(&recorder->drain);
+	recorder->drain.task_records = NULL;
+	if (recorder->drain.full)
+		return true;
+
+	meter_end_span(recorder->meter);
+	if (!tape_finish_file(tape, error))
+		return false;
+	g_ptr_array_add(recorder->notes, g_strdup_printf("wrote %s", tape->output->name));
+	if (!tape_next_file(tape, error))
+		return false;
+	meter_begin_span(recorder->meter);
+	repeat_rates(recorder, opening);
+	tape_add_unseen(tape, opening);
+	recorder->opening_size = writer_size(tape->writer);
+	return true;
+}
+
+static uint64_t after(uint64_t now, uint64_t span_ns)
+{
+	return span_ns ? now + MIN(span_ns, NEVER - now) : NEVER;
+}
+
+/* Whether it is time; if so, moves *@due on by @span_ns without drifting. */
+static bool is_due(uint64_t *due, uint64_t now, uint64_t span_ns)
+{
+	if (now < *due)
+		return false;
+	*due = after(now - *due < span_ns ? *due : now, span_ns);
+	return true;
+}
+
+static bool is_rotation_due(struct recorder *recorder, struct schedule *due, uint64_t now)
+{
+	const struct rotation *rotation = &recorder->options->file.rotation;
+	uint64_t size = writer_size(recorder->tape.writer);
+
+	/* With a limit below what each file opens with, files would follow without end. */
+	return is_due(&due->rotation, now, rotation->every_ns) ||
+	       (rotation->every_bytes && size >= rotation->every_bytes &&
+		size - recorder->opening_size >= rotation->every_bytes / 2);
+}
+
+static bool attend(struct recorder *recorder, struct schedule *due, unsigned int woken,
+		   GError **error)
+{
+	uint64_t now = monotonic_ns();
+
+	meter_woken(recorder->meter);
+	drain_rings(&recorder->drain);
+	if (recorder->hotplug && woken & WOKEN_BY_DEVICE &&
+	    hotplug_follow(recorder->hotplug, recorder->notes))
+		store(recorder, repeat_rates);
+	if (recorder->steering && is_due(&due->steering, now, steering_step_ns(recorder->steering)))
+		store(recorder, steer);
+	meter_tick(recorder->meter);
+	if (is_rotation_due(recorder, due, now) && !rotate(recorder, error))
+		return false;
+	recorder_notify(recorder);
+	return writer_flush(recorder->tape.writer, error);
+}
+
+static unsigned int sleep_until_needed(struct recorder *recorder, const struct schedule *due)
+{
+	const int fds[] = { signals_fd(recorder->signals),
+			    recorder->hotplug ? hotplug_fd(recorder->hotplug) : -1 };
+	uint64_t next = MIN(MIN(due->end, due->rotation), due->steering);
+	uint64_t now = monotonic_ns();
+
+	return rings_wait(recorder->rings, fds, G_N_ELEMENTS(fds),
+			  MIN(next - MIN(next, now), FLUSH_NS));
+}
+
+static bool take_signals(struct recorder *recorder, struct schedule *due)
+{
+	struct caught_signal caught = signals_next(recorder->signals, 0);
+
+	if (caught.number == SIGUSR2)
+		due->rotation = 0;
+	return take_signal(recorder, caught);
+}
+
+static bool record_until_end(struct recorder *recorder, GError **error)
+{
+	const struct target *target = recorder->options->target;
+	uint64_t now = monotonic_ns();
+	struct schedule due = {
+		.end = after(now, target->duration_ns),
+		.rotation = after(now, recorder->options->file.rotation.every_ns),
+		.steering =
+			after(now, recorder->steering ? steering_step_ns(recorder->steering) : 0),
+		.check = after(now, FLUSH_NS),
+	};
+
+	while (!recorder->drain.full) {
+		unsigned int woken = sleep_until_needed(recorder, &due);
+		bool check;
+
+		if (woken & WOKEN_BY_SIGNAL && take_signals(recorder, &due))
+			break;
+		now = monotonic_ns();
+		check = is_due(&due.check, now, FLUSH_NS);
+		if (now >= due.end || (check && !target_is_alive(target)) ||
+		    (target_is_attached(target) && rings_ended(recorder->rings))) {
+			recorder->result.command_cut_short =
+				recorder->released && !workload_poll(recorder->workload);
+			break;
+		}
+		/* SIGCHLD is on its way. Draining now would bill work that delays nobody. */
+		if (woken == WOKEN_BY_EXIT && !check)
+			continue;
+		if (!attend(recorder, &due, woken | (check ? WOKEN_BY_DEVICE : 0), error))
+			return false;
+	}
+	return true;
+}
+
+static bool finish(struct recorder *recorder, GError **error)
+{
+	struct recorder_result *result = &recorder->result;
+	struct tape *tape = &recorder->tape;
+	bool finished = true;
+
+	if (recorder->measuring) {
+		counters_disable(recorder->counters, NULL);
+		meter_stop(recorder->meter);
+	}
+	if (recorder->trackers)
+		counters_disable(recorder->trackers, NULL);
+	if (result->command_cut_short)
+		workload_kill(recorder->workload, SIGTERM);
+	if (tape->writer) {
+		drain_rings(&recorder->drain);
+		drain_last_losses(&recorder->drain);
+	}
+	if (recorder->steering)
+		steering_finish(recorder->steering, recorder->notes);
+	packer_finish(tape->packer);
+	if (recorder->measuring) {
+		meter_finish(recorder->meter);
+		result->bill = meter_bill(recorder->meter);
+	}
+	if (tape->writer)
+		finished = tape_finish_file(tape, error);
+
+	result->samples = recorder->drain.samples;
+	result->bytes = tape->bytes;
+	result->files = tape->files;
+	result->path = tape->output->name;
+	recorder_notify(recorder);
+	result->size_reached = finished && recorder->drain.full;
+	if (result->size_reached)
+		return fail(error, EFBIG, "%s has reached the size limit of %s (--max-size)",
+			    result->path,
+			    format_size((double)recorder->options->file.max_size).text);
+	return finished;
+}
+
+/* A command that is sure to fail should not even cost the user NAME.old. */
+static bool publish_early(struct recorder *recorder, GError **error)
+{
+	g_autofree char *program =
+		recorder->workload ? g_find_program_in_path(recorder->options->command[0]) : NULL;
+
+	return (recorder->workload && !program) || output_publish(recorder->tape.output, error);
+}
+
+bool recorder_run(struct recorder *recorder, GError **error)
+{
+	bool delayed = recorder->options->target->delay_ns;
+	bool going = true, recorded = true;
+
+	if (!publish_early(recorder, error))
+		return false;
+	if ((!delayed && !start_measuring(recorder, error)) || !release_command(recorder, error)) {
+		output_withdraw(recorder->tape.output);
+		return false;
+	}
+	if (delayed) {
+		going = sit_out_delay(recorder);
+		if (going)
+			recorded = start_measuring(recorder, error);
+		else
+			g_ptr_array_add(recorder->notes,
+					g_strdup("the run ended before the delay "
+						 "was over: nothing was recorded"));
+	}
+	if (going && recorded)
+		recorded = record_until_end(recorder, error);
+	return finish(recorder, recorded ? error : NULL) && recorded;
+}

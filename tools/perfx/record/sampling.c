@@ -1,0 +1,212 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "record/sampling.h"
+
+#include "counters/counters.h"
+#include "symbols/unwind.h"
+
+#include <errno.h>
+
+/* Kernel events that fire once for each thing that happens, and not after a count. */
+static bool fires_singly(const struct perf_event_attr *attr)
+{
+	return attr->type == PERF_TYPE_TRACEPOINT || attr->type == PERF_TYPE_BREAKPOINT;
+}
+
+static bool is_dummy(const struct perf_event_attr *attr)
+{
+	return attr->type == PERF_TYPE_SOFTWARE && attr->config == PERF_COUNT_SW_DUMMY;
+}
+
+bool sampling_counts_hits(const struct perf_event_attr *attr)
+{
+	return fires_singly(attr) || (attr->type == PERF_TYPE_SOFTWARE && !event_is_clock(attr));
+}
+
+bool sampling_is_steerable(const struct perf_event_attr *attr)
+{
+	/* With a fixed period, asking for weights makes the kernel sample every hit. */
+	return attr->sample_period && !is_dummy(attr) &&
+	       (attr->freq || !sampling_counts_hits(attr));
+}
+
+static void set_rate(const struct sampling *sampling, struct perf_event_attr *attr, bool steered)
+{
+	if (attr->sample_period) {
+		/* The event's own term. */
+	} else if (is_dummy(attr) ||
+		   (fires_singly(attr) && !sampling->period && !sampling->frequency)) {
+		attr->sample_period = 1;
+	} else if (sampling->period) {
+		attr->sample_period = sampling->period;
+	} else {
+		attr->freq = 1;
+		attr->sample_freq = sampling->frequency ? sampling->frequency : SAMPLING_DEFAULT_HZ;
+	}
+	if (attr->freq || (steered && sampling_is_steerable(attr)) ||
+	    (attr->type == PERF_TYPE_TRACEPOINT && attr->sample_period == 1))
+		attr->sample_type |= PERF_SAMPLE_PERIOD;
+	if (sampling->no_samples)
+		attr->sample_period = attr->freq = 0;
+}
+
+static bool set_call_graph(const struct sampling *sampling, struct event *event, GError **error)
+{
+	enum call_graph mode = event->call_graph ? event->call_graph : sampling->call_graph;
+	uint32_t stack_size = event->stack_size ? event->stack_size : sampling->stack_size;
+	struct perf_event_attr *attr = &event->attr;
+
+	if (mode == CALL_GRAPH_UNSET || mode == CALL_GRAPH_NONE)
+		return true;
+	attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
+	if (!attr->sample_max_stack)
+		attr->sample_max_stack = sampling->max_frames;
+	attr->exclude_callchain_user = sampling->kernel_callchains;
+	attr->exclude_callchain_kernel = sampling->user_callchains;
+
+	if (mode == CALL_GRAPH_DWARF) {
+		attr->sample_regs_user = unwind_register_mask();
+		if (!attr->sample_regs_user)
+			return fail(
+				error, ENOTSUP,
+				"perfx cannot unwind DWARF on this architecture; use --call-graph fp");
+		attr->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+		attr->sample_stack_user = stack_size ? stack_size : SAMPLING_DEFAULT_STACK;
+		attr->exclude_callchain_user = 1;
+	} else if (mode == CALL_GRAPH_LBR) {
+		if (sampling->branches)
+			return fail(
+				error, EINVAL,
+				"--call-graph lbr needs the branch records that -b and -j take");
+		attr->sample_type |= PERF_SAMPLE_BRANCH_STACK;
+		attr->branch_sample_type = PERF_SAMPLE_BRANCH_USER | PERF_SAMPLE_BRANCH_CALL_STACK |
+					   PERF_SAMPLE_BRANCH_NO_CYCLES |
+					   PERF_SAMPLE_BRANCH_NO_FLAGS;
+	}
+	return true;
+}
+
+/* In {a,b}:S only the leader samples, and each of its samples has all the counts. */
+static void set_sample_read(struct event *event, bool grouped)
+{
+	struct perf_event_attr *attr = &event->attr;
+
+	attr->sample_type |= PERF_SAMPLE_READ;
+	attr->read_format |= PERF_FORMAT_ID | (grouped ? PERF_FORMAT_GROUP : 0);
+	/* Before Linux 6.12, such an event cannot be inherited. */
+	event->inherit_given = true;
+	if (event->leader == event)
+		return;
+	attr->sample_period = attr->freq = 0;
+	/* Readers give the leader's sample to each member, and parse it by the member's attr. */
+	attr->sample_type = event->leader->attr.sample_type;
+}
+
+static bool set_sampling(const struct sampling *sampling, const struct sampling_needs *needs,
+			 struct event *event, GError **error)
+{
+	struct perf_event_attr *attr = &event->attr;
+
+	set_rate(sampling, attr, needs->steered);
+	attr->sample_type |= sampling->fields;
+	if (attr->type == PERF_TYPE_TRACEPOINT)
+		attr->sample_type |= PERF_SAMPLE_RAW;
+	if (sampling->branches) {
+		attr->sample_type |= PERF_SAMPLE_BRANCH_STACK;
+		attr->branch_sample_type = sampling->branches;
+	}
+	if (sampling->cgroups)
+		attr->sample_type |= PERF_SAMPLE_CGROUP;
+	if (sampling->all_user || sampling->all_kernel) {
+		attr->exclude_kernel = sampling->all_user;
+		attr->exclude_user = sampling->all_kernel;
+		event->levels_given = true;
+	}
+	if (sampling->thread_counts) {
+		attr->inherit_stat = 1;
+		attr->read_format |= PERF_FORMAT_ID;
+	}
+	return set_call_graph(sampling, event, error);
+}
+
+static void set_side_band(const struct sampling *sampling, struct perf_event_attr *attr)
+{
+	attr->mmap = attr->mmap2 = 1;
+	attr->comm = attr->comm_exec = 1;
+	attr->task = 1;
+	attr->ksymbol = 1;
+	attr->mmap_data = !!(sampling->fields & PERF_SAMPLE_ADDR);
+	attr->build_id = sampling->build_id_mmap;
+	attr->context_switch = sampling->switch_events;
+	attr->namespaces = sampling->namespaces;
+	attr->cgroup = sampling->cgroups;
+}
+
+static struct event *add_dummy(GPtrArray *events)
+{
+	struct event *dummy =
+		events_add(events, "dummy:u", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
+
+	dummy->attr.sample_period = 1;
+	dummy->attr.exclude_kernel = dummy->attr.exclude_hv = 1;
+	dummy->levels_given = true;
+	return dummy;
+}
+
+static struct event *choose_tracker(const struct target *target, GPtrArray *events,
+				    GPtrArray *trackers)
+{
+	struct event *first = events->pdata[0];
+
+	if (target_is_cpus(target))
+		return add_dummy(trackers);
+	/* It may be absent from some CPUs or children, or be thrown off its counter. */
+	if (first->cpus || first->attr.pinned || first->inherit_given)
+		return add_dummy(events);
+	return first;
+}
+
+/* Readers need the same sample_id from all events, and a ring takes only one clock. */
+static void set_shared(const struct sampling *sampling, const struct sampling_needs *needs,
+		       GPtrArray *events, uint64_t fields)
+{
+	for (guint i = 0; i < events->len; i++) {
+		struct perf_event_attr *attr = &((struct event *)events->pdata[i])->attr;
+
+		attr->sample_type |= fields;
+		attr->sample_id_all = 1;
+		attr->read_format |= COUNTER_READ_FORMAT | PERF_FORMAT_LOST;
+		attr->use_clockid = 1;
+		attr->clockid = sampling->clock_given ? sampling->clock : CLOCK_MONOTONIC;
+		attr->watermark = 1;
+		attr->wakeup_watermark = needs->wakeup_bytes;
+	}
+}
+
+bool sampling_configure(const struct sampling *sampling, const struct sampling_needs *needs,
+			GPtrArray *events, GPtrArray *trackers, GError **error)
+{
+	uint64_t shared = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
+			  (sampling->fields & (PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER));
+
+	for (guint i = 0; i < events->len; i++) {
+		struct event *event = events->pdata[i];
+		const struct event *next = i + 1 < events->len ? events->pdata[i + 1] : NULL;
+
+		if (!set_sampling(sampling, needs, event, error))
+			return false;
+		if (event->leader->sample_read)
+			set_sample_read(event,
+					event->leader != event || (next && next->leader == event));
+		if (event->attr.sample_type & PERF_SAMPLE_RAW)
+			shared |= PERF_SAMPLE_CPU;
+	}
+	set_side_band(sampling, &choose_tracker(needs->target, events, trackers)->attr);
+
+	if (target_is_cpus(needs->target) || needs->target->cpus || sampling->switch_events)
+		shared |= PERF_SAMPLE_CPU;
+	if (events->len + trackers->len > 1)
+		shared |= PERF_SAMPLE_IDENTIFIER;
+	set_shared(sampling, needs, events, shared);
+	set_shared(sampling, needs, trackers, shared);
+	return true;
+}
