@@ -8,7 +8,7 @@
 #include "ledger/notes.h"
 #include "perfdata/encode.h"
 #include "perfdata/writer.h"
-#include "symbols/carried.h"
+#include "symbols/embedded.h"
 #include "symbols/symbolizer.h"
 
 #include <stdio.h>
@@ -59,13 +59,13 @@ static void put_names(GByteArray *out)
 			i < G_N_ELEMENTS(first_functions)
 				? g_strdup(first_functions[i])
 				: g_strdup_printf("library::function_%zu%s", i, nesting);
-		struct carried_symbol symbol = { TEXT + i * FUNCTION_SIZE, FUNCTION_SIZE,
-						 sizeof(symbol) + strlen(name) + 2 };
+		struct embedded_symbol symbol = { TEXT + i * FUNCTION_SIZE, FUNCTION_SIZE,
+						  sizeof(symbol) + strlen(name) + 2 };
 
 		put_bytes(payload, &symbol, sizeof(symbol));
 		put_bytes(payload, name, strlen(name));
 		put_zeros(payload, 2);
-		carrier_append(out, CARRIER_KERNEL_SYMBOLS, CARRIED_VERSION, payload->data,
+		carrier_append(out, CARRIER_KERNEL_SYMBOLS, EMBEDDED_VERSION, payload->data,
 			       payload->len);
 	}
 }

@@ -71,10 +71,10 @@ static struct partners find_partners(const GPtrArray *events, const struct event
 }
 
 /* NAN unless it can divide. */
-static double divisor(const struct sheet *sheet, const struct count_row *row, int index)
+static double divisor(const struct count_table *counts, const struct count_row *row, int index)
 {
 	const struct count_row *other =
-		index < 0 ? NULL : sheet_row(sheet, (unsigned int)index, row->place.key);
+		index < 0 ? NULL : count_table_row(counts, (unsigned int)index, row->place.key);
 
 	return other && other->counts.mean > 0 ? other->counts.mean : NAN;
 }
@@ -95,15 +95,15 @@ static void set_rate(struct count_row *row, double per_second)
 	set_metric(row, per_second, units[unit]);
 }
 
-static void derive(const struct sheet *sheet, struct count_row *row,
+static void derive(const struct count_table *counts, struct count_row *row,
 		   const struct partners *partners)
 {
 	const struct perf_event_attr *attr = &row->event->attr;
-	double count = row->counts.mean, under = divisor(sheet, row, partners->under);
-	double clock_ns = divisor(sheet, row, partners->clock);
+	double count = row->counts.mean, under = divisor(counts, row, partners->under);
+	double clock_ns = divisor(counts, row, partners->clock);
 
 	if (event_is_clock(attr)) {
-		set_metric(row, count / sheet->elapsed.mean, "CPUs utilized");
+		set_metric(row, count / counts->elapsed.mean, "CPUs utilized");
 	} else if (!isnan(under)) {
 		row->metric_is_percent = partners->ratio->percent;
 		set_metric(row, (row->metric_is_percent ? 100 : 1) * count / under,
@@ -115,15 +115,15 @@ static void derive(const struct sheet *sheet, struct count_row *row,
 	}
 }
 
-void sheet_derive_metrics(struct sheet *sheet, const GPtrArray *events)
+void count_table_derive_metrics(struct count_table *counts, const GPtrArray *events)
 {
 	g_autofree struct partners *partners = g_new(struct partners, events->len);
 
 	for (unsigned int i = 0; i < events->len; i++)
 		partners[i] = find_partners(events, events->pdata[i]);
-	for (unsigned int i = 0; i < sheet->rows->len; i++) {
-		struct count_row *row = sheet->rows->pdata[i];
+	for (unsigned int i = 0; i < counts->rows->len; i++) {
+		struct count_row *row = counts->rows->pdata[i];
 
-		derive(sheet, row, &partners[row->index]);
+		derive(counts, row, &partners[row->index]);
 	}
 }

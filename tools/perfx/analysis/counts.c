@@ -17,7 +17,7 @@ struct row {
 	GArray *counts;
 };
 
-struct sheet_state {
+struct count_table_state {
 	GPtrArray *events;
 	/* The set of rows, by index and place. */
 	GHashTable *rows;
@@ -49,57 +49,59 @@ static GArray *doubles_new(void)
 	return g_array_new(false, false, sizeof(double));
 }
 
-struct sheet *sheet_new(const GPtrArray *events, enum count_split split, bool no_scale)
+struct count_table *count_table_new(const GPtrArray *events, enum count_split split, bool no_scale)
 {
-	struct sheet *sheet = g_new0(struct sheet, 1);
+	struct count_table *counts = g_new0(struct count_table, 1);
 
-	sheet->split = split;
-	sheet->no_scale = no_scale;
+	counts->split = split;
+	counts->no_scale = no_scale;
 	for (unsigned int i = 0; i < events->len; i++)
-		sheet->has_cgroups |= ((const struct event *)events->pdata[i])->cgroup != NULL;
-	sheet->rows = g_ptr_array_new_with_free_func(row_free);
-	sheet->state = g_new(struct sheet_state, 1);
-	*sheet->state =
-		(struct sheet_state){ events_copy(events), g_hash_table_new(row_hash, row_equal),
-				      doubles_new(), doubles_new(), doubles_new() };
-	return sheet;
+		counts->has_cgroups |= ((const struct event *)events->pdata[i])->cgroup != NULL;
+	counts->rows = g_ptr_array_new_with_free_func(row_free);
+	counts->state = g_new(struct count_table_state, 1);
+	*counts->state = (struct count_table_state){ events_copy(events),
+						     g_hash_table_new(row_hash, row_equal),
+						     doubles_new(), doubles_new(), doubles_new() };
+	return counts;
 }
 
-const struct count_row *sheet_row(const struct sheet *sheet, unsigned int index, uint64_t place)
+const struct count_row *count_table_row(const struct count_table *counts, unsigned int index,
+					uint64_t place)
 {
 	const struct count_row key = { .index = index, .place.key = place };
 
-	return g_hash_table_lookup(sheet->state->rows, &key);
+	return g_hash_table_lookup(counts->state->rows, &key);
 }
 
-static struct row *row_for(struct sheet *sheet, unsigned int index, const struct count_place *place)
+static struct row *row_for(struct count_table *counts, unsigned int index,
+			   const struct count_place *place)
 {
-	struct row *row = (struct row *)sheet_row(sheet, index, place->key);
+	struct row *row = (struct row *)count_table_row(counts, index, place->key);
 
 	if (row)
 		return row;
 	row = g_new0(struct row, 1);
-	row->shown = (struct count_row){ sheet->state->events->pdata[index], index, *place,
+	row->shown = (struct count_row){ counts->state->events->pdata[index], index, *place,
 					 .metric = NAN };
 	row->counts = doubles_new();
-	g_ptr_array_add(sheet->rows, row);
-	g_hash_table_add(sheet->state->rows, row);
+	g_ptr_array_add(counts->rows, row);
+	g_hash_table_add(counts->state->rows, row);
 	return row;
 }
 
-void sheet_add(struct sheet *sheet, unsigned int index, const struct count_place *place,
-	       const struct reading *reading)
+void count_table_add(struct count_table *counts, unsigned int index,
+		     const struct count_place *place, const struct reading *reading)
 {
-	struct row *row = row_for(sheet, index, place);
+	struct row *row = row_for(counts, index, place);
 	double value = (double)reading->value, enabled = (double)reading->enabled_ns;
 	double running = (double)reading->running_ns;
 
-	row->shown.nr_cpus += reading->new_cpu && !sheet->runs;
+	row->shown.nr_cpus += reading->new_cpu && !counts->runs;
 	row->shown.raw += value;
 	row->shown.enabled_ns += enabled;
 	row->shown.running_ns += running;
 	row->run.ran |= running > 0;
-	if (sheet->no_scale || reading->confined) {
+	if (counts->no_scale || reading->confined) {
 		row->run.scaled += value;
 		return;
 	}
@@ -117,10 +119,10 @@ static void append_known(GArray *values, double value)
 		g_array_append_val(values, value);
 }
 
-void sheet_end_run(struct sheet *sheet, const struct run_times *times)
+void count_table_end_run(struct count_table *counts, const struct run_times *times)
 {
-	for (unsigned int i = 0; i < sheet->rows->len; i++) {
-		struct row *row = sheet->rows->pdata[i];
+	for (unsigned int i = 0; i < counts->rows->len; i++) {
+		struct row *row = counts->rows->pdata[i];
 		struct run_sum *run = &row->run;
 
 		/* Counters that never had a turn are taken to be like those that did. */
@@ -129,10 +131,10 @@ void sheet_end_run(struct sheet *sheet, const struct run_times *times)
 		append_known(row->counts, run->ran ? run->scaled : NAN);
 		*run = (struct run_sum){ 0 };
 	}
-	append_known(sheet->state->elapsed, times->elapsed);
-	append_known(sheet->state->user, times->user);
-	append_known(sheet->state->system, times->system);
-	sheet->runs++;
+	append_known(counts->state->elapsed, times->elapsed);
+	append_known(counts->state->user, times->user);
+	append_known(counts->state->system, times->system);
+	counts->runs++;
 }
 
 static struct summary summarize(const GArray *values)
@@ -141,22 +143,22 @@ static struct summary summarize(const GArray *values)
 }
 
 /* An event that did not open has a row wherever the others have. */
-static void add_missing_rows(struct sheet *sheet)
+static void add_missing_rows(struct count_table *counts)
 {
 	static const struct count_place nowhere;
-	const GPtrArray *events = sheet->state->events;
-	unsigned int opened = sheet->rows->len;
+	const GPtrArray *events = counts->state->events;
+	unsigned int opened = counts->rows->len;
 
 	for (unsigned int index = 0; index < events->len; index++) {
 		if (!((const struct event *)events->pdata[index])->unsupported)
 			continue;
 		if (!opened)
-			row_for(sheet, index, &nowhere);
+			row_for(counts, index, &nowhere);
 		for (unsigned int i = 0; i < opened; i++) {
-			const struct count_row *other = sheet->rows->pdata[i];
+			const struct count_row *other = counts->rows->pdata[i];
 
-			if (!other->event->tool || !sheet->split)
-				row_for(sheet, index, &other->place)->shown.nr_cpus =
+			if (!other->event->tool || !counts->split)
+				row_for(counts, index, &other->place)->shown.nr_cpus =
 					other->nr_cpus;
 		}
 	}
@@ -205,7 +207,7 @@ static void finish_row(struct row *row, unsigned int runs, bool others_had_count
 static int compare_rows(const void *a, const void *b, void *data)
 {
 	const struct count_row *left = *(void *const *)a, *right = *(void *const *)b;
-	enum count_split split = ((const struct sheet *)data)->split;
+	enum count_split split = ((const struct count_table *)data)->split;
 	int by_place = (left->place.key > right->place.key) - (left->place.key < right->place.key);
 	int by_event = (int)left->index - (int)right->index;
 
@@ -214,35 +216,35 @@ static int compare_rows(const void *a, const void *b, void *data)
 	return by_place ? by_place : by_event;
 }
 
-void sheet_finish(struct sheet *sheet)
+void count_table_finish(struct count_table *counts)
 {
 	bool had_counters = false;
 
-	add_missing_rows(sheet);
-	for (unsigned int i = 0; i < sheet->rows->len; i++) {
-		const struct row *row = sheet->rows->pdata[i];
+	add_missing_rows(counts);
+	for (unsigned int i = 0; i < counts->rows->len; i++) {
+		const struct row *row = counts->rows->pdata[i];
 
 		had_counters |= needs_counter(row->shown.event) && row->counts->len;
 	}
-	for (unsigned int i = 0; i < sheet->rows->len; i++)
-		finish_row(sheet->rows->pdata[i], MAX(sheet->runs, 1), had_counters);
-	g_ptr_array_sort_with_data(sheet->rows, compare_rows, sheet);
-	sheet->elapsed = summarize(sheet->state->elapsed);
-	sheet->user = summarize(sheet->state->user);
-	sheet->system = summarize(sheet->state->system);
-	sheet_derive_metrics(sheet, sheet->state->events);
+	for (unsigned int i = 0; i < counts->rows->len; i++)
+		finish_row(counts->rows->pdata[i], MAX(counts->runs, 1), had_counters);
+	g_ptr_array_sort_with_data(counts->rows, compare_rows, counts);
+	counts->elapsed = summarize(counts->state->elapsed);
+	counts->user = summarize(counts->state->user);
+	counts->system = summarize(counts->state->system);
+	count_table_derive_metrics(counts, counts->state->events);
 }
 
-void sheet_free(struct sheet *sheet)
+void count_table_free(struct count_table *counts)
 {
-	if (!sheet)
+	if (!counts)
 		return;
-	g_hash_table_unref(sheet->state->rows);
-	g_ptr_array_unref(sheet->rows);
-	g_ptr_array_unref(sheet->state->events);
-	g_array_unref(sheet->state->elapsed);
-	g_array_unref(sheet->state->user);
-	g_array_unref(sheet->state->system);
-	g_free(sheet->state);
-	g_free(sheet);
+	g_hash_table_unref(counts->state->rows);
+	g_ptr_array_unref(counts->rows);
+	g_ptr_array_unref(counts->state->events);
+	g_array_unref(counts->state->elapsed);
+	g_array_unref(counts->state->user);
+	g_array_unref(counts->state->system);
+	g_free(counts->state);
+	g_free(counts);
 }

@@ -43,7 +43,7 @@ struct count_row {
 	struct count_place place;
 	unsigned int nr_cpus;
 
-	/* The rest is valid after sheet_finish(). */
+	/* The rest is valid after count_table_finish(). */
 	enum count_status status;
 	/* Unless it was counted. */
 	const char *reason;
@@ -65,34 +65,35 @@ struct run_times {
 	double elapsed, user, system;
 };
 
-struct sheet {
+struct count_table {
 	enum count_split split;
 	/* Give counts as they were read, however little their counters ran. */
 	bool no_scale;
 	bool has_cgroups;
 	unsigned int runs;
-	/* After sheet_finish(): struct count_row *, in the order to show them. */
+	/* After count_table_finish(): struct count_row *, in the order to show them. */
 	GPtrArray *rows;
 	struct summary elapsed, user, system;
-	struct sheet_state *state;
+	struct count_table_state *state;
 };
 
 /* Copies @events, which have been opened. */
-struct sheet *sheet_new(const GPtrArray *events, enum count_split split, bool no_scale);
+struct count_table *count_table_new(const GPtrArray *events, enum count_split split, bool no_scale);
 /* Adds one counter of the event at @index to the current run. */
-void sheet_add(struct sheet *sheet, unsigned int index, const struct count_place *place,
-	       const struct reading *reading);
-void sheet_end_run(struct sheet *sheet, const struct run_times *times);
+void count_table_add(struct count_table *counts, unsigned int index,
+		     const struct count_place *place, const struct reading *reading);
+void count_table_end_run(struct count_table *counts, const struct run_times *times);
 /* Once, after the last run. */
-void sheet_finish(struct sheet *sheet);
+void count_table_finish(struct count_table *counts);
 /* NULL if the event at @index has no row there. */
-const struct count_row *sheet_row(const struct sheet *sheet, unsigned int index, uint64_t place);
-void sheet_free(struct sheet *sheet);
+const struct count_row *count_table_row(const struct count_table *counts, unsigned int index,
+					uint64_t place);
+void count_table_free(struct count_table *counts);
 
-/* For sheet_finish(): gives each row its metric, such as instructions per cycle. */
-void sheet_derive_metrics(struct sheet *sheet, const GPtrArray *events);
+/* For count_table_finish(): gives each row its metric, such as instructions per cycle. */
+void count_table_derive_metrics(struct count_table *counts, const GPtrArray *events);
 
-typedef struct sheet sheet_t;
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(sheet_t, sheet_free)
+typedef struct count_table count_table_t;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(count_table_t, count_table_free)
 
 #endif

@@ -54,9 +54,10 @@ static struct profile_event *event_at(struct profile *profile, unsigned int inde
 	return &profile->events[index];
 }
 
-static void fill_sort_keys(struct collector *collector, const struct hit *hit, struct row_key *key)
+static void fill_sort_keys(struct collector *collector, const struct resolved_sample *resolved,
+			   struct row_key *key)
 {
-	const struct sample *sample = hit->sample;
+	const struct sample *sample = resolved->sample;
 	unsigned int keys = collector->keys;
 
 	if (keys & 1 << SORT_THREAD)
@@ -68,7 +69,7 @@ static void fill_sort_keys(struct collector *collector, const struct hit *hit, s
 	if (keys & 1 << SORT_CGROUP)
 		key->cgroup = session_cgroup(collector->session, sample->cgroup);
 	if (keys & 1 << SORT_TRACE) {
-		session_append_trace(collector->session, hit,
+		session_append_trace(collector->session, resolved,
 				     g_string_truncate(collector->trace, 0));
 		key->trace = g_string_chunk_insert_const(collector->profile->traces,
 							 collector->trace->str);
@@ -102,15 +103,15 @@ static inline uint32_t descend(struct profile *profile, uint32_t node, const str
 	return trie_child(&profile->trie, node, symbol->id);
 }
 
-static uint32_t descend_stack(struct collector *collector, const struct hit *hit, uint32_t node,
-			      const struct symbol *leaf)
+static uint32_t descend_stack(struct collector *collector, const struct resolved_sample *resolved,
+			      uint32_t node, const struct symbol *leaf)
 {
 	struct profile *profile = collector->profile;
 	struct stack *stack = &collector->stack;
 	const struct symbol *symbol = NULL;
 
-	stack_fill(stack, collector->session, hit, profile->options.max_depth,
-		   &profile->events[hit->event->index].unwound);
+	stack_fill(stack, collector->session, resolved, profile->options.max_depth,
+		   &profile->events[resolved->event->index].unwound);
 	for (size_t i = stack->depth; i--;) {
 		symbol = address_space_symbol(stack->spaces[i], stack->addresses[i]);
 		node = descend(profile, node, symbol);
@@ -119,36 +120,38 @@ static uint32_t descend_stack(struct collector *collector, const struct hit *hit
 	return symbol == leaf ? node : descend(profile, node, leaf);
 }
 
-static void add_hit(struct collector *collector, const struct hit *hit)
+static void add_hit(struct collector *collector, const struct resolved_sample *resolved)
 {
 	struct profile *profile = collector->profile;
-	const struct sample *sample = hit->sample;
-	struct address_space *space = session_space(collector->session, hit, sample->cpumode);
-	struct row_key key = { .unsettled_comm = hit->task->comm, .event = hit->event->index };
+	const struct sample *sample = resolved->sample;
+	struct address_space *space = session_space(collector->session, resolved, sample->cpumode);
+	struct row_key key = { .pending_comm = resolved->task->comm,
+			       .event = resolved->event->index };
 	struct profile_event *event = event_at(profile, key.event);
 	uint32_t node;
 
-	event->whole_period += hit->period;
-	if (!hit->selected)
+	event->whole_period += resolved->period;
+	if (!resolved->selected)
 		return;
-	fill_sort_keys(collector, hit, &key);
+	fill_sort_keys(collector, resolved, &key);
 	if (!collector->needs_symbols)
 		key.object = address_space_object(space, sample->ip)->name;
 	node = context_node(collector, &key);
-	if (profile->options.stacks && attr_has_stacks(hit->attr)) {
+	if (profile->options.stacks && attr_has_stacks(resolved->attr)) {
 		event->has_stacks = true;
-		node = descend_stack(collector, hit, node, address_space_symbol(space, sample->ip));
+		node = descend_stack(collector, resolved, node,
+				     address_space_symbol(space, sample->ip));
 	} else if (collector->needs_symbols) {
 		node = descend(profile, node, address_space_symbol(space, sample->ip));
 	}
-	weight_add(&profile->trie.nodes[node].self, (struct weight){ hit->period, 1 });
+	weight_add(&profile->trie.nodes[node].self, (struct weight){ resolved->period, 1 });
 }
 
 static void collect(struct profile *profile, struct session *session, GError **error)
 {
 	const struct profile_options *options = &profile->options;
 	g_autofree struct collector *collector = g_new0(struct collector, 1);
-	const struct hit *hit;
+	const struct resolved_sample *resolved;
 
 	collector->profile = profile;
 	collector->session = session;
@@ -158,8 +161,8 @@ static void collect(struct profile *profile, struct session *session, GError **e
 		options->stacks || options->symbols || sort_has(&options->sort, SORT_SYMBOL);
 	collector->contexts = g_hash_table_new(row_key_hash, row_key_equal);
 	collector->trace = g_string_new(NULL);
-	while ((hit = session_next(session, error)))
-		add_hit(collector, hit);
+	while ((resolved = session_next(session, error)))
+		add_hit(collector, resolved);
 	g_string_free(collector->trace, true);
 	g_hash_table_unref(collector->contexts);
 }
@@ -182,7 +185,7 @@ struct profile *profile_read(struct session *session, const struct profile_optio
 	for (unsigned int i = 0; i < profile->contexts->len; i++) {
 		struct context *context = profile->contexts->pdata[i];
 
-		context->key.comm = context->key.unsettled_comm->name;
+		context->key.comm = context->key.pending_comm->name;
 	}
 	trie_finish(&profile->trie);
 	profile_make_rows(profile);

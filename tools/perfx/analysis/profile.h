@@ -45,7 +45,7 @@ struct row_key {
 	union {
 		const char *comm;
 		/* Only while samples are being filed, when names may yet change. */
-		const struct comm *unsettled_comm;
+		const struct comm *pending_comm;
 	};
 	const char *object, *cgroup, *trace;
 	const struct symbol *symbol;

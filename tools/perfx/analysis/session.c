@@ -95,7 +95,7 @@ static bool is_selected(const struct sample_filter *filter, const struct sample 
 	       (!filter->comms || g_hash_table_contains(filter->comms, task->comm->name));
 }
 
-void session_note_sighting(struct session *session, const struct record *record,
+void session_note_activity(struct session *session, const struct record *record,
 			   const struct task *task)
 {
 	const struct sample *sample = &record->sample;
@@ -119,7 +119,7 @@ void session_note_sighting(struct session *session, const struct record *record,
 /* Makes the hit stand for the sample's next counter that has moved since it was last read. */
 static bool next_counter(struct session *session)
 {
-	const struct sample_counters *counters = &session->hit.sample->counters;
+	const struct sample_counters *counters = &session->resolved.sample->counters;
 
 	while (session->counters_left) {
 		size_t index = counters->count - session->counters_left--;
@@ -129,11 +129,12 @@ static bool next_counter(struct session *session)
 
 		if (!id)
 			continue;
-		session->hit.event = id->event;
+		session->resolved.event = id->event;
 		/* A counter that each thread has for itself starts again with the next thread. */
-		session->hit.period = *value >= id->last_value ? *value - id->last_value : *value;
+		session->resolved.period =
+			*value >= id->last_value ? *value - id->last_value : *value;
 		id->last_value = *value;
-		if (session->hit.period)
+		if (session->resolved.period)
 			return true;
 	}
 	return false;
@@ -143,7 +144,7 @@ static bool next_counter(struct session *session)
 static bool take_sample(struct session *session, const struct record *record)
 {
 	const struct sample *sample = &record->sample;
-	struct hit *hit = &session->hit;
+	struct resolved_sample *resolved = &session->resolved;
 	bool in_window = session_in_window(session, sample);
 
 	if (!record->event) {
@@ -151,21 +152,21 @@ static bool take_sample(struct session *session, const struct record *record)
 		session->totals.stray_samples += in_window;
 		return false;
 	}
-	hit->sample = sample;
-	hit->event = record->event;
-	hit->attr = &record->event->attr;
-	hit->period = sample->period;
+	resolved->sample = sample;
+	resolved->event = record->event;
+	resolved->attr = &record->event->attr;
+	resolved->period = sample->period;
 	session->counters_left = sample->counters.id_at ? sample->counters.count : 0;
 	if (!in_window) {
 		while (next_counter(session))
 			continue;
 		return false;
 	}
-	hit->task = tasks_get(session->tasks, sample->pid, sample->tid);
-	hit->selected = is_selected(&session->options.filter, sample, hit->task);
-	session->totals.samples += hit->selected;
-	if (session->options.sightings)
-		session_note_sighting(session, record, hit->task);
+	resolved->task = tasks_get(session->tasks, sample->pid, sample->tid);
+	resolved->selected = is_selected(&session->options.filter, sample, resolved->task);
+	session->totals.samples += resolved->selected;
+	if (session->options.task_activity)
+		session_note_activity(session, record, resolved->task);
 	return !session->counters_left || next_counter(session);
 }
 
@@ -198,7 +199,7 @@ static const struct record *next_record(struct session *session)
 }
 
 /* perf ends a file with each event's count of lost samples, most of which LOST records gave. */
-static void settle_losses(struct session *session)
+static void add_summarized_losses(struct session *session)
 {
 	const struct sample_filter *filter = &session->options.filter;
 	uint64_t more = session->lost_in_summaries - session->lost_in_rings;
@@ -211,18 +212,18 @@ static void settle_losses(struct session *session)
 	session->lost_in_rings += more;
 }
 
-const struct hit *session_next(struct session *session, GError **error)
+const struct resolved_sample *session_next(struct session *session, GError **error)
 {
 	const struct record *record;
 
 	if (session->counters_left && next_counter(session))
-		return &session->hit;
+		return &session->resolved;
 	while ((record = next_record(session))) {
 		GError *damage = NULL;
 
 		if (record->header->type == PERF_RECORD_SAMPLE) {
 			if (take_sample(session, record))
-				return &session->hit;
+				return &session->resolved;
 			continue;
 		}
 		if (record->header->type >= RECORD_TOOL_FIRST)
@@ -230,17 +231,17 @@ const struct hit *session_next(struct session *session, GError **error)
 		if (!session_take_record(session, record, &damage))
 			reader_note_damage(session->reader, damage);
 	}
-	settle_losses(session);
+	add_summarized_losses(session);
 	reader_next(session->reader, error);
 	return NULL;
 }
 
-struct address_space *session_space(const struct session *session, const struct hit *hit,
-				    unsigned int cpumode)
+struct address_space *session_space(const struct session *session,
+				    const struct resolved_sample *resolved, unsigned int cpumode)
 {
 	if (cpumode == PERF_RECORD_MISC_KERNEL)
 		return symbolizer_kernel(session->symbolizer);
-	return cpumode == PERF_RECORD_MISC_USER ? hit->task->process->space : session->nowhere;
+	return cpumode == PERF_RECORD_MISC_USER ? resolved->task->process->space : session->nowhere;
 }
 
 const char *session_cgroup(const struct session *session, uint64_t id)
@@ -275,15 +276,16 @@ const char *session_event_name(struct session *session, const struct recorded_ev
 	return own->name;
 }
 
-void session_append_trace(struct session *session, const struct hit *hit, GString *out)
+void session_append_trace(struct session *session, const struct resolved_sample *resolved,
+			  GString *out)
 {
 	GError *damage = NULL;
 
-	if (hit->attr->type != PERF_TYPE_TRACEPOINT || !hit->sample->raw)
+	if (resolved->attr->type != PERF_TYPE_TRACEPOINT || !resolved->sample->raw)
 		return;
 	if (tracepoints_of(session))
-		tracepoints_append(session->tracepoints, hit->attr->config, hit->sample, out,
-				   &damage);
+		tracepoints_append(session->tracepoints, resolved->attr->config, resolved->sample,
+				   out, &damage);
 	else
 		g_string_append(out, TRACE_FORMAT_MISSING);
 	if (damage)

@@ -28,14 +28,14 @@ struct session_options {
 	struct sample_filter filter;
 	struct symbolizer_options symbols;
 	/* Tell the ledger who was running, which only the full bill uses. */
-	bool sightings;
+	bool task_activity;
 	/* Called now and then with reader_progress(). May be NULL. */
 	void (*progress)(void *context, double share);
 	void *progress_context;
 };
 
 /* A sample; or, of a sample that carries a group's counters, one counter that has moved. */
-struct hit {
+struct resolved_sample {
 	const struct sample *sample;
 	/* The event that took the sample, and the one that it counts for. */
 	const struct perf_event_attr *attr;
@@ -74,7 +74,7 @@ typedef struct session {
 	GStringChunk *cgroup_paths;
 	unsigned int events_seen, build_ids_seen, records_seen;
 	uint64_t lost_in_rings, lost_in_summaries;
-	struct hit hit;
+	struct resolved_sample resolved;
 	unsigned int counters_left;
 } session_t;
 
@@ -85,11 +85,11 @@ void session_free(struct session *session);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(session_t, session_free)
 
 /* Valid until the next call. NULL at the end, with an error as reader_next() gives it. */
-const struct hit *session_next(struct session *session, GError **error);
+const struct resolved_sample *session_next(struct session *session, GError **error);
 
-/* Where to look up an address that @hit had in this PERF_RECORD_MISC_* mode. */
-struct address_space *session_space(const struct session *session, const struct hit *hit,
-				    unsigned int cpumode);
+/* Where to look up an address that @resolved had in this PERF_RECORD_MISC_* mode. */
+struct address_space *session_space(const struct session *session,
+				    const struct resolved_sample *resolved, unsigned int cpumode);
 
 /* Interned; NULL if the recording does not tell. */
 const char *session_cgroup(const struct session *session, uint64_t id);
@@ -98,12 +98,13 @@ const char *session_cgroup(const struct session *session, uint64_t id);
 const char *session_event_name(struct session *session, const struct recorded_event *event);
 
 /* Appends the fields of a tracepoint's sample, as the kernel would print them; raw text. */
-void session_append_trace(struct session *session, const struct hit *hit, GString *out);
+void session_append_trace(struct session *session, const struct resolved_sample *resolved,
+			  GString *out);
 
 /* Internal: takes in a record that is not a sample. */
 bool session_take_record(struct session *session, const struct record *record, GError **error);
 bool session_in_window(const struct session *session, const struct sample *sample);
-void session_note_sighting(struct session *session, const struct record *record,
+void session_note_activity(struct session *session, const struct record *record,
 			   const struct task *task);
 
 #endif

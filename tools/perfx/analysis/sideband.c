@@ -143,7 +143,7 @@ static bool take_carrier(struct session *session, const struct record *record, G
 		return false;
 	if (!ledger_add_carrier(session->ledger, &carrier, &cause))
 		return fail_note(record, error, cause);
-	return symbolizer_add_carried(session->symbolizer, &carrier, error);
+	return symbolizer_add_embedded(session->symbolizer, &carrier, error);
 }
 
 /* Whether the task that a record names in its sample_id caused it. */
@@ -159,8 +159,8 @@ bool session_take_record(struct session *session, const struct record *record, G
 {
 	const struct perf_event_header *header = record->header;
 
-	if (session->options.sightings && shows_activity(record))
-		session_note_sighting(
+	if (session->options.task_activity && shows_activity(record))
+		session_note_activity(
 			session, record,
 			tasks_get(session->tasks, record->sample.pid, record->sample.tid));
 

@@ -16,13 +16,14 @@ static unsigned int cpumode_of(uint64_t context)
 	return PERF_RECORD_MISC_CPUMODE_UNKNOWN;
 }
 
-static void add_callchain(struct stack *stack, const struct session *session, const struct hit *hit,
-			  size_t room, bool kernel_only)
+static void add_callchain(struct stack *stack, const struct session *session,
+			  const struct resolved_sample *resolved, size_t room, bool kernel_only)
 {
-	const uint64_t *entry = hit->sample->callchain;
-	struct address_space *space = session_space(session, hit, hit->sample->cpumode);
+	const uint64_t *entry = resolved->sample->callchain;
+	struct address_space *space = session_space(session, resolved, resolved->sample->cpumode);
 
-	for (uint32_t left = hit->sample->callchain_size; left && stack->depth < room; left--) {
+	for (uint32_t left = resolved->sample->callchain_size; left && stack->depth < room;
+	     left--) {
 		uint64_t address = *entry++;
 
 		if (address < (uint64_t)PERF_CONTEXT_MAX) {
@@ -30,18 +31,19 @@ static void add_callchain(struct stack *stack, const struct session *session, co
 			continue;
 		}
 		/* A mark among the user frames is only a word that a broken chain led to. */
-		if ((stack->depth && space == hit->task->process->space) ||
+		if ((stack->depth && space == resolved->task->process->space) ||
 		    (kernel_only && address == (uint64_t)PERF_CONTEXT_USER))
 			return;
-		space = session_space(session, hit, cpumode_of(address));
+		space = session_space(session, resolved, cpumode_of(address));
 	}
 }
 
 /* Each entry is a call that has not returned, the latest first. */
-static void add_branch_calls(struct stack *stack, const struct hit *hit, size_t room)
+static void add_branch_calls(struct stack *stack, const struct resolved_sample *resolved,
+			     size_t room)
 {
-	const struct sample *sample = hit->sample;
-	struct address_space *space = hit->task->process->space;
+	const struct sample *sample = resolved->sample;
+	struct address_space *space = resolved->task->process->space;
 
 	if (stack->depth < room)
 		push(stack, space,
@@ -50,16 +52,16 @@ static void add_branch_calls(struct stack *stack, const struct hit *hit, size_t 
 		push(stack, space, sample->branches[i].from);
 }
 
-static void add_unwound(struct stack *stack, const struct hit *hit, size_t room,
+static void add_unwound(struct stack *stack, const struct resolved_sample *resolved, size_t room,
 			struct unwind_tally *tally)
 {
-	struct address_space *space = hit->task->process->space;
+	struct address_space *space = resolved->task->process->space;
 	const struct user_stack copy = {
-		.abi = hit->sample->user_regs_abi,
-		.register_mask = hit->attr->sample_regs_user,
-		.registers = hit->sample->user_regs,
-		.bytes = hit->sample->user_stack,
-		.size = hit->sample->user_stack_size,
+		.abi = resolved->sample->user_regs_abi,
+		.register_mask = resolved->attr->sample_regs_user,
+		.registers = resolved->sample->user_regs,
+		.bytes = resolved->sample->user_stack,
+		.size = resolved->sample->user_stack_size,
 	};
 	enum unwind_end end;
 	size_t count = unwind_user_stack(space, &copy, stack->addresses + stack->depth,
@@ -71,19 +73,20 @@ static void add_unwound(struct stack *stack, const struct hit *hit, size_t room,
 		stack->spaces[stack->depth++] = space;
 }
 
-void stack_fill(struct stack *stack, const struct session *session, const struct hit *hit,
-		size_t max_depth, struct unwind_tally *tally)
+void stack_fill(struct stack *stack, const struct session *session,
+		const struct resolved_sample *resolved, size_t max_depth,
+		struct unwind_tally *tally)
 {
-	const struct sample *sample = hit->sample;
+	const struct sample *sample = resolved->sample;
 	size_t room = max_depth && max_depth < STACK_DEPTH_MAX ? max_depth : STACK_DEPTH_MAX;
 	bool from_branches = sample->nr_branches &&
-			     hit->attr->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK;
+			     resolved->attr->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK;
 	bool from_copy = sample->user_regs && sample->user_stack;
 
 	stack->depth = 0;
-	add_callchain(stack, session, hit, room, from_branches || from_copy);
+	add_callchain(stack, session, resolved, room, from_branches || from_copy);
 	if (from_branches)
-		add_branch_calls(stack, hit, room);
+		add_branch_calls(stack, resolved, room);
 	else if (from_copy && stack->depth < room)
-		add_unwound(stack, hit, room, tally);
+		add_unwound(stack, resolved, room, tally);
 }

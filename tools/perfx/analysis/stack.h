@@ -33,7 +33,8 @@ static inline bool attr_has_stacks(const struct perf_event_attr *attr)
 }
 
 /* Keeps the innermost @max_depth frames; 0 means all. */
-void stack_fill(struct stack *stack, const struct session *session, const struct hit *hit,
-		size_t max_depth, struct unwind_tally *tally);
+void stack_fill(struct stack *stack, const struct session *session,
+		const struct resolved_sample *resolved, size_t max_depth,
+		struct unwind_tally *tally);
 
 #endif

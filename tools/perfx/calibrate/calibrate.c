@@ -2,7 +2,7 @@
 #include "calibrate/calibrate.h"
 
 #include "base/clock.h"
-#include "calibrate/calibrate_session.h"
+#include "calibrate/calibrator.h"
 #include "counters/listener.h"
 #include "meter/calibration_store.h"
 
@@ -22,42 +22,45 @@
 #define MAX_ATTEMPTS 3
 
 /* A fork gets slower by a step whenever process IDs outgrow a level of the kernel's table. */
-static bool is_settled(const struct trial *trial, const struct trial_result *result)
+static bool is_reliable(const struct experiment *experiment, const struct experiment_result *result)
 {
 	return !result->unseen.noisy && !result->whole.noisy &&
-	       !(result->drifted && trial->loop.kind == LOOP_FORK);
+	       !(result->drifted && experiment->loop.kind == LOOP_FORK);
 }
 
-struct trial_result session_run(struct session *session, struct trial *trial)
+struct experiment_result calibrator_run(struct calibrator *calibrator,
+					struct experiment *experiment)
 {
-	struct trial_result best = { .whole = { NAN, NAN, false }, .unseen = { NAN, NAN, false } };
-	G_GNUC_UNUSED g_autoptr(GPtrArray) events = trial->events;
+	struct experiment_result best = { .whole = { NAN, NAN, false },
+					  .unseen = { NAN, NAN, false } };
+	G_GNUC_UNUSED g_autoptr(GPtrArray) events = experiment->events;
 
-	trial->listen = session->listen;
+	experiment->listen = calibrator->listen;
 
 	for (unsigned int attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
-		struct trial_result result;
+		struct experiment_result result;
 
-		if (!trial_run(trial, session->calibration, &result,
-			       session->error ? NULL : &session->error))
+		if (!experiment_run(experiment, calibrator->calibration, &result,
+				    calibrator->error ? NULL : &calibrator->error))
 			break;
 		if (!attempt || result.unseen.spread_ns < best.unseen.spread_ns ||
-		    is_settled(trial, &result))
+		    is_reliable(experiment, &result))
 			best = result;
 		/* The trials of sampling are repeated anyway, and that of rotation has bounds. */
-		if (is_settled(trial, &best) || trial->loop.kind == LOOP_SPIN ||
-		    trial->loop.kind == LOOP_COMPUTE || monotonic_ns() > session->deadline)
+		if (is_reliable(experiment, &best) || experiment->loop.kind == LOOP_SPIN ||
+		    experiment->loop.kind == LOOP_COMPUTE || monotonic_ns() > calibrator->deadline)
 			break;
 	}
 	return best;
 }
 
-struct measurement session_price(struct session *session, struct trial *trial)
+struct measurement calibrator_measure_kind(struct calibrator *calibrator,
+					   struct experiment *experiment)
 {
-	struct trial_result result = session_run(session, trial);
+	struct experiment_result result = calibrator_run(calibrator, experiment);
 
-	if (session->listen)
-		session->calibration->unseen[trial->kind] = result.unseen;
+	if (calibrator->listen)
+		calibrator->calibration->unseen[experiment->kind] = result.unseen;
 	return result.whole;
 }
 
@@ -72,31 +75,31 @@ static void stay_on_this_cpu(void)
 	CPU_FREE(set);
 }
 
-static void run_session(struct session *session)
+static void measure_all(struct calibrator *calibrator)
 {
-	session->deadline = monotonic_ns() + RETRY_UNTIL_NS;
-	session->has_other_cpus = sysconf(_SC_NPROCESSORS_ONLN) > 1;
+	calibrator->deadline = monotonic_ns() + RETRY_UNTIL_NS;
+	calibrator->has_other_cpus = sysconf(_SC_NPROCESSORS_ONLN) > 1;
 	stay_on_this_cpu();
 	if (listener_kernel_fits(NULL)) {
 		g_usleep(HOOKS_LINGER_US);
 
-		trial_time_bare(&(struct trial){ .loop.kind = LOOP_SWITCH }, &session->bare_switch,
-				NULL);
-		session->listen = listener_probe(NULL);
+		experiment_time_bare(&(struct experiment){ .loop.kind = LOOP_SWITCH },
+				     &calibrator->bare_switch, NULL);
+		calibrator->listen = listener_probe(NULL);
 	}
 	/* Each trial meets only kinds that the ones before it have priced, or few of the others. */
-	if (session->listen) {
-		price_switches(session);
-		price_sideband(session);
-		price_forks(session);
+	if (calibrator->listen) {
+		calibrate_switches(calibrator);
+		calibrate_sideband(calibrator);
+		calibrate_forks(calibrator);
 	}
 
-	price_sampling(session);
-	price_software_events(session);
-	if (session->listen) {
-		price_rotation(session);
-		price_control(session);
-		price_tracing(session);
+	calibrate_sampling(calibrator);
+	calibrate_software_events(calibrator);
+	if (calibrator->listen) {
+		calibrate_rotation(calibrator);
+		calibrate_control(calibrator);
+		calibrate_tracing(calibrator);
 	}
 }
 
@@ -108,13 +111,14 @@ struct outcome {
 
 static G_GNUC_NORETURN void run_child(struct outcome *outcome)
 {
-	struct session session = { .calibration = &outcome->calibration };
+	struct calibrator calibrator = { .calibration = &outcome->calibration };
 
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	(void)signal(SIGCHLD, SIG_DFL);
-	run_session(&session);
+	measure_all(&calibrator);
 	if (isnan(outcome->calibration.whole[WHOLE_TIMER_SAMPLE].ns))
-		g_strlcpy(outcome->failure, session.error ? session.error->message : "no samples",
+		g_strlcpy(outcome->failure,
+			  calibrator.error ? calibrator.error->message : "no samples",
 			  sizeof(outcome->failure));
 	else
 		outcome->failure[0] = '\0';

@@ -44,7 +44,7 @@ static int measure(enum output_format format, bool save)
 {
 	g_autofree char *path = calibration_path();
 	struct calibration calibration, stored;
-	g_autoptr(GError) deaf = NULL;
+	g_autoptr(GError) no_overhead = NULL;
 	g_autoptr(GError) error = NULL;
 	g_autofree char *noisy = NULL;
 
@@ -52,8 +52,8 @@ static int measure(enum output_format format, bool save)
 		return say_failure(error, EXIT_FAILED);
 	print(&calibration, format);
 	fflush(stdout);
-	if (!listener_probe(&deaf))
-		say_note("only whole costs were measured: %s", deaf->message);
+	if (!listener_probe(&no_overhead))
+		say_note("only whole costs were measured: %s", no_overhead->message);
 	if (!calibration_has_steady(&calibration)) {
 		say_error(
 			"this machine is too noisy to tell; nothing was saved. Try again when it is quiet.");

@@ -4,10 +4,10 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "analysis/printed.h"
+#include "analysis/number_scanner.h"
 #include "cli/command.h"
 #include "cli/record_options.h"
-#include "record/lap.h"
+#include "record/timed_run.h"
 #include "render/comparison.h"
 #include "render/message.h"
 
@@ -20,19 +20,19 @@ struct compare_options {
 	struct record_options record;
 	uint64_t runs, warmup;
 	/* NULL compares run times. */
-	struct printed *metric;
+	struct number_scanner *metric;
 	enum output_format format;
 	bool show_overhead, quiet;
 };
 
 /* The runs of one kind: bare, or profiled. */
 struct side {
-	bool (*run)(const struct recorder_options *options, struct lap *lap, GError **error);
+	bool (*run)(const struct recorder_options *options, struct timed_run *run, GError **error);
 	/* Every figure of every run. */
 	GArray *values;
 	/* For each run. */
 	double medians[RUNS_MAX], tails[RUNS_MAX];
-	struct lap laps[RUNS_MAX];
+	struct timed_run runs[RUNS_MAX];
 	unsigned int fewest_values;
 };
 
@@ -40,7 +40,7 @@ static struct side *side_new(bool profiled)
 {
 	struct side *side = g_new0(struct side, 1);
 
-	side->run = profiled ? lap_recorded : lap_bare;
+	side->run = profiled ? timed_run_recorded : timed_run_bare;
 	side->values = g_array_new(false, false, sizeof(double));
 	side->fewest_values = UINT_MAX;
 	return side;
@@ -49,7 +49,7 @@ static struct side *side_new(bool profiled)
 static void side_free(struct side *side)
 {
 	for (size_t i = 0; i < RUNS_MAX; i++)
-		lap_clear(&side->laps[i]);
+		timed_run_clear(&side->runs[i]);
 	g_array_unref(side->values);
 	g_free(side);
 }
@@ -58,13 +58,13 @@ static bool take_figures(const struct compare_options *options, struct side *sid
 			 FILE *output, GError **error)
 {
 	unsigned int first = side->values->len;
-	double wall_ns = (double)side->laps[run].wall_ns;
+	double wall_ns = (double)side->runs[run].wall_ns;
 	struct summary summary;
 
 	rewind(output);
 	if (!options->metric)
 		g_array_append_val(side->values, wall_ns);
-	else if (!printed_read(options->metric, output, side->values, error))
+	else if (!number_scanner_read(options->metric, output, side->values, error))
 		return false;
 	summary = stats_summarize(&g_array_index(side->values, double, first),
 				  side->values->len - first);
@@ -86,7 +86,7 @@ static bool run_side(const struct compare_options *options, struct side *side, s
 		return fail_errno(error, "cannot make a file for the command's output");
 	recorder.stdout_fd = fileno(output);
 	fcntl(recorder.stdout_fd, F_SETFD, FD_CLOEXEC);
-	done = side->run(&recorder, &side->laps[run], error) &&
+	done = side->run(&recorder, &side->runs[run], error) &&
 	       take_figures(options, side, run, output, error);
 	fclose(output);
 	return done;
@@ -137,8 +137,8 @@ static bool run_pair(struct compare_options *options, struct side *bare, struct 
 
 static int compare_costs(const void *a, const void *b)
 {
-	double left = ((const struct lap *)a)->bill->cost.total_ns;
-	double right = ((const struct lap *)b)->bill->cost.total_ns;
+	double left = ((const struct timed_run *)a)->bill->cost.total_ns;
+	double right = ((const struct timed_run *)b)->bill->cost.total_ns;
 
 	return (left > right) - (left < right);
 }
@@ -151,12 +151,12 @@ static struct summary distribution(const struct side *side)
 static void show(const struct compare_options *options, const struct side *bare,
 		 struct side *profiled, size_t pairs)
 {
-	const struct lap *median_lap = &profiled->laps[pairs / 2];
+	const struct timed_run *median_run = &profiled->runs[pairs / 2];
 	struct comparison comparison = {
 		.pairs = pairs,
 		.complete = pairs == options->runs,
 		.printed = options->metric,
-		.unit = options->metric ? printed_unit(options->metric) : NULL,
+		.unit = options->metric ? number_scanner_unit(options->metric) : NULL,
 		.bare = distribution(bare),
 		.profiled = distribution(profiled),
 		.median = difference_of(bare->medians, profiled->medians, pairs),
@@ -164,10 +164,10 @@ static void show(const struct compare_options *options, const struct side *bare,
 		.has_tail = MIN(bare->fewest_values, profiled->fewest_values) >= TAIL_VALUES_MIN,
 	};
 
-	qsort(profiled->laps, pairs, sizeof(struct lap), compare_costs);
-	comparison.bill = median_lap->bill;
-	comparison.samples = median_lap->samples;
-	comparison.events = median_lap->events;
+	qsort(profiled->runs, pairs, sizeof(struct timed_run), compare_costs);
+	comparison.bill = median_run->bill;
+	comparison.samples = median_run->samples;
+	comparison.events = median_run->events;
 	if (options->format == FORMAT_JSON)
 		comparison_print_json(stdout, &comparison);
 	else
@@ -200,10 +200,10 @@ static int compare(struct compare_options *options)
 
 static bool option_metric(void *value, const char *text, GError **error)
 {
-	struct printed **metric = value;
+	struct number_scanner **metric = value;
 
-	printed_free(*metric);
-	*metric = printed_new(text, error);
+	number_scanner_free(*metric);
+	*metric = number_scanner_new(text, error);
 	return *metric;
 }
 
@@ -259,7 +259,7 @@ static int parse_and_run(struct compare_options *o, char **typed)
 		return status;
 	if (contradiction(o, argv))
 		return usage_error(&usage, "%s", contradiction(o, argv));
-	if (!record_options_settle(&o->record, argv, &error))
+	if (!record_options_resolve(&o->record, argv, &error))
 		return say_failure(error, error->code == EINVAL ? EXIT_USAGE : EXIT_FAILED);
 	return compare(o);
 }
@@ -269,7 +269,7 @@ static int run_compare(int argc G_GNUC_UNUSED, char **argv)
 	struct compare_options options = { .runs = RUNS_DEFAULT, .warmup = 1 };
 	int status = parse_and_run(&options, argv);
 
-	printed_free(options.metric);
+	number_scanner_free(options.metric);
 	selection_clear(&options.record.selection);
 	return status;
 }

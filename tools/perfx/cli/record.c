@@ -102,7 +102,7 @@ static int run_record(int argc, char **argv)
 	argc = (int)g_strv_length(words);
 	if (!options_parse(&usage, &argc, &argv, &status)) {
 		/* It has said why. */
-	} else if (!record_options_settle(&options, argv, &error)) {
+	} else if (!record_options_resolve(&options, argv, &error)) {
 		status = say_failure(error, EXIT_PERFX_FAILED);
 	} else {
 		options.recorder.file.command_line = command_line;

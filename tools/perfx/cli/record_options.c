@@ -39,7 +39,7 @@ static void add_sampling(GArray *table, struct record_options *options)
 			 "how to record them"),
 		OPT_CALL(0, "budget", option_budget, &options->recorder.budget_percent, "PERCENT",
 			 "lower the rate to keep the cost under this"),
-		OPT_FLAG(0, "no-overhead", &options->recorder.deaf,
+		OPT_FLAG(0, "no-overhead", &options->recorder.no_overhead,
 			 "do not have the kernel measure its cost"),
 		OPT_CALL(0, "overhead-interval", option_overhead_interval,
 			 &options->recorder.overhead_interval_ns, "MS",
@@ -169,7 +169,7 @@ static bool ensure_calibration(GError **error)
 	return calibrate(&calibration, error) && calibration_save(&calibration, error);
 }
 
-bool record_options_settle(struct record_options *options, char **command, GError **error)
+bool record_options_resolve(struct record_options *options, char **command, GError **error)
 {
 	struct recorder_options *recorder = &options->recorder;
 	bool by_default = !options->selection.events;
@@ -180,7 +180,7 @@ bool record_options_settle(struct record_options *options, char **command, GErro
 	    g_ascii_string_to_unsigned(*command, 10, 0, UINT8_MAX, NULL, NULL))
 		return fail(error, EINVAL, "'%s' would be the command; did you mean -z%s?",
 			    *command, *command);
-	if (!selection_settle(&options->selection, "cycles", command, error))
+	if (!selection_resolve(&options->selection, "cycles", command, error))
 		return false;
 	for (guint i = 0; by_default && i < options->selection.events->len; i++)
 		((struct event *)options->selection.events->pdata[i])->most_precise = true;

@@ -26,6 +26,6 @@ extern const char record_options_lacks[];
  * options->recorder, and calibrates if a budget needs that. recorder.path is
  * left NULL if there was no -o.
  */
-bool record_options_settle(struct record_options *options, char **command, GError **error);
+bool record_options_resolve(struct record_options *options, char **command, GError **error);
 
 #endif

@@ -210,14 +210,14 @@ static const char *find_conflict(const struct report_options *options)
 }
 
 /* Works out what the profile has to keep. */
-static void settle(struct report_options *options)
+static void resolve_options(struct report_options *options)
 {
 	struct profile_options *profile = &options->profile;
 	struct tree_style *tree = &options->style.tree;
 	bool only_stacks = options->folded || options->html;
 
 	options->style.quiet = options->input.quiet;
-	options->input.options.sightings = options->show_overhead || options->html;
+	options->input.options.task_activity = options->show_overhead || options->html;
 	if (!options->order_given)
 		tree->options.order = profile->children ? CALLERS_FIRST : CALLEES_FIRST;
 	if (options->format == FORMAT_JSON && !options->tree_given)
@@ -298,7 +298,7 @@ bool report_options_parse(struct report_options *options, int argc, char **argv,
 				      *argv);
 	else if (find_conflict(options))
 		*status = usage_error(&usage, "%s", find_conflict(options));
-	settle(options);
+	resolve_options(options);
 	return !*status;
 }
 

@@ -65,14 +65,14 @@ static int print_samples(struct recording_input *input, const struct script_styl
 	struct session *session = input->session;
 	g_autoptr(script_printer_t) printer = script_printer_new(session, style);
 	g_autoptr(GError) damage = NULL;
-	const struct hit *hit = session_next(session, &damage);
+	const struct resolved_sample *resolved = session_next(session, &damage);
 	g_autofree char *unwinding = NULL;
 
 	if (header)
 		recording_print_header(stdout, session);
-	for (; hit && !ferror(stdout); hit = session_next(session, &damage)) {
-		if (hit->selected)
-			script_print(printer, hit, stdout);
+	for (; resolved && !ferror(stdout); resolved = session_next(session, &damage)) {
+		if (resolved->selected)
+			script_print(printer, resolved, stdout);
 	}
 	progress_end(&input->progress);
 	fflush(stdout);

@@ -180,8 +180,8 @@ static bool only_uncore(const GPtrArray *events)
 	return events->len;
 }
 
-bool selection_settle(struct selection *selection, const char *default_events, char **command,
-		      GError **error)
+bool selection_resolve(struct selection *selection, const char *default_events, char **command,
+		       GError **error)
 {
 	bool has_command = command && *command;
 	bool events_given = selection->events;
@@ -196,8 +196,8 @@ bool selection_settle(struct selection *selection, const char *default_events, c
 	if (selection->cgroups && !assign_cgroups(selection, events_given, error))
 		return false;
 	/* Events that cannot follow the command leave only the CPUs to watch. */
-	return target_settle(&selection->target, has_command && !only_uncore(selection->events),
-			     error);
+	return target_resolve(&selection->target, has_command && !only_uncore(selection->events),
+			      error);
 }
 
 void selection_clear(struct selection *selection)

@@ -9,7 +9,7 @@
 
 /* Start with all zero. */
 struct selection {
-	/* NULL until -e is given or selection_settle() has run. */
+	/* NULL until -e is given or selection_resolve() has run. */
 	GPtrArray *events;
 	struct target target;
 	/* Where the last -e began in @events: --filter applies from there. */
@@ -51,8 +51,8 @@ option_parser option_event, option_filter, option_cgroups, option_tasks, option_
  * the target, and catches "-e cycles instructions" and "-g dwarf", where a
  * slip would be taken for the command.
  */
-bool selection_settle(struct selection *selection, const char *default_events, char **command,
-		      GError **error);
+bool selection_resolve(struct selection *selection, const char *default_events, char **command,
+		       GError **error);
 void selection_clear(struct selection *selection);
 
 typedef struct selection selection_t;

@@ -20,8 +20,8 @@ struct stat_flags {
 	int detail;
 };
 
-static bool settle_layout(struct stat_options *options, const struct stat_flags *flags,
-			  GError **error)
+static bool resolve_layout(struct stat_options *options, const struct stat_flags *flags,
+			   GError **error)
 {
 	struct counts_style *style = &options->style;
 
@@ -42,8 +42,8 @@ static bool settle_layout(struct stat_options *options, const struct stat_flags 
 	return true;
 }
 
-static bool settle_split(struct stat_options *options, const struct stat_flags *flags,
-			 GError **error)
+static bool resolve_split(struct stat_options *options, const struct stat_flags *flags,
+			  GError **error)
 {
 	const struct target *target = &options->selection.target;
 
@@ -117,8 +117,8 @@ static void prepare_event(struct event *event, const struct stat_flags *flags)
 	}
 }
 
-static bool settle_events(struct stat_options *options, const struct stat_flags *flags,
-			  GError **error)
+static bool resolve_events(struct stat_options *options, const struct stat_flags *flags,
+			   GError **error)
 {
 	struct selection *selection = &options->selection;
 	g_autofree char *detail = detail_events(flags->detail);
@@ -134,7 +134,7 @@ static bool settle_events(struct stat_options *options, const struct stat_flags 
 	if (selection->events && *detail &&
 	    !events_parse(selection->events, detail + 1, NULL, error))
 		return false;
-	if (!selection_settle(selection, defaults, options->command, error))
+	if (!selection_resolve(selection, defaults, options->command, error))
 		return false;
 	for (unsigned int i = 0; i < selection->events->len; i++)
 		prepare_event(selection->events->pdata[i], flags);
@@ -200,8 +200,8 @@ static int parse_and_run(struct stat_options *o, int argc, char **argv)
 			&usage,
 			"perfx has no 'stat %s'; keep counts with -x or --format=json, and -o",
 			*argv);
-	if (!settle_layout(o, &flags, &error) || !settle_events(o, &flags, &error) ||
-	    !settle_split(o, &flags, &error) || !check_schedule(o, &error))
+	if (!resolve_layout(o, &flags, &error) || !resolve_events(o, &flags, &error) ||
+	    !resolve_split(o, &flags, &error) || !check_schedule(o, &error))
 		return usage_error(&usage, "%s", error->message);
 	return stat_run(o);
 }

@@ -35,9 +35,10 @@ struct readings *readings_new(const struct counters *counters, enum count_split 
 /* Notes where new counters are, while their CPU or thread is still there to be asked. */
 void readings_adopt(struct readings *readings);
 bool readings_take(struct readings *readings, GError **error);
-/* Each of these two ends a run of @sheet. */
-void readings_give_interval(struct readings *readings, struct sheet *sheet, uint64_t elapsed_ns);
-void readings_give_total(const struct readings *readings, struct sheet *sheet,
+/* Each of these two ends a run of @counts. */
+void readings_give_interval(struct readings *readings, struct count_table *counts,
+			    uint64_t elapsed_ns);
+void readings_give_total(const struct readings *readings, struct count_table *counts,
 			 const struct run_times *times);
 void readings_free(struct readings *readings);
 
@@ -48,11 +49,11 @@ struct stat_output *stat_output_new(const struct stat_options *options);
 bool stat_output_open(struct stat_output *output, GError **error);
 /* Says it once, in a way that does not spoil what programs read from the same stream. */
 void stat_output_note(struct stat_output *output, const char *format, ...) G_GNUC_PRINTF(2, 3);
-bool stat_output_interval(struct stat_output *output, const struct sheet *sheet, uint64_t at_ns,
-			  GError **error);
+bool stat_output_interval(struct stat_output *output, const struct count_table *counts,
+			  uint64_t at_ns, GError **error);
 /* @bill may be NULL. */
-bool stat_output_end(struct stat_output *output, const struct sheet *sheet, const struct bill *bill,
-		     bool complete, GError **error);
+bool stat_output_end(struct stat_output *output, const struct count_table *counts,
+		     const struct bill *bill, bool complete, GError **error);
 void stat_output_free(struct stat_output *output);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(stat_output_t, stat_output_free)

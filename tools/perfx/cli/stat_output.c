@@ -111,19 +111,19 @@ static bool flush(struct stat_output *output, GError **error)
 }
 
 /* Rows by themselves have no room for the reason that a counter was not to be had. */
-static void print_rows(struct stat_output *output, const struct sheet *sheet, double at_ns)
+static void print_rows(struct stat_output *output, const struct count_table *counts, double at_ns)
 {
-	for (unsigned int i = 0; i < sheet->rows->len; i++) {
-		const struct count_row *row = sheet->rows->pdata[i];
+	for (unsigned int i = 0; i < counts->rows->len; i++) {
+		const struct count_row *row = counts->rows->pdata[i];
 
 		if (row->status == COUNT_NOT_COUNTED && (row->enabled_ns > 0 || row->event->busy))
 			stat_output_note(output, "not counted: %s", row->reason);
 	}
-	counts_print_rows(&output->style, sheet, at_ns);
+	counts_print_rows(&output->style, counts, at_ns);
 }
 
-bool stat_output_interval(struct stat_output *output, const struct sheet *sheet, uint64_t at_ns,
-			  GError **error)
+bool stat_output_interval(struct stat_output *output, const struct count_table *counts,
+			  uint64_t at_ns, GError **error)
 {
 	if (output->options->quiet)
 		return true;
@@ -131,13 +131,13 @@ bool stat_output_interval(struct stat_output *output, const struct sheet *sheet,
 		json_object *interval = json_add_object(output->intervals, NULL);
 
 		json_add_u64(interval, "time_ns", at_ns);
-		counts_add_json(interval, sheet);
+		counts_add_json(interval, counts);
 		return true;
 	}
 	if (output->style.layout == LAYOUT_TEXT && !output->has_heading)
-		counts_print_interval_heading(&output->style, sheet->split);
+		counts_print_interval_heading(&output->style, counts->split);
 	output->has_heading = true;
-	print_rows(output, sheet, (double)at_ns);
+	print_rows(output, counts, (double)at_ns);
 	return flush(output, error);
 }
 
@@ -155,7 +155,7 @@ static char *subject_of(const struct stat_options *options)
 	return g_strdup_printf("'%s'", text);
 }
 
-static void print_document(struct stat_output *output, const struct sheet *sheet,
+static void print_document(struct stat_output *output, const struct count_table *counts,
 			   const struct bill *bill, bool complete)
 {
 	g_autoptr(json_object) document = json_document();
@@ -163,8 +163,8 @@ static void print_document(struct stat_output *output, const struct sheet *sheet
 
 	json_add_bool(document, "complete", complete);
 	json_add_int(document, "samples", 0);
-	json_add_int(document, "runs", sheet->runs);
-	counts_add_json(document, sheet);
+	json_add_int(document, "runs", counts->runs);
+	counts_add_json(document, counts);
 	if (output->options->interval_ns)
 		json_add(document, "intervals", json_object_get(output->intervals));
 	notes = json_add_array(document, "notes");
@@ -204,8 +204,8 @@ static void print_bill(const struct counts_style *style, const struct bill *bill
 	}
 }
 
-bool stat_output_end(struct stat_output *output, const struct sheet *sheet, const struct bill *bill,
-		     bool complete, GError **error)
+bool stat_output_end(struct stat_output *output, const struct count_table *counts,
+		     const struct bill *bill, bool complete, GError **error)
 {
 	const struct stat_options *options = output->options;
 	bool wants_totals = !options->interval_ns || options->summary;
@@ -214,13 +214,13 @@ bool stat_output_end(struct stat_output *output, const struct sheet *sheet, cons
 	if (options->quiet)
 		return true;
 	if (output->style.layout == LAYOUT_DOCUMENT) {
-		print_document(output, sheet, bill, complete);
+		print_document(output, counts, bill, complete);
 		return flush(output, error);
 	}
 	if (wants_totals && output->style.layout == LAYOUT_TEXT)
-		counts_print_report(&output->style, sheet, subject);
+		counts_print_report(&output->style, counts, subject);
 	else if (wants_totals)
-		print_rows(output, sheet, options->interval_ns ? INFINITY : NAN);
+		print_rows(output, counts, options->interval_ns ? INFINITY : NAN);
 	if (bill)
 		print_bill(&output->style, bill);
 	return flush(output, error);

@@ -113,7 +113,8 @@ bool readings_take(struct readings *readings, GError **error)
 	return true;
 }
 
-static void give_times(const GPtrArray *events, struct sheet *sheet, const struct run_times *times)
+static void give_times(const GPtrArray *events, struct count_table *counts,
+		       const struct run_times *times)
 {
 	static const struct count_place nowhere = { .key = UINT64_MAX };
 	const double by_tool[] = { [TOOL_DURATION] = times->elapsed,
@@ -130,11 +131,12 @@ static void give_times(const GPtrArray *events, struct sheet *sheet, const struc
 			reading.value = (uint64_t)by_tool[tool];
 			reading.enabled_ns = reading.running_ns = (uint64_t)times->elapsed;
 		}
-		sheet_add(sheet, i, sheet->split ? &nowhere : &(struct count_place){ 0 }, &reading);
+		count_table_add(counts, i, counts->split ? &nowhere : &(struct count_place){ 0 },
+				&reading);
 	}
 }
 
-static void give(const struct readings *readings, struct sheet *sheet, bool whole,
+static void give(const struct readings *readings, struct count_table *counts, bool whole,
 		 const struct run_times *times)
 {
 	static const struct count nothing;
@@ -155,15 +157,16 @@ static void give(const struct readings *readings, struct sheet *sheet, bool whol
 			.new_cpu = at->new_cpu,
 		};
 
-		sheet_add(sheet, counter->index, &at->place, &reading);
+		count_table_add(counts, counter->index, &at->place, &reading);
 	}
-	give_times(readings->counters->plan.events, sheet, times);
-	sheet_end_run(sheet, times);
+	give_times(readings->counters->plan.events, counts, times);
+	count_table_end_run(counts, times);
 }
 
-void readings_give_interval(struct readings *readings, struct sheet *sheet, uint64_t elapsed_ns)
+void readings_give_interval(struct readings *readings, struct count_table *counts,
+			    uint64_t elapsed_ns)
 {
-	give(readings, sheet, false, &(struct run_times){ (double)elapsed_ns, NAN, NAN });
+	give(readings, counts, false, &(struct run_times){ (double)elapsed_ns, NAN, NAN });
 	for (unsigned int i = 0; i < readings->all->len; i++) {
 		struct counter_reading *at =
 			&g_array_index(readings->all, struct counter_reading, i);
@@ -172,10 +175,10 @@ void readings_give_interval(struct readings *readings, struct sheet *sheet, uint
 	}
 }
 
-void readings_give_total(const struct readings *readings, struct sheet *sheet,
+void readings_give_total(const struct readings *readings, struct count_table *counts,
 			 const struct run_times *times)
 {
-	give(readings, sheet, true, times);
+	give(readings, counts, true, times);
 }
 
 void readings_free(struct readings *readings)

@@ -16,21 +16,21 @@
 #define NEVER UINT64_MAX
 
 /* What lasts through all the runs. */
-struct session {
+struct stat_state {
 	const struct stat_options *options;
 	const struct target *target;
 	struct signals *signals;
 	struct stat_output *output;
 	/* NULL without --show-overhead, so that nothing listens. */
 	struct meter *meter;
-	struct sheet *totals;
+	struct count_table *totals;
 	/* The first that was not 0. */
 	int status;
 	bool interrupted;
 };
 
 struct run {
-	struct session *session;
+	struct stat_state *state;
 	GPtrArray *events;
 	struct workload *workload;
 	struct counters *counters;
@@ -46,44 +46,44 @@ struct run {
 
 static bool set_up(struct run *run, GError **error)
 {
-	struct session *session = run->session;
-	const struct stat_options *options = session->options;
+	struct stat_state *state = run->state;
+	const struct stat_options *options = state->options;
 	struct counters_plan plan = {
 		.events = run->events = events_copy(options->selection.events),
-		.target = session->target,
+		.target = state->target,
 		.enable_on_exec = true,
-		.listen = session->meter && meter_listens(session->meter),
+		.listen = state->meter && meter_listens(state->meter),
 		.skip_unsupported = true,
 	};
 
 	if (*options->command) {
-		run->workload = workload_fork(options->command, -1, session->signals, error);
+		run->workload = workload_fork(options->command, -1, state->signals, error);
 		if (!run->workload)
 			return false;
 		plan.pid = workload_pid(run->workload);
 	}
 	run->counters = counters_open(&plan, error);
-	if (!run->counters || !stat_output_open(session->output, error))
+	if (!run->counters || !stat_output_open(state->output, error))
 		return false;
 	for (unsigned int i = 0; i < run->counters->notes->len; i++)
-		stat_output_note(session->output, "%s", (char *)run->counters->notes->pdata[i]);
+		stat_output_note(state->output, "%s", (char *)run->counters->notes->pdata[i]);
 	run->readings = readings_new(run->counters, options->split);
-	if (!session->totals)
-		session->totals = sheet_new(run->events, options->split, !options->scale);
+	if (!state->totals)
+		state->totals = count_table_new(run->events, options->split, !options->scale);
 	return true;
 }
 
 static bool start_counting(struct run *run, GError **error)
 {
-	const struct session *session = run->session;
-	uint64_t interval_ns = session->options->interval_ns;
+	const struct stat_state *state = run->state;
+	uint64_t interval_ns = state->options->interval_ns;
 
-	if (session->meter)
-		meter_start(session->meter, run->counters);
+	if (state->meter)
+		meter_start(state->meter, run->counters);
 	run->began = run->interval_began = monotonic_ns();
 	run->start_at = NEVER;
-	if (session->target->duration_ns)
-		run->stop_at = run->began + session->target->duration_ns;
+	if (state->target->duration_ns)
+		run->stop_at = run->began + state->target->duration_ns;
 	if (interval_ns)
 		run->interval_at = run->began + interval_ns;
 	return run->counters->starts_on_exec || counters_enable(run->counters, error);
@@ -91,21 +91,22 @@ static bool start_counting(struct run *run, GError **error)
 
 static bool show_interval(struct run *run, uint64_t now, GError **error)
 {
-	const struct stat_options *options = run->session->options;
-	g_autoptr(sheet_t) sheet = sheet_new(run->events, options->split, !options->scale);
+	const struct stat_options *options = run->state->options;
+	g_autoptr(count_table_t) counts =
+		count_table_new(run->events, options->split, !options->scale);
 
-	readings_give_interval(run->readings, sheet, now - run->interval_began);
-	sheet_finish(sheet);
+	readings_give_interval(run->readings, counts, now - run->interval_began);
+	count_table_finish(counts);
 	run->interval_began = now;
 	/* Keeps to the beat, even after missing some. */
 	run->interval_at = now + options->interval_ns - (now - run->began) % options->interval_ns;
 	run->intervals++;
-	return stat_output_interval(run->session->output, sheet, now - run->began, error);
+	return stat_output_interval(run->state->output, counts, now - run->began, error);
 }
 
 static void note_cpu_change(struct run *run, const struct cpu_change *change, uint64_t now)
 {
-	struct stat_output *output = run->session->output;
+	struct stat_output *output = run->state->output;
 
 	stat_output_note(output, "CPU %d %s at %s", change->cpu,
 			 change->online ? "is online, and counted again," : "was found offline",
@@ -121,9 +122,9 @@ static bool watch_machine(struct run *run, uint64_t now, GError **error)
 	readings_adopt(run->readings);
 	for (unsigned int i = 0; i < changes->len; i++)
 		note_cpu_change(run, &g_array_index(changes, struct cpu_change, i), now);
-	if (run->session->meter)
-		meter_tick(run->session->meter);
-	if (!target_is_alive(run->session->target))
+	if (run->state->meter)
+		meter_tick(run->state->meter);
+	if (!target_is_alive(run->state->target))
 		run->stop_at = now;
 	run->watch_at = now + WATCH_INTERVAL_NS;
 	return true;
@@ -138,7 +139,7 @@ static bool do_what_is_due(struct run *run, uint64_t now, GError **error)
 	if (now < run->interval_at || now >= run->stop_at)
 		return true;
 	/* The last interval is shown once the counters have stopped. */
-	if (run->intervals + 1 == run->session->options->max_intervals) {
+	if (run->intervals + 1 == run->state->options->max_intervals) {
 		run->stop_at = now;
 		return true;
 	}
@@ -150,7 +151,7 @@ static struct caught_signal sleep_until_due(struct run *run)
 	uint64_t due = MIN(MIN(run->start_at, run->stop_at), MIN(run->interval_at, run->watch_at));
 	uint64_t now = monotonic_ns();
 
-	return signals_next(run->session->signals,
+	return signals_next(run->state->signals,
 			    due == NEVER ? -1 : (int64_t)(due - MIN(due, now)));
 }
 
@@ -161,7 +162,7 @@ static bool follow(struct run *run, GError **error)
 		struct caught_signal caught = sleep_until_due(run);
 
 		run->ended = monotonic_ns();
-		run->session->interrupted |= caught.stop;
+		run->state->interrupted |= caught.stop;
 		if (run->workload && caught.stop)
 			workload_forward(run->workload, caught);
 		if (run->workload ? workload_poll(run->workload) != NULL : caught.stop)
@@ -181,7 +182,7 @@ static struct run_times times_of(const struct run *run)
 		run->workload && !run->cut_short ? workload_poll(run->workload) : NULL;
 	struct run_times times = { run->began ? (double)(run->ended - run->began) : 0, NAN, NAN };
 
-	if (result && !run->session->target->delay_ns) {
+	if (result && !run->state->target->delay_ns) {
 		times.user = (double)timeval_ns(result->usage.ru_utime);
 		times.system = (double)timeval_ns(result->usage.ru_stime);
 	}
@@ -190,30 +191,29 @@ static struct run_times times_of(const struct run *run)
 
 static bool stop_counting(struct run *run, GError **error)
 {
-	struct session *session = run->session;
+	struct stat_state *state = run->state;
 	struct run_times times = times_of(run);
 
 	if (!counters_disable(run->counters, error))
 		return false;
 	if (!run->began) {
-		stat_output_note(session->output, "the run ended before the delay of %s was over",
-				 format_duration((double)session->target->delay_ns).text);
-	} else if (session->meter) {
-		meter_stop(session->meter);
-		meter_finish(session->meter);
+		stat_output_note(state->output, "the run ended before the delay of %s was over",
+				 format_duration((double)state->target->delay_ns).text);
+	} else if (state->meter) {
+		meter_stop(state->meter);
+		meter_finish(state->meter);
 	}
 	if (!readings_take(run->readings, error))
 		return false;
 	/* Part of a run would drag down the mean of the whole ones. */
-	if (!session->interrupted || !session->totals->runs)
-		readings_give_total(run->readings, session->totals, &times);
-	return !session->options->interval_ns || !run->began ||
-	       show_interval(run, run->ended, error);
+	if (!state->interrupted || !state->totals->runs)
+		readings_give_total(run->readings, state->totals, &times);
+	return !state->options->interval_ns || !run->began || show_interval(run, run->ended, error);
 }
 
 static bool measure(struct run *run, GError **error)
 {
-	const struct target *target = run->session->target;
+	const struct target *target = run->state->target;
 
 	if (!set_up(run, error))
 		return false;
@@ -231,7 +231,7 @@ static bool measure(struct run *run, GError **error)
 
 static void take_status(struct run *run)
 {
-	struct session *session = run->session;
+	struct stat_state *state = run->state;
 	const struct workload_result *result;
 
 	if (run->cut_short) {
@@ -239,9 +239,9 @@ static void take_status(struct run *run)
 	} else if (run->workload) {
 		result = workload_poll(run->workload);
 		if (result->signal)
-			stat_output_note(session->output, "'%s' was ended by a signal: %s",
-					 *session->options->command, strsignal(result->signal));
-		session->status = session->status ? session->status : result->status;
+			stat_output_note(state->output, "'%s' was ended by a signal: %s",
+					 *state->options->command, strsignal(result->signal));
+		state->status = state->status ? state->status : result->status;
 	}
 }
 
@@ -250,38 +250,38 @@ static void run_clear(struct run *run)
 	readings_free(run->readings);
 	counters_close(run->counters);
 	if (run->released)
-		workload_wait(run->workload, run->session->signals);
+		workload_wait(run->workload, run->state->signals);
 	workload_free(run->workload);
 	g_ptr_array_unref(run->events);
 }
 
-static bool show_totals(struct session *session, GError **error)
+static bool show_totals(struct stat_state *state, GError **error)
 {
-	g_autoptr(bill_t) bill = session->meter ? meter_bill(session->meter) : NULL;
-	bool complete = !session->interrupted || session->options->runs <= 1;
+	g_autoptr(bill_t) bill = state->meter ? meter_bill(state->meter) : NULL;
+	bool complete = !state->interrupted || state->options->runs <= 1;
 
-	sheet_finish(session->totals);
-	return stat_output_end(session->output, session->totals, bill, complete, error);
+	count_table_finish(state->totals);
+	return stat_output_end(state->output, state->totals, bill, complete, error);
 }
 
 /* Returns whether there is another run to do. */
-static bool run_once(struct session *session)
+static bool run_once(struct stat_state *state)
 {
-	struct run run = { session, .start_at = NEVER, .stop_at = NEVER, .interval_at = NEVER,
+	struct run run = { state, .start_at = NEVER, .stop_at = NEVER, .interval_at = NEVER,
 			   .watch_at = NEVER };
 	g_autoptr(GError) error = NULL;
 	bool again = false;
 
 	if (measure(&run, &error)) {
 		take_status(&run);
-		again = !session->interrupted && session->totals->runs != session->options->runs &&
-			target_is_alive(session->target);
+		again = !state->interrupted && state->totals->runs != state->options->runs &&
+			target_is_alive(state->target);
 		/* Before waiting for a command that is slow to take its SIGTERM. */
 		if (!again)
-			show_totals(session, &error);
+			show_totals(state, &error);
 	}
 	if (error)
-		session->status =
+		state->status =
 			say_failure(error, run.exec_failed ? workload_poll(run.workload)->status
 							   : EXIT_PERFX_FAILED);
 	run_clear(&run);
@@ -295,13 +295,13 @@ int stat_run(const struct stat_options *options)
 	g_autoptr(stat_output_t) output = stat_output_new(options);
 	g_autoptr(meter_t) meter =
 		options->show_overhead ? meter_new(&(struct meter_options){ 0 }) : NULL;
-	struct session session = { options, &options->selection.target, signals, output,
-				   meter,   .status = EXIT_DONE };
+	struct stat_state state = { options, &options->selection.target, signals, output,
+				    meter,   .status = EXIT_DONE };
 
 	if (!signals)
 		return say_failure(error, EXIT_PERFX_FAILED);
-	while (run_once(&session))
+	while (run_once(&state))
 		continue;
-	sheet_free(session.totals);
-	return session.status;
+	count_table_free(state.totals);
+	return state.status;
 }

@@ -113,7 +113,7 @@ static bool run(const struct watch *watch, GError **error)
 }
 
 /* Returns the complaint, or NULL. */
-static const char *settle_options(struct watch *watch)
+static const char *resolve_options(struct watch *watch)
 {
 	struct stat status;
 
@@ -158,7 +158,7 @@ static int watch_main(int argc, char **argv)
 
 	if (!options_parse(&usage, &argc, &argv, &status))
 		return status;
-	complaint = settle_options(&watch);
+	complaint = resolve_options(&watch);
 	if (complaint)
 		return usage_error(&usage, "%s", complaint);
 	signals = signals_open(0, &error);

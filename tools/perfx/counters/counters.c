@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "base/units.h"
-#include "counters/place.h"
+#include "counters/open_events.h"
 #include "os/cgroup.h"
 
 #define ATTACH_TRIES 3
@@ -48,7 +48,8 @@ static bool holds(const char *outer, const char *inner)
 }
 
 /* A cgroup's listener also hears the cgroups below it, which so must have none. */
-static void choose_audiences(struct counters *counters, const GPtrArray *paths, bool whole_cpus)
+static void choose_listener_scopes(struct counters *counters, const GPtrArray *paths,
+				   bool whole_cpus)
 {
 	bool some_inherit = false;
 
@@ -57,13 +58,13 @@ static void choose_audiences(struct counters *counters, const GPtrArray *paths, 
 	for (unsigned int i = 0; i < counters->plan.events->len; i++) {
 		struct event_state *state = &counters->state->events[i];
 		const char *path =
-			event_at(counters, i)->cgroup ? paths->pdata[state->audience] : NULL;
+			event_at(counters, i)->cgroup ? paths->pdata[state->listener_scope] : NULL;
 		bool covered = path && whole_cpus;
 
 		for (unsigned int j = 0; path && j < paths->len; j++)
 			covered |= holds(paths->pdata[j], path);
 		if (covered || event_at(counters, i)->attr.inherit != some_inherit)
-			state->audience = -1;
+			state->listener_scope = -1;
 	}
 }
 
@@ -92,9 +93,9 @@ static bool open_cgroups(struct counters *counters, GError **error)
 			g_ptr_array_add(paths, g_steal_pointer(&path));
 		}
 		counters->state->events[i].cgroup_fd = g_array_index(fds, int, known);
-		counters->state->events[i].audience = (int)known;
+		counters->state->events[i].listener_scope = (int)known;
 	}
-	choose_audiences(counters, paths, whole_cpus);
+	choose_listener_scopes(counters, paths, whole_cpus);
 	return true;
 }
 
@@ -116,26 +117,27 @@ static unsigned int cpus_per_task(const struct counters *counters)
 
 static void reserve_descriptors(struct counters *counters, size_t tasks)
 {
-	struct descriptor_room *room = &counters->state->room;
+	struct descriptor_limit *fd_limit = &counters->state->fd_limit;
 
-	descriptors_release(room);
-	*room = descriptors_reserve(tasks * cpus_per_task(counters) * counters->plan.events->len);
+	descriptors_release(fd_limit);
+	*fd_limit =
+		descriptors_reserve(tasks * cpus_per_task(counters) * counters->plan.events->len);
 }
 
 /* Now that it is known how many events this machine has, and how many threads were left. */
 static bool check_descriptors(struct counters *counters, size_t tasks, GError **error)
 {
-	struct descriptor_room *room = &counters->state->room;
+	struct descriptor_limit *fd_limit = &counters->state->fd_limit;
 
-	room->needed -=
+	fd_limit->needed -=
 		tasks * cpus_per_task(counters) * counters->plan.events->len - counters->all->len;
-	if (room->needed > room->allowed)
-		return descriptors_fail(room, error);
-	if (room->needed > room->before)
+	if (fd_limit->needed > fd_limit->allowed)
+		return descriptors_fail(fd_limit, error);
+	if (fd_limit->needed > fd_limit->before)
 		counters_note(
 			counters,
 			g_strdup_printf("raised the limit on file descriptors from %ju to %ju",
-					(uintmax_t)room->before, (uintmax_t)room->allowed));
+					(uintmax_t)fd_limit->before, (uintmax_t)fd_limit->allowed));
 	return true;
 }
 
@@ -147,15 +149,15 @@ static bool open_on_tasks(struct counters *counters, const pid_t *tids, size_t c
 	reserve_descriptors(counters, count);
 	for (size_t task = 0; task < count; task++) {
 		for (unsigned int i = 0; i < cpus_per_task(counters); i++) {
-			if (place_open(counters, tids[task], cpus ? cpus->cpu[i] : -1, error) ==
-			    PLACE_FAILED)
+			if (open_events(counters, tids[task], cpus ? cpus->cpu[i] : -1, error) ==
+			    OPEN_FAILED)
 				return false;
 		}
 	}
 	return check_descriptors(counters, count, error);
 }
 
-static unsigned int count_newcomers(const struct target *target, GArray *known)
+static unsigned int count_new_threads(const struct target *target, GArray *known)
 {
 	g_autoptr(GArray) now = target_threads(target);
 	unsigned int count = 0;
@@ -177,20 +179,20 @@ static bool attach(struct counters *counters, GError **error)
 
 	for (int tries = 1;; tries++) {
 		g_autoptr(GArray) tids = target_threads(target);
-		unsigned int newcomers;
+		unsigned int new_threads;
 
 		g_ptr_array_set_size(counters->all, 0);
 		if (!open_on_tasks(counters, (pid_t *)tids->data, tids->len, error))
 			return false;
-		newcomers = target->no_inherit ? 0 : count_newcomers(target, tids);
-		if (!newcomers)
+		new_threads = target->no_inherit ? 0 : count_new_threads(target, tids);
+		if (!new_threads)
 			break;
 		if (tries == ATTACH_TRIES) {
 			counters_note(
 				counters,
 				g_strdup_printf(
 					"%u thread%s started while perfx was attaching, and may be left out",
-					newcomers, plural(newcomers)));
+					new_threads, plural(new_threads)));
 			break;
 		}
 	}
@@ -205,12 +207,12 @@ static bool open_on_cpus(struct counters *counters, GError **error)
 	g_autofree struct cpus *missing = NULL;
 	g_autofree char *list = NULL;
 
-	state->spells = g_new0(uint64_t, state->cpus->count);
+	state->hotplug_generations = g_new0(uint64_t, state->cpus->count);
 	reserve_descriptors(counters, 1);
 	if (!counters_follow_cpus(counters, NULL, error))
 		return false;
 	for (unsigned int i = 0; i < state->cpus->count; i++) {
-		if (!state->spells[i])
+		if (!state->hotplug_generations[i])
 			g_string_append_printf(offline, "%d,", state->cpus->cpu[i]);
 	}
 	missing = cpus_parse(offline->str, NULL);
@@ -224,12 +226,12 @@ static bool open_on_cpus(struct counters *counters, GError **error)
 }
 
 /* On a hybrid machine, -C may choose none of the CPUs that have an event. */
-static bool check_placed(struct counters *counters, GError **error)
+static bool check_all_opened(struct counters *counters, GError **error)
 {
 	for (unsigned int i = 0; i < counters->plan.events->len; i++) {
 		struct event *event = event_at(counters, i);
 
-		if (!counters->state->events[i].settled && !event->unsupported && !event->tool)
+		if (!counters->state->events[i].already_open && !event->unsupported && !event->tool)
 			event->unsupported = g_strdup("none of the chosen CPUs has it");
 	}
 	if (counters->all->len || counters->plan.skip_unsupported)
@@ -264,7 +266,7 @@ struct counters *counters_open(const struct counters_plan *plan, GError **error)
 	counters->state->cgroup_fds = g_array_new(false, false, sizeof(int));
 	if (!access_check_syscall(error) || !prepare_events(counters, error) ||
 	    !open_cgroups(counters, error) || !choose_cpus(counters, error) ||
-	    !open_on_target(counters, error) || !check_placed(counters, error))
+	    !open_on_target(counters, error) || !check_all_opened(counters, error))
 		return NULL;
 	return g_steal_pointer(&counters);
 }
@@ -280,11 +282,11 @@ void counters_close(struct counters *counters)
 	g_ptr_array_unref(counters->notes);
 	for (unsigned int i = 0; i < state->cgroup_fds->len; i++)
 		close(g_array_index(state->cgroup_fds, int, i));
-	descriptors_release(&state->room);
+	descriptors_release(&state->fd_limit);
 	g_array_unref(state->cgroup_fds);
 	g_free(state->events);
 	g_free(state->cpus);
-	g_free(state->spells);
+	g_free(state->hotplug_generations);
 	g_free(state);
 	g_free(counters);
 }

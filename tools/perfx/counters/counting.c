@@ -8,7 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "counters/place.h"
+#include "counters/open_events.h"
 
 /* The kernel refuses a group whose counts would not fit in this. */
 #define READ_SIZE_MAX 16384
@@ -44,7 +44,7 @@ bool counters_disable(struct counters *counters, GError **error)
  * Tells a CPU's spells online apart, even if it left and came back between two
  * looks: the kernel makes this directory anew, with a new inode, each time.
  */
-static uint64_t current_spell(const struct cpus *online, int cpu)
+static uint64_t hotplug_generation(const struct cpus *online, int cpu)
 {
 	char path[64];
 	struct stat status;
@@ -78,27 +78,27 @@ bool counters_follow_cpus(struct counters *counters, GArray *changes, GError **e
 	unsigned int before = counters->all->len;
 	g_autofree struct cpus *online = NULL;
 
-	if (!state->spells)
+	if (!state->hotplug_generations)
 		return true;
 	online = cpus_online(error);
 	if (!online)
 		return false;
 	for (unsigned int i = 0; i < state->cpus->count; i++) {
 		int cpu = state->cpus->cpu[i];
-		uint64_t spell = current_spell(online, cpu);
-		enum place_result result;
+		uint64_t generation = hotplug_generation(online, cpu);
+		enum open_result result;
 
-		if (spell == state->spells[i])
+		if (generation == state->hotplug_generations[i])
 			continue;
-		if (state->spells[i]) {
+		if (state->hotplug_generations[i]) {
 			retire(counters, cpu);
 			report_change(changes, cpu, false);
 		}
-		result = spell ? place_open(counters, -1, cpu, error) : PLACE_GONE;
-		state->spells[i] = result == PLACE_OPENED ? spell : 0;
-		if (result == PLACE_FAILED)
+		result = generation ? open_events(counters, -1, cpu, error) : OPEN_GONE;
+		state->hotplug_generations[i] = result == OPEN_DONE ? generation : 0;
+		if (result == OPEN_FAILED)
 			return false;
-		if (result == PLACE_OPENED)
+		if (result == OPEN_DONE)
 			report_change(changes, cpu, true);
 	}
 	return !counters->enabled || switch_from(counters, before, true, error);

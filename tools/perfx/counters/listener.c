@@ -49,7 +49,7 @@ bool listener_kernel_fits(GError **error)
 	return true;
 }
 
-char *listener_refusal(int code)
+char *listener_open_error(int code)
 {
 	if (code == EACCES)
 		return g_strdup(
@@ -69,7 +69,7 @@ bool listener_probe(GError **error)
 	code = perf_try(&attr, 0, -1);
 	if (!code)
 		return true;
-	why = listener_refusal(code);
+	why = listener_open_error(code);
 	return fail(error, code, "%s", why);
 }
 

@@ -13,7 +13,7 @@ bool listener_probe(GError **error);
 /* The part of that which opens no event: whether the kernel has this interface. */
 bool listener_kernel_fits(GError **error);
 /* What it means that opening a listener gave errno @code. The caller frees it. */
-char *listener_refusal(int code);
+char *listener_open_error(int code);
 
 /* Sets or clears attr.overhead. The bit must never reach a file. */
 void listener_mark(struct perf_event_attr *attr, bool listens);

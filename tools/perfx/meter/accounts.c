@@ -68,7 +68,7 @@ static void update_event(struct accounts *accounts, const struct perf_overhead_a
 	event->listed = true;
 }
 
-static gboolean settle_event(void *key, void *value, void *context)
+static gboolean note_if_closed(void *key, void *value, void *context)
 {
 	struct accounts *accounts = context;
 	struct tracked *event = value;
@@ -98,7 +98,7 @@ void accounts_update(struct accounts *accounts, const GArray *reading)
 		else
 			unattributed_ns += account->time;
 	}
-	g_hash_table_foreach_remove(accounts->events, settle_event, accounts);
+	g_hash_table_foreach_remove(accounts->events, note_if_closed, accounts);
 	accounts->closed_span_ns += advance(&accounts->closed_charged_ns, closed_ns);
 	accounts->unattributed_span_ns += advance(&accounts->unattributed_ns, unattributed_ns);
 }

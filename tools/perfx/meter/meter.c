@@ -26,7 +26,7 @@ struct meter {
 	/* The text of the calibration, or NULL. */
 	char *calibration;
 	struct run_note run;
-	struct usage_book usage;
+	struct usage_tracker usage;
 	/* The events' times when the span began. */
 	struct event_time *times_before;
 
@@ -106,7 +106,7 @@ struct meter *meter_new(const struct meter_options *options)
 	meter->ledger = ledger_new(NULL);
 	listeners_init(&meter->listeners, options->interval_ns);
 	meter->scratch = g_byte_array_new();
-	if (options->deaf)
+	if (options->no_overhead)
 		meter->unavailable = g_strdup("the run was told not to listen to the kernel");
 	else if (!listener_kernel_fits(&error))
 		meter->unavailable = g_strdup(error->message);
@@ -251,8 +251,8 @@ static void describe_run(struct meter *meter)
 	run->ceiling_hz = rate_ceiling();
 	run->nr_cpus = counted_cpus(counters);
 	if (!meter->listeners.all->len && !meter->unavailable)
-		meter->unavailable =
-			listener_refusal(counters->listen_errno ? counters->listen_errno : ENODEV);
+		meter->unavailable = listener_open_error(
+			counters->listen_errno ? counters->listen_errno : ENODEV);
 	g_strlcpy(run->unavailable, meter->unavailable ? meter->unavailable : "",
 		  sizeof(run->unavailable));
 }
@@ -403,7 +403,7 @@ void meter_poll(struct meter *meter)
 	note_usage(meter);
 }
 
-static void close_books(struct meter *meter)
+static void take_closing_readings(struct meter *meter)
 {
 	usage_add_own_time(&meter->usage, OWN_DRAINING);
 	listeners_read(&meter->listeners, meter->counters);
@@ -421,7 +421,7 @@ void meter_stop(struct meter *meter)
 {
 	meter_woken(meter);
 	if (meter->running)
-		close_books(meter);
+		take_closing_readings(meter);
 	meter->running = false;
 }
 
@@ -446,7 +446,7 @@ void meter_end_span(struct meter *meter)
 
 	meter->children_ns = UINT64_MAX;
 	meter->span_begin = now(meter);
-	close_books(meter);
+	take_closing_readings(meter);
 	note_closing(meter);
 	emit(meter, CARRIER_RUN_END, &end, sizeof(end));
 	meter->run.ceiling_hz = end.ceiling_hz;

@@ -22,7 +22,7 @@
 
 struct meter_options {
 	/* Do not listen, because the user said so. */
-	bool deaf;
+	bool no_overhead;
 	/* Between a listener's records; 0 for the kernel's default. */
 	uint64_t interval_ns;
 	/* Takes each whole carrier record, to be written to the file as it is. May be NULL. */

@@ -15,15 +15,15 @@
 /* The default of kernel.perf_event_max_stack. */
 #define MAX_FRAMES 127
 
-void usage_init(struct usage_book *book)
+void usage_init(struct usage_tracker *tracker)
 {
-	book->cpus = g_array_new(FALSE, TRUE, sizeof(struct cpu_usage));
-	book->own_cpu_ns = own_cpu_ns();
+	tracker->cpus = g_array_new(FALSE, TRUE, sizeof(struct cpu_usage));
+	tracker->own_cpu_ns = own_cpu_ns();
 }
 
-void usage_clear(struct usage_book *book)
+void usage_clear(struct usage_tracker *tracker)
 {
-	g_clear_pointer(&book->cpus, g_array_unref);
+	g_clear_pointer(&tracker->cpus, g_array_unref);
 }
 
 #if defined(__x86_64__)
@@ -90,35 +90,35 @@ void usage_add_sample(struct cpu_usage *usage, const struct perf_event_attr *att
 	note->stack_frames += usage->last_depth;
 }
 
-void usage_add_own_time(struct usage_book *book, enum own_work work)
+void usage_add_own_time(struct usage_tracker *tracker, enum own_work work)
 {
-	struct usage_note *note = &usage_of(book, sched_getcpu())->note;
+	struct usage_note *note = &usage_of(tracker, sched_getcpu())->note;
 	uint64_t now = own_cpu_ns();
 
-	note->recorder_ns += now - book->own_cpu_ns;
+	note->recorder_ns += now - tracker->own_cpu_ns;
 	if (work == OWN_UPKEEP)
-		note->upkeep_ns += now - book->own_cpu_ns;
+		note->upkeep_ns += now - tracker->own_cpu_ns;
 	if (work == OWN_WAITING) {
-		note->waiting_ns += now - book->own_cpu_ns;
+		note->waiting_ns += now - tracker->own_cpu_ns;
 		note->passes++;
 	}
-	book->own_cpu_ns = now;
+	tracker->own_cpu_ns = now;
 }
 
-void usage_add_online_time(struct usage_book *book, const struct counters *counters,
+void usage_add_online_time(struct usage_tracker *tracker, const struct counters *counters,
 			   uint64_t elapsed_ns)
 {
-	for (guint i = 0; i < book->cpus->len; i++)
-		g_array_index(book->cpus, struct cpu_usage, i).online = false;
+	for (guint i = 0; i < tracker->cpus->len; i++)
+		g_array_index(tracker->cpus, struct cpu_usage, i).online = false;
 	for (guint i = 0; i < counters->all->len; i++) {
 		const struct counter *counter = counters->all->pdata[i];
-		struct cpu_usage *usage = usage_of(book, counter->cpu);
+		struct cpu_usage *usage = usage_of(tracker, counter->cpu);
 
 		usage->covered = true;
 		usage->online |= !counter->retired;
 	}
-	for (guint i = 0; i < book->cpus->len; i++) {
-		struct cpu_usage *usage = &g_array_index(book->cpus, struct cpu_usage, i);
+	for (guint i = 0; i < tracker->cpus->len; i++) {
+		struct cpu_usage *usage = &g_array_index(tracker->cpus, struct cpu_usage, i);
 
 		if (usage->online) {
 			usage->note.online_ns += elapsed_ns;
@@ -130,7 +130,7 @@ void usage_add_online_time(struct usage_book *book, const struct counters *count
 }
 
 /* "cpu3 user nice system idle iowait irq softirq ..." */
-static void add_stat_line(struct usage_book *book, const char *line, uint64_t tick_ns)
+static void add_stat_line(struct usage_tracker *tracker, const char *line, uint64_t tick_ns)
 {
 	char *next;
 	unsigned long cpu = strtoul(line + strlen("cpu"), &next, 10);
@@ -139,7 +139,7 @@ static void add_stat_line(struct usage_book *book, const char *line, uint64_t ti
 
 	if (cpu >= CPUS_MAX)
 		return;
-	usage = usage_of(book, (int)cpu);
+	usage = usage_of(tracker, (int)cpu);
 	for (size_t i = 0; i < G_N_ELEMENTS(ticks); i++)
 		ticks[i] = strtoull(next, &next, 10);
 	idle_ns = (ticks[3] + ticks[4]) * tick_ns;
@@ -154,16 +154,17 @@ static void add_stat_line(struct usage_book *book, const char *line, uint64_t ti
 }
 
 /* The kernel tells only the whole machine's count. */
-static void share_switches(struct usage_book *book, uint64_t switches)
+static void share_switches(struct usage_tracker *tracker, uint64_t switches)
 {
-	double added = book->switches ? (double)(switches - book->switches) : 0;
+	double added = tracker->switches ? (double)(switches - tracker->switches) : 0;
 	double all_ticks = 0;
 
-	book->switches = switches;
-	for (guint i = 0; i < book->cpus->len; i++)
-		all_ticks += (double)g_array_index(book->cpus, struct cpu_usage, i).new_busy_ticks;
-	for (guint i = 0; i < book->cpus->len; i++) {
-		struct cpu_usage *usage = &g_array_index(book->cpus, struct cpu_usage, i);
+	tracker->switches = switches;
+	for (guint i = 0; i < tracker->cpus->len; i++)
+		all_ticks +=
+			(double)g_array_index(tracker->cpus, struct cpu_usage, i).new_busy_ticks;
+	for (guint i = 0; i < tracker->cpus->len; i++) {
+		struct cpu_usage *usage = &g_array_index(tracker->cpus, struct cpu_usage, i);
 
 		if (usage->online && usage->new_busy_ticks)
 			usage->note.switches +=
@@ -172,7 +173,7 @@ static void share_switches(struct usage_book *book, uint64_t switches)
 	}
 }
 
-void usage_add_busy_time(struct usage_book *book)
+void usage_add_busy_time(struct usage_tracker *tracker)
 {
 	uint64_t tick_ns = NS_PER_S / (uint64_t)sysconf(_SC_CLK_TCK);
 	FILE *file = fopen("/proc/stat", "re");
@@ -181,21 +182,21 @@ void usage_add_busy_time(struct usage_book *book)
 
 	while (file && getline(&line, &room, file) > 0) {
 		if (g_str_has_prefix(line, "cpu") && g_ascii_isdigit(line[strlen("cpu")]))
-			add_stat_line(book, line, tick_ns);
+			add_stat_line(tracker, line, tick_ns);
 		else if (g_str_has_prefix(line, "ctxt "))
-			share_switches(book, strtoull(line + strlen("ctxt "), NULL, 10));
+			share_switches(tracker, strtoull(line + strlen("ctxt "), NULL, 10));
 	}
 	if (file)
 		fclose(file);
 }
 
-void usage_add_workload_time(struct usage_book *book, const struct counters *counters)
+void usage_add_workload_time(struct usage_tracker *tracker, const struct counters *counters)
 {
 	g_autoptr(GArray) times = workload_times(counters);
 
 	for (guint i = 0; i < times->len; i++) {
 		uint64_t now = (uint64_t)g_array_index(times, double, i);
-		struct cpu_usage *usage = usage_of(book, (int)i - 1);
+		struct cpu_usage *usage = usage_of(tracker, (int)i - 1);
 
 		if (now > usage->workload_ns) {
 			usage->note.workload_ns += now - usage->workload_ns;

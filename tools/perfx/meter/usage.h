@@ -21,20 +21,20 @@ struct cpu_usage {
 	uint64_t stacks_seen, last_depth;
 };
 
-struct usage_book {
+struct usage_tracker {
 	/* struct cpu_usage, indexed by CPU number + 1. */
 	GArray *cpus;
 	uint64_t own_cpu_ns, switches;
 };
 
-void usage_init(struct usage_book *book);
-void usage_clear(struct usage_book *book);
+void usage_init(struct usage_tracker *tracker);
+void usage_clear(struct usage_tracker *tracker);
 
-static inline struct cpu_usage *usage_of(struct usage_book *book, int cpu)
+static inline struct cpu_usage *usage_of(struct usage_tracker *tracker, int cpu)
 {
-	if (G_UNLIKELY(cpu + 1 >= (int)book->cpus->len))
-		g_array_set_size(book->cpus, cpu + 2);
-	return &g_array_index(book->cpus, struct cpu_usage, cpu + 1);
+	if (G_UNLIKELY(cpu + 1 >= (int)tracker->cpus->len))
+		g_array_set_size(tracker->cpus, cpu + 2);
+	return &g_array_index(tracker->cpus, struct cpu_usage, cpu + 1);
 }
 
 void usage_add_sample(struct cpu_usage *usage, const struct perf_event_attr *attr,
@@ -46,13 +46,13 @@ enum own_work {
 };
 
 /* Charges this process's CPU time since the last call to the CPU that it is on. */
-void usage_add_own_time(struct usage_book *book, enum own_work work);
+void usage_add_own_time(struct usage_tracker *tracker, enum own_work work);
 /* For a run on CPUs: @elapsed_ns more on each that has a counter. */
-void usage_add_online_time(struct usage_book *book, const struct counters *counters,
+void usage_add_online_time(struct usage_tracker *tracker, const struct counters *counters,
 			   uint64_t elapsed_ns);
 /* Reads /proc/stat, to tell how much of that time was busy, and the context switches. */
-void usage_add_busy_time(struct usage_book *book);
+void usage_add_busy_time(struct usage_tracker *tracker);
 /* For a run on tasks or cgroups: reads counters, which interrupts the CPUs that they run on. */
-void usage_add_workload_time(struct usage_book *book, const struct counters *counters);
+void usage_add_workload_time(struct usage_tracker *tracker, const struct counters *counters);
 
 #endif

@@ -23,7 +23,7 @@ static bool open_listeners(struct watcher *watcher, GError **error)
 
 	dummy->attr.read_format = COUNTER_READ_FORMAT;
 	watcher->target.all_cpus = true;
-	if (!target_settle(&watcher->target, false, error))
+	if (!target_resolve(&watcher->target, false, error))
 		return false;
 	watcher->counters = counters_open(&plan, error);
 	if (!watcher->counters)
@@ -32,7 +32,7 @@ static bool open_listeners(struct watcher *watcher, GError **error)
 	watcher->listener = first->fd;
 	if (first->listens)
 		return true;
-	refusal = listener_refusal(watcher->counters->listen_errno);
+	refusal = listener_open_error(watcher->counters->listen_errno);
 	return fail(error, watcher->counters->listen_errno, "%s", refusal);
 }
 

@@ -115,37 +115,37 @@ uint64_t access_rate_ceiling(void)
 										: UINT64_MAX;
 }
 
-struct descriptor_room descriptors_reserve(size_t more)
+struct descriptor_limit descriptors_reserve(size_t more)
 {
 	g_autoptr(GPtrArray) in_use = sysfs_names("/proc/self/fd");
-	struct descriptor_room room = { .needed = in_use->len + more + DESCRIPTORS_SPARE };
+	struct descriptor_limit fd_limit = { .needed = in_use->len + more + DESCRIPTORS_SPARE };
 	struct rlimit limit = { 0 };
 
 	getrlimit(RLIMIT_NOFILE, &limit);
-	room.before = room.allowed = limit.rlim_cur;
-	if (room.needed > limit.rlim_cur) {
-		limit.rlim_cur = MIN(limit.rlim_max, 2 * room.needed + DESCRIPTORS_COMFORT);
+	fd_limit.before = fd_limit.allowed = limit.rlim_cur;
+	if (fd_limit.needed > limit.rlim_cur) {
+		limit.rlim_cur = MIN(limit.rlim_max, 2 * fd_limit.needed + DESCRIPTORS_COMFORT);
 		if (!setrlimit(RLIMIT_NOFILE, &limit))
-			room.allowed = limit.rlim_cur;
+			fd_limit.allowed = limit.rlim_cur;
 	}
-	return room;
+	return fd_limit;
 }
 
-void descriptors_release(const struct descriptor_room *room)
+void descriptors_release(const struct descriptor_limit *fd_limit)
 {
 	struct rlimit limit;
 
-	if (room->allowed == room->before || getrlimit(RLIMIT_NOFILE, &limit) ||
-	    limit.rlim_cur != room->allowed)
+	if (fd_limit->allowed == fd_limit->before || getrlimit(RLIMIT_NOFILE, &limit) ||
+	    limit.rlim_cur != fd_limit->allowed)
 		return;
-	limit.rlim_cur = room->before;
+	limit.rlim_cur = fd_limit->before;
 	setrlimit(RLIMIT_NOFILE, &limit);
 }
 
-bool descriptors_fail(const struct descriptor_room *room, GError **error)
+bool descriptors_fail(const struct descriptor_limit *fd_limit, GError **error)
 {
 	return fail(
 		error, EMFILE,
 		"this needs %ju file descriptors and %ju are allowed; raise the hard limit (ulimit -Hn, RLIMIT_NOFILE), or watch fewer events, threads or CPUs",
-		(uintmax_t)room->needed, (uintmax_t)room->allowed);
+		(uintmax_t)fd_limit->needed, (uintmax_t)fd_limit->allowed);
 }

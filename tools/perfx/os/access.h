@@ -30,7 +30,7 @@ int access_paranoid(void);
 /* kernel.perf_event_max_sample_rate; UINT64_MAX if it cannot be read. */
 uint64_t access_rate_ceiling(void);
 
-struct descriptor_room {
+struct descriptor_limit {
 	/* In all, those that were open before included. */
 	rlim_t needed, allowed;
 	/* The soft limit as it was. */
@@ -38,8 +38,8 @@ struct descriptor_room {
 };
 
 /* Raises the soft limit, if need be and as far as it goes, to fit @more descriptors. */
-struct descriptor_room descriptors_reserve(size_t more);
-void descriptors_release(const struct descriptor_room *room);
-bool descriptors_fail(const struct descriptor_room *room, GError **error);
+struct descriptor_limit descriptors_reserve(size_t more);
+void descriptors_release(const struct descriptor_limit *fd_limit);
+bool descriptors_fail(const struct descriptor_limit *fd_limit, GError **error);
 
 #endif

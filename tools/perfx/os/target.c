@@ -66,7 +66,7 @@ static bool check_cpus(const struct cpus *cpus, GError **error)
 	return present;
 }
 
-bool target_settle(struct target *target, bool has_command, GError **error)
+bool target_resolve(struct target *target, bool has_command, GError **error)
 {
 	if (target_is_attached(target) && (target->all_cpus || target->cgroups))
 		return fail(error, EINVAL, "%s watches CPUs and %s watches tasks; choose one",

@@ -32,7 +32,7 @@ bool target_is_attached(const struct target *target);
  * Refuses what contradicts itself, and CPUs or tasks that do not exist. With
  * no command and no target it chooses all CPUs, as perf does.
  */
-bool target_settle(struct target *target, bool has_command, GError **error);
+bool target_resolve(struct target *target, bool has_command, GError **error);
 /* The threads of -p and -t that exist now, ascending: an array of pid_t. */
 GArray *target_threads(const struct target *target);
 /* Orders two pid_t, as that array is. */

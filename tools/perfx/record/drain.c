@@ -19,72 +19,73 @@ struct pass {
 	/* How many bytes of them the file can take. */
 	uint64_t room;
 	/* What the meter has not yet been told. */
-	struct meter_batch untold;
+	struct meter_batch batch;
 	/* The task and the file of the latest MMAP2, as three words of inode or build ID. */
 	uint64_t mapper, mapped[3];
 };
 
-static void tell_meter(struct pass *pass)
+static void flush_batch(struct pass *pass)
 {
-	meter_see_batch(pass->drain->meter, pass->ring->cpu, &pass->untold);
-	pass->untold = (struct meter_batch){ 0 };
+	meter_see_batch(pass->drain->meter, pass->ring->cpu, &pass->batch);
+	pass->batch = (struct meter_batch){ 0 };
 }
 
-static void see_time(struct tape *tape, uint64_t time)
+static void see_time(struct record_file *file, uint64_t time)
 {
-	tape->first_time = MIN(tape->first_time, time);
-	tape->last_time = MAX(tape->last_time, time);
+	file->first_time = MIN(file->first_time, time);
+	file->last_time = MAX(file->last_time, time);
 }
 
-static G_GNUC_NO_INLINE void parse_sample(const struct pass *pass, const struct source *source,
+static G_GNUC_NO_INLINE void parse_sample(const struct pass *pass, const struct event_id *event_id,
 					  const struct perf_event_header *record)
 {
-	struct tape *tape = pass->drain->tape;
+	struct record_file *file = pass->drain->file;
 	struct sample sample;
 
-	if (!sample_parse(source->attr, record, 0, &sample, NULL))
+	if (!sample_parse(event_id->attr, record, 0, &sample, NULL))
 		return;
-	see_time(tape, sample.time);
-	meter_see_sample(pass->drain->meter, pass->ring->cpu, source->attr, &sample);
-	packer_see_addresses(tape->packer, &sample.ip, 1);
-	packer_see_addresses(tape->packer, sample.callchain, sample.callchain_size);
+	see_time(file, sample.time);
+	meter_see_sample(pass->drain->meter, pass->ring->cpu, event_id->attr, &sample);
+	symbol_embedder_see_addresses(file->embedder, &sample.ip, 1);
+	symbol_embedder_see_addresses(file->embedder, sample.callchain, sample.callchain_size);
 	for (uint32_t i = 0; i < sample.nr_branches; i++) {
 		const uint64_t ends[] = { sample.branches[i].from, sample.branches[i].to };
 
-		packer_see_addresses(tape->packer, ends, G_N_ELEMENTS(ends));
+		symbol_embedder_see_addresses(file->embedder, ends, G_N_ELEMENTS(ends));
 	}
 }
 
 /* Most samples have all that is needed of them at fixed places. */
-static void glance_at_sample(struct pass *pass, const struct source *source,
-			     const struct perf_event_header *record)
+static void scan_sample(struct pass *pass, const struct event_id *event_id,
+			const struct perf_event_header *record)
 {
 	const uint64_t *words = (const uint64_t *)record;
-	uint64_t frames = source->chain_at ? words[source->chain_at] : 0;
-	struct tape *tape = pass->drain->tape;
+	uint64_t frames = event_id->chain_at ? words[event_id->chain_at] : 0;
+	struct record_file *file = pass->drain->file;
 
-	if (pass->untold.attr != source->attr && pass->untold.samples)
-		tell_meter(pass);
-	pass->untold.attr = source->attr;
-	pass->untold.samples++;
-	pass->untold.chains += frames > 0;
-	pass->untold.frames += frames;
+	if (pass->batch.attr != event_id->attr && pass->batch.samples)
+		flush_batch(pass);
+	pass->batch.attr = event_id->attr;
+	pass->batch.samples++;
+	pass->batch.chains += frames > 0;
+	pass->batch.frames += frames;
 
-	see_time(tape, words[source->ip_at + 2]);
-	packer_see_addresses(tape->packer, &words[source->ip_at], 1);
+	see_time(file, words[event_id->ip_at + 2]);
+	symbol_embedder_see_addresses(file->embedder, &words[event_id->ip_at], 1);
 	if (frames && (record->misc & PERF_RECORD_MISC_CPUMODE_MASK) != PERF_RECORD_MISC_USER)
-		packer_see_addresses(tape->packer, &words[source->chain_at + 1], frames);
+		symbol_embedder_see_addresses(file->embedder, &words[event_id->chain_at + 1],
+					      frames);
 }
 
 static void see_sample(struct pass *pass, const struct perf_event_header *record)
 {
-	const struct source *source = sources_of(pass->drain->sources, record);
+	const struct event_id *event_id = event_ids_of_record(pass->drain->event_ids, record);
 
 	pass->ring->samples++;
-	if (source && source->ip_at)
-		glance_at_sample(pass, source, record);
-	else if (source)
-		parse_sample(pass, source, record);
+	if (event_id && event_id->ip_at)
+		scan_sample(pass, event_id, record);
+	else if (event_id)
+		parse_sample(pass, event_id, record);
 }
 
 static bool describes_task(const struct perf_event_header *record)
@@ -98,17 +99,17 @@ static bool describes_task(const struct perf_event_header *record)
 static void see_mapping(struct pass *pass, const struct perf_event_header *record)
 {
 	/* After the header come the task, the address, the size, the offset, and the file. */
-	const uint64_t *words = (const uint64_t *)record, *file = &words[5];
-	bool is_file = file[1];
+	const uint64_t *words = (const uint64_t *)record, *file_id = &words[5];
+	bool is_file = file_id[1];
 
-	if (is_file && words[1] == pass->mapper && file[0] == pass->mapped[0] &&
-	    file[1] == pass->mapped[1] && file[2] == pass->mapped[2])
+	if (is_file && words[1] == pass->mapper && file_id[0] == pass->mapped[0] &&
+	    file_id[1] == pass->mapped[1] && file_id[2] == pass->mapped[2])
 		return;
-	tape_see_mapping(pass->drain->tape, record);
+	record_file_see_mapping(pass->drain->file, record);
 	if (record->misc & PERF_RECORD_MISC_MMAP_DATA)
 		return;
 	pass->mapper = words[1];
-	memcpy(pass->mapped, file, sizeof(pass->mapped));
+	memcpy(pass->mapped, file_id, sizeof(pass->mapped));
 }
 
 static void see_side_band(struct pass *pass, const struct perf_event_header *record)
@@ -149,25 +150,25 @@ static bool see(struct pass *pass, const struct perf_event_header *record)
 			pass->ring->lost += lost.count;
 		return meter_see(pass->drain->meter, pass->ring->cpu, record);
 	}
-	pass->untold.records++;
-	pass->untold.bytes += record->size;
+	pass->batch.records++;
+	pass->batch.bytes += record->size;
 	return true;
 }
 
 static void write_run(struct pass *pass)
 {
 	if (pass->end != pass->begin)
-		tape_add(pass->drain->tape, pass->begin, pass->end - pass->begin);
+		record_file_add(pass->drain->file, pass->begin, pass->end - pass->begin);
 	pass->begin = pass->end = NULL;
-	pass->room = tape_room(pass->drain->tape);
+	pass->room = record_file_room(pass->drain->file);
 }
 
 /* What waits to be compressed counts in full until it is flushed. */
 static bool make_room(struct pass *pass, size_t size)
 {
 	write_run(pass);
-	writer_flush(pass->drain->tape->writer, NULL);
-	pass->room = tape_room(pass->drain->tape);
+	writer_flush(pass->drain->file->writer, NULL);
+	pass->room = record_file_room(pass->drain->file);
 	pass->drain->full = size > pass->room;
 	return !pass->drain->full;
 }
@@ -176,12 +177,12 @@ static bool make_room(struct pass *pass, size_t size)
 static const struct perf_event_header *renamed(struct drain *drain,
 					       const struct perf_event_header *record)
 {
-	const struct source *source = sources_of(drain->sources, record);
+	const struct event_id *event_id = event_ids_of_record(drain->event_ids, record);
 
-	if (!source || source->id == source->stored_id)
+	if (!event_id || event_id->id == event_id->stored_id)
 		return record;
 	memmove(drain->scratch, record, record->size);
-	sources_rename(drain->sources, (void *)drain->scratch);
+	event_ids_rename(drain->event_ids, (void *)drain->scratch);
 	return (const void *)drain->scratch;
 }
 
@@ -189,7 +190,7 @@ static void keep(struct pass *pass, const struct perf_event_header *record)
 {
 	struct drain *drain = pass->drain;
 
-	if (drain->sources->has_latecomers)
+	if (drain->event_ids->has_late_ids)
 		record = renamed(drain, record);
 	if (pass->end != (const char *)record) {
 		write_run(pass);
@@ -208,7 +209,7 @@ static bool drain_ring(struct drain *drain, struct cpu_ring *ring)
 
 	if (drain->full || !ring_begin(&ring->ring))
 		return false;
-	pass.room = tape_room(drain->tape);
+	pass.room = record_file_room(drain->file);
 	while ((record = ring_next(&ring->ring, drain->scratch))) {
 		uint64_t size = (uintptr_t)pass.end - (uintptr_t)pass.begin + record->size;
 
@@ -219,7 +220,7 @@ static bool drain_ring(struct drain *drain, struct cpu_ring *ring)
 	}
 	write_run(&pass);
 	ring_release(&ring->ring);
-	tell_meter(&pass);
+	flush_batch(&pass);
 	drain->samples += ring->samples - samples_before;
 	return true;
 }
@@ -233,7 +234,7 @@ void drain_rings(struct drain *drain)
 	for (guint i = 0; i < rings->len; i++)
 		any |= drain_ring(drain, rings->pdata[i]);
 	if (any)
-		writer_add(drain->tape->writer, &round, sizeof(round));
+		writer_add(drain->file->writer, &round, sizeof(round));
 }
 
 static uint64_t counted_losses(const struct counter *counter)
@@ -258,18 +259,18 @@ void drain_last_losses(struct drain *drain)
 	for (guint i = 0; i < rings->len && !drain->full; i++) {
 		const struct cpu_ring *ring = rings->pdata[i];
 		const struct counter *first = ring->counters->pdata[0];
-		const struct source *source = sources_find(drain->sources, first->id);
+		const struct event_id *event_id = event_ids_find(drain->event_ids, first->id);
 		g_autoptr(GByteArray) record = g_byte_array_new();
-		struct synthesizer synthesizer = { drain->sources->side_band, record };
+		struct synthesizer synthesizer = { drain->event_ids->side_band, record };
 		uint64_t lost = 0;
 
 		for (guint index = 0; index < ring->counters->len; index++)
 			lost += counted_losses(ring->counters->pdata[index]);
 		if (lost <= ring->lost)
 			continue;
-		synthesize_loss(&synthesizer, source->stored_id, lost - ring->lost, ring->cpu,
-				drain->tape->last_time);
+		synthesize_loss(&synthesizer, event_id->stored_id, lost - ring->lost, ring->cpu,
+				drain->file->last_time);
 		meter_see(drain->meter, ring->cpu, (const void *)record->data);
-		tape_add(drain->tape, record->data, record->len);
+		record_file_add(drain->file, record->data, record->len);
 	}
 }

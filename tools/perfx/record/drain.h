@@ -5,13 +5,13 @@
 
 #include "counters/rings.h"
 #include "meter/meter.h"
-#include "record/file/tape.h"
+#include "record/file/record_file.h"
 
 struct drain {
 	struct rings *rings;
-	struct sources *sources;
+	struct event_ids *event_ids;
 	struct meter *meter;
-	struct tape *tape;
+	struct record_file *file;
 	/* If set, gets the ID of each process that is born. */
 	GHashTable *processes;
 	/* If set, gets a copy of each record that describes a task. */

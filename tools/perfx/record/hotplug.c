@@ -13,7 +13,7 @@
 struct hotplug {
 	struct counters *counters, *trackers;
 	struct rings *rings;
-	struct sources *sources;
+	struct event_ids *event_ids;
 	int uevents;
 	/* From a CPU that is away to when it was first missed. */
 	GHashTable *missed_at;
@@ -36,7 +36,7 @@ static int open_uevents(void)
 }
 
 struct hotplug *hotplug_new(struct counters *counters, struct counters *trackers,
-			    struct rings *rings, struct sources *sources)
+			    struct rings *rings, struct event_ids *event_ids)
 {
 	struct hotplug *hotplug = g_new(struct hotplug, 1);
 
@@ -44,7 +44,7 @@ struct hotplug *hotplug_new(struct counters *counters, struct counters *trackers
 		.counters = counters,
 		.trackers = trackers,
 		.rings = rings,
-		.sources = sources,
+		.event_ids = event_ids,
 		.uevents = open_uevents(),
 		.missed_at = g_hash_table_new_full(NULL, NULL, NULL, g_free),
 	};
@@ -66,7 +66,7 @@ static bool follow(struct hotplug *hotplug, struct counters *counters, GArray *c
 	for (guint i = known; i < counters->all->len; i++) {
 		struct counter *counter = counters->all->pdata[i];
 
-		if (sources_add_latecomer(hotplug->sources, counter))
+		if (event_ids_add_late(hotplug->event_ids, counter))
 			rings_add(hotplug->rings, counter, error ? NULL : &error);
 	}
 	if (error && !hotplug->has_failed)

@@ -4,13 +4,13 @@
 #define PERFX_RECORD_HOTPLUG_H
 
 #include "counters/rings.h"
-#include "record/file/sources.h"
+#include "record/file/event_ids.h"
 
 struct hotplug;
 
 /* For a target of CPUs. All is borrowed. */
 struct hotplug *hotplug_new(struct counters *counters, struct counters *trackers,
-			    struct rings *rings, struct sources *sources);
+			    struct rings *rings, struct event_ids *event_ids);
 /* Readable when a device, which may be a CPU, has come or gone; or -1. */
 int hotplug_fd(const struct hotplug *hotplug);
 /* True if counters were added. What fails is told in @notes, and the recording goes on. */

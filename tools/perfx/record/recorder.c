@@ -11,7 +11,7 @@
 /* How many drains a file of limited size gets at least, so that it ends near its limit. */
 #define DRAINS_PER_FILE 8
 
-static void tell(const struct recorder *recorder, GPtrArray *notes)
+static void notify_all(const struct recorder *recorder, GPtrArray *notes)
 {
 	for (guint i = 0; i < notes->len && recorder->options->notify; i++)
 		recorder->options->notify(notes->pdata[i]);
@@ -21,26 +21,26 @@ static void tell(const struct recorder *recorder, GPtrArray *notes)
 void recorder_notify(struct recorder *recorder)
 {
 	if (recorder->counters)
-		tell(recorder, recorder->counters->notes);
-	tell(recorder, recorder->notes);
+		notify_all(recorder, recorder->counters->notes);
+	notify_all(recorder, recorder->notes);
 }
 
 static void store_carrier(void *context, const struct perf_event_header *record)
 {
-	struct tape *tape = context;
+	struct record_file *file = context;
 
-	if (tape->writer)
-		writer_add(tape->writer, record, record->size);
+	if (file->writer)
+		writer_add(file->writer, record, record->size);
 }
 
-static bool hold_command(struct recorder *recorder, GError **error)
+static bool fork_command(struct recorder *recorder, GError **error)
 {
 	const struct recorder_options *options = recorder->options;
 	int stdout_fd = options->stdout_fd ? options->stdout_fd : -1;
 
 	if (!options->command || !options->command[0])
 		return true;
-	if (stdout_fd < 0 && recorder->tape.output->is_stdout)
+	if (stdout_fd < 0 && recorder->file.output->is_stdout)
 		stdout_fd = STDERR_FILENO;
 	recorder->workload = workload_fork(options->command, stdout_fd, recorder->signals, error);
 	return recorder->workload;
@@ -70,7 +70,7 @@ static bool configure(struct recorder *recorder, GError **error)
 	const struct recorder_options *options = recorder->options;
 	struct sampling_needs needs = {
 		.target = options->target,
-		.steered = options->budget_percent > 0,
+		.rate_varies = options->budget_percent > 0,
 		.wakeup_bytes = wakeup_bytes(options),
 	};
 	struct sampling sampling = options->sampling;
@@ -82,9 +82,9 @@ static bool configure(struct recorder *recorder, GError **error)
 	if (!sampling_configure(&sampling, &needs, recorder->events, recorder->tracker_events,
 				error))
 		return false;
-	if (needs.steered)
-		recorder->steering =
-			steering_new(options->budget_percent, recorder->events, recorder->notes);
+	if (needs.rate_varies)
+		recorder->rate_control = rate_control_new(options->budget_percent, recorder->events,
+							  recorder->notes);
 	return true;
 }
 
@@ -138,7 +138,7 @@ static bool map_rings(struct recorder *recorder, GError **error)
 	if (recorder->trackers)
 		g_ptr_array_extend(counters, recorder->trackers->all, NULL, NULL);
 
-	recorder->sources = sources_new(events, counters);
+	recorder->event_ids = event_ids_new(events, counters);
 	recorder->rings = rings_map(counters, wanted_ring_pages(recorder),
 				    least_ring_pages(recorder->options), recorder->notes, error);
 	return recorder->rings;
@@ -148,30 +148,31 @@ static bool set_up(struct recorder *recorder, GError **error)
 {
 	const struct recorder_options *options = recorder->options;
 	struct meter_options metering = {
-		.deaf = options->deaf,
+		.no_overhead = options->no_overhead,
 		.interval_ns = options->overhead_interval_ns,
 		.emit = store_carrier,
-		.context = &recorder->tape,
+		.context = &recorder->file,
 	};
 
 	recorder->meter = meter_new(&metering);
 	/* Opening a FIFO waits for its reader, and Ctrl-C must still work meanwhile. */
-	if (!tape_open(&recorder->tape, &options->file, error))
+	if (!record_file_open(&recorder->file, &options->file, error))
 		return false;
 	recorder->signals = signals_open(options->file.rotation.on_signal ? SIGUSR2 : 0, error);
-	if (!recorder->signals || !hold_command(recorder, error) || !configure(recorder, error) ||
+	if (!recorder->signals || !fork_command(recorder, error) || !configure(recorder, error) ||
 	    !open_counters(recorder, error) || !map_rings(recorder, error) ||
-	    !tape_begin(&recorder->tape, recorder->sources, error))
+	    !record_file_begin(&recorder->file, recorder->event_ids, error))
 		return false;
 
-	if (packer_warning(recorder->tape.packer))
-		g_ptr_array_add(recorder->notes, g_strdup(packer_warning(recorder->tape.packer)));
+	if (symbol_embedder_warning(recorder->file.embedder))
+		g_ptr_array_add(recorder->notes,
+				g_strdup(symbol_embedder_warning(recorder->file.embedder)));
 	meter_set_ring_pages(recorder->meter, recorder->rings->pages);
 	recorder->result.events = recorder->events;
 	recorder->drain.rings = recorder->rings;
-	recorder->drain.sources = recorder->sources;
+	recorder->drain.event_ids = recorder->event_ids;
 	recorder->drain.meter = recorder->meter;
-	recorder->drain.tape = &recorder->tape;
+	recorder->drain.file = &recorder->file;
 	return true;
 }
 
@@ -219,11 +220,11 @@ void recorder_free(struct recorder *recorder)
 	workload_free(recorder->workload);
 	g_clear_pointer(&recorder->meter, meter_free);
 	close_events(recorder);
-	tape_clear(&recorder->tape);
-	steering_free(recorder->steering);
-	sources_free(recorder->sources);
+	record_file_clear(&recorder->file);
+	rate_control_free(recorder->rate_control);
+	event_ids_free(recorder->event_ids);
 	signals_close(recorder->signals);
-	g_clear_pointer(&recorder->census, g_hash_table_unref);
+	g_clear_pointer(&recorder->existing_tasks, g_hash_table_unref);
 	g_clear_pointer(&recorder->result.bill, bill_free);
 	g_clear_pointer(&recorder->events, g_ptr_array_unref);
 	g_clear_pointer(&recorder->tracker_events, g_ptr_array_unref);

@@ -12,14 +12,14 @@
 
 #include "ledger/bill.h"
 #include "os/workload.h"
-#include "record/file/tape.h"
+#include "record/file/record_file.h"
 #include "record/sampling.h"
 
 /* Beyond @events, @target and @file.path, zero is the default. All is borrowed until the end. */
 struct recorder_options {
 	/* Copied, so they serve any number of runs. */
 	const GPtrArray *events;
-	/* Settled; see target_settle(). */
+	/* Settled; see target_resolve(). */
 	const struct target *target;
 	/* NULL or empty to run none. */
 	char *const *command;
@@ -34,12 +34,12 @@ struct recorder_options {
 	bool unbuffered;
 
 	/* Do not listen to the kernel's overhead. */
-	bool deaf;
+	bool no_overhead;
 	uint64_t overhead_interval_ns;
 	/* Steer the rate to stay under this. It needs a stored calibration. */
 	double budget_percent;
 
-	struct tape_options file;
+	struct record_file_options file;
 
 	/* Takes each sentence that the user should hear, as it arises. May be NULL. */
 	void (*notify)(const char *text);

@@ -5,7 +5,7 @@
 #include "base/clock.h"
 #include "base/units.h"
 #include "perfdata/encode.h"
-#include "record/file/census.h"
+#include "record/file/existing_tasks.h"
 
 #include <errno.h>
 
@@ -21,23 +21,23 @@ enum {
 
 /* When each recurring thing is next due, on CLOCK_MONOTONIC. */
 struct schedule {
-	uint64_t end, rotation, steering, check;
+	uint64_t end, rotation, rate_control, check;
 };
 
-static void describe_surroundings(struct recorder *recorder, GByteArray *out)
+static void describe_kernel_and_cgroups(struct recorder *recorder, GByteArray *out)
 {
-	struct synthesizer synthesizer = { recorder->sources->side_band, out };
+	struct synthesizer synthesizer = { recorder->event_ids->side_band, out };
 
-	synthesize_kernel(&synthesizer, packer_kernel_maps(recorder->tape.packer));
+	synthesize_kernel(&synthesizer, symbol_embedder_kernel_maps(recorder->file.embedder));
 	if (synthesizer.attr->cgroup)
 		synthesize_cgroups(&synthesizer);
 }
 
 static void describe_tasks(struct recorder *recorder, GByteArray *out)
 {
-	struct synthesizer synthesizer = { recorder->sources->side_band, out };
+	struct synthesizer synthesizer = { recorder->event_ids->side_band, out };
 
-	census_describe(recorder->census, &synthesizer);
+	existing_tasks_describe(recorder->existing_tasks, &synthesizer);
 }
 
 static void store(struct recorder *recorder, void (*describe)(struct recorder *, GByteArray *))
@@ -45,27 +45,27 @@ static void store(struct recorder *recorder, void (*describe)(struct recorder *,
 	g_autoptr(GByteArray) records = g_byte_array_new();
 
 	describe(recorder, records);
-	tape_add_unseen(&recorder->tape, records);
+	record_file_add_synthesized(&recorder->file, records);
 }
 
 /* It has perfx's own mappings until the exec, and only its name is of use. */
 static void describe_held_command(struct recorder *recorder, GByteArray *out)
 {
-	struct synthesizer synthesizer = { recorder->sources->side_band, out };
+	struct synthesizer synthesizer = { recorder->event_ids->side_band, out };
 
 	synthesize_thread(&synthesizer, workload_pid(recorder->workload));
 }
 
 static void repeat_rates(struct recorder *recorder, GByteArray *out)
 {
-	if (recorder->steering)
-		steering_repeat(recorder->steering, recorder->counters, out);
+	if (recorder->rate_control)
+		rate_control_repeat(recorder->rate_control, recorder->counters, out);
 }
 
-static void steer(struct recorder *recorder, GByteArray *out)
+static void adjust_rate(struct recorder *recorder, GByteArray *out)
 {
-	steering_step(recorder->steering, &recorder->drain, recorder->counters, out,
-		      recorder->notes);
+	rate_control_step(recorder->rate_control, &recorder->drain, recorder->counters, out,
+			  recorder->notes);
 }
 
 /* Takes a signal. Returns whether it ends the recording. */
@@ -89,11 +89,11 @@ static bool release_command(struct recorder *recorder, GError **error)
 		recorder->result.exec_failed = true;
 		return false;
 	}
-	return output_publish(recorder->tape.output, error);
+	return output_publish(recorder->file.output, error);
 }
 
 /* False if the recording was ended meanwhile. */
-static bool sit_out_delay(struct recorder *recorder)
+static bool wait_for_delay(struct recorder *recorder)
 {
 	uint64_t end = monotonic_ns() + recorder->options->target->delay_ns;
 
@@ -113,18 +113,18 @@ static bool start_measuring(struct recorder *recorder, GError **error)
 
 	if (recorder->trackers && !counters_enable(recorder->trackers, error))
 		return false;
-	recorder->census = census_new(options->target, command);
+	recorder->existing_tasks = existing_tasks_new(options->target, command);
 	if (rotation_is_on(&options->file.rotation))
-		recorder->drain.processes = recorder->census;
-	store(recorder, describe_surroundings);
+		recorder->drain.processes = recorder->existing_tasks;
+	store(recorder, describe_kernel_and_cgroups);
 	if (recorder->trackers) {
 		store(recorder, describe_tasks);
 		recorder->hotplug = hotplug_new(recorder->counters, recorder->trackers,
-						recorder->rings, recorder->sources);
+						recorder->rings, recorder->event_ids);
 	} else if (on_exec) {
 		store(recorder, describe_held_command);
 	}
-	if (!writer_flush(recorder->tape.writer, error))
+	if (!writer_flush(recorder->file.writer, error))
 		return false;
 
 	meter_start(recorder->meter, recorder->counters);
@@ -133,17 +133,17 @@ static bool start_measuring(struct recorder *recorder, GError **error)
 		return false;
 	if (!on_exec && !recorder->trackers)
 		store(recorder, describe_tasks);
-	return writer_flush(recorder->tape.writer, error);
+	return writer_flush(recorder->file.writer, error);
 }
 
 static bool rotate(struct recorder *recorder, GError **error)
 {
 	g_autoptr(GByteArray) opening = g_byte_array_new();
-	struct tape *tape = &recorder->tape;
+	struct record_file *file = &recorder->file;
 
 	/* What changes while /proc is read is in the old file's last records: both files get them.
 	 */
-	describe_surroundings(recorder, opening);
+	describe_kernel_and_cgroups(recorder, opening);
 	describe_tasks(recorder, opening);
 	recorder->drain.task_records = opening;
 	drain_rings(&recorder->drain);
@@ -152,15 +152,15 @@ static bool rotate(struct recorder *recorder, GError **error)
 		return true;
 
 	meter_end_span(recorder->meter);
-	if (!tape_finish_file(tape, error))
+	if (!record_file_finish_file(file, error))
 		return false;
-	g_ptr_array_add(recorder->notes, g_strdup_printf("wrote %s", tape->output->name));
-	if (!tape_next_file(tape, error))
+	g_ptr_array_add(recorder->notes, g_strdup_printf("wrote %s", file->output->name));
+	if (!record_file_next_file(file, error))
 		return false;
 	meter_begin_span(recorder->meter);
 	repeat_rates(recorder, opening);
-	tape_add_unseen(tape, opening);
-	recorder->opening_size = writer_size(tape->writer);
+	record_file_add_synthesized(file, opening);
+	recorder->opening_size = writer_size(file->writer);
 	return true;
 }
 
@@ -181,7 +181,7 @@ static bool is_due(uint64_t *due, uint64_t now, uint64_t span_ns)
 static bool is_rotation_due(struct recorder *recorder, struct schedule *due, uint64_t now)
 {
 	const struct rotation *rotation = &recorder->options->file.rotation;
-	uint64_t size = writer_size(recorder->tape.writer);
+	uint64_t size = writer_size(recorder->file.writer);
 
 	/* With a limit below what each file opens with, files would follow without end. */
 	return is_due(&due->rotation, now, rotation->every_ns) ||
@@ -189,8 +189,8 @@ static bool is_rotation_due(struct recorder *recorder, struct schedule *due, uin
 		size - recorder->opening_size >= rotation->every_bytes / 2);
 }
 
-static bool attend(struct recorder *recorder, struct schedule *due, unsigned int woken,
-		   GError **error)
+static bool handle_wakeup(struct recorder *recorder, struct schedule *due, unsigned int woken,
+			  GError **error)
 {
 	uint64_t now = monotonic_ns();
 
@@ -199,20 +199,21 @@ static bool attend(struct recorder *recorder, struct schedule *due, unsigned int
 	if (recorder->hotplug && woken & WOKEN_BY_DEVICE &&
 	    hotplug_follow(recorder->hotplug, recorder->notes))
 		store(recorder, repeat_rates);
-	if (recorder->steering && is_due(&due->steering, now, steering_step_ns(recorder->steering)))
-		store(recorder, steer);
+	if (recorder->rate_control &&
+	    is_due(&due->rate_control, now, rate_control_step_ns(recorder->rate_control)))
+		store(recorder, adjust_rate);
 	meter_tick(recorder->meter);
 	if (is_rotation_due(recorder, due, now) && !rotate(recorder, error))
 		return false;
 	recorder_notify(recorder);
-	return writer_flush(recorder->tape.writer, error);
+	return writer_flush(recorder->file.writer, error);
 }
 
 static unsigned int sleep_until_needed(struct recorder *recorder, const struct schedule *due)
 {
 	const int fds[] = { signals_fd(recorder->signals),
 			    recorder->hotplug ? hotplug_fd(recorder->hotplug) : -1 };
-	uint64_t next = MIN(MIN(due->end, due->rotation), due->steering);
+	uint64_t next = MIN(MIN(due->end, due->rotation), due->rate_control);
 	uint64_t now = monotonic_ns();
 
 	return rings_wait(recorder->rings, fds, G_N_ELEMENTS(fds),
@@ -235,8 +236,9 @@ static bool record_until_end(struct recorder *recorder, GError **error)
 	struct schedule due = {
 		.end = after(now, target->duration_ns),
 		.rotation = after(now, recorder->options->file.rotation.every_ns),
-		.steering =
-			after(now, recorder->steering ? steering_step_ns(recorder->steering) : 0),
+		.rate_control = after(now, recorder->rate_control
+						   ? rate_control_step_ns(recorder->rate_control)
+						   : 0),
 		.check = after(now, FLUSH_NS),
 	};
 
@@ -257,7 +259,7 @@ static bool record_until_end(struct recorder *recorder, GError **error)
 		/* SIGCHLD is on its way. Draining now would bill work that delays nobody. */
 		if (woken == WOKEN_BY_EXIT && !check)
 			continue;
-		if (!attend(recorder, &due, woken | (check ? WOKEN_BY_DEVICE : 0), error))
+		if (!handle_wakeup(recorder, &due, woken | (check ? WOKEN_BY_DEVICE : 0), error))
 			return false;
 	}
 	return true;
@@ -266,7 +268,7 @@ static bool record_until_end(struct recorder *recorder, GError **error)
 static bool finish(struct recorder *recorder, GError **error)
 {
 	struct recorder_result *result = &recorder->result;
-	struct tape *tape = &recorder->tape;
+	struct record_file *file = &recorder->file;
 	bool finished = true;
 
 	if (recorder->measuring) {
@@ -277,24 +279,24 @@ static bool finish(struct recorder *recorder, GError **error)
 		counters_disable(recorder->trackers, NULL);
 	if (result->command_cut_short)
 		workload_kill(recorder->workload, SIGTERM);
-	if (tape->writer) {
+	if (file->writer) {
 		drain_rings(&recorder->drain);
 		drain_last_losses(&recorder->drain);
 	}
-	if (recorder->steering)
-		steering_finish(recorder->steering, recorder->notes);
-	packer_finish(tape->packer);
+	if (recorder->rate_control)
+		rate_control_finish(recorder->rate_control, recorder->notes);
+	symbol_embedder_finish(file->embedder);
 	if (recorder->measuring) {
 		meter_finish(recorder->meter);
 		result->bill = meter_bill(recorder->meter);
 	}
-	if (tape->writer)
-		finished = tape_finish_file(tape, error);
+	if (file->writer)
+		finished = record_file_finish_file(file, error);
 
 	result->samples = recorder->drain.samples;
-	result->bytes = tape->bytes;
-	result->files = tape->files;
-	result->path = tape->output->name;
+	result->bytes = file->bytes;
+	result->files = file->files;
+	result->path = file->output->name;
 	recorder_notify(recorder);
 	result->size_reached = finished && recorder->drain.full;
 	if (result->size_reached)
@@ -310,7 +312,7 @@ static bool publish_early(struct recorder *recorder, GError **error)
 	g_autofree char *program =
 		recorder->workload ? g_find_program_in_path(recorder->options->command[0]) : NULL;
 
-	return (recorder->workload && !program) || output_publish(recorder->tape.output, error);
+	return (recorder->workload && !program) || output_publish(recorder->file.output, error);
 }
 
 bool recorder_run(struct recorder *recorder, GError **error)
@@ -321,11 +323,11 @@ bool recorder_run(struct recorder *recorder, GError **error)
 	if (!publish_early(recorder, error))
 		return false;
 	if ((!delayed && !start_measuring(recorder, error)) || !release_command(recorder, error)) {
-		output_withdraw(recorder->tape.output);
+		output_withdraw(recorder->file.output);
 		return false;
 	}
 	if (delayed) {
-		going = sit_out_delay(recorder);
+		going = wait_for_delay(recorder);
 		if (going)
 			recorded = start_measuring(recorder, error);
 		else

@@ -5,8 +5,8 @@
 
 #include "record/drain.h"
 #include "record/hotplug.h"
+#include "record/rate_control.h"
 #include "record/recorder.h"
-#include "record/steering.h"
 
 struct recorder {
 	const struct recorder_options *options;
@@ -24,20 +24,20 @@ struct recorder {
 	GPtrArray *tracker_events;
 	struct counters *trackers;
 
-	struct sources *sources;
+	struct event_ids *event_ids;
 	struct rings *rings;
 	struct meter *meter;
 	/* NULL without a budget. */
-	struct steering *steering;
+	struct rate_control *rate_control;
 	/* NULL unless the target is CPUs. */
 	struct hotplug *hotplug;
-	/* See census_new(). */
-	GHashTable *census;
+	/* See existing_tasks_new(). */
+	GHashTable *existing_tasks;
 	/* The meter has been started. */
 	bool measuring;
 	/* What the current file held before its first sample, if it is not the first file. */
 	uint64_t opening_size;
-	struct tape tape;
+	struct record_file file;
 	struct drain drain;
 };
 

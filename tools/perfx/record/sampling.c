@@ -22,14 +22,15 @@ bool sampling_counts_hits(const struct perf_event_attr *attr)
 	return fires_singly(attr) || (attr->type == PERF_TYPE_SOFTWARE && !event_is_clock(attr));
 }
 
-bool sampling_is_steerable(const struct perf_event_attr *attr)
+bool sampling_rate_can_change(const struct perf_event_attr *attr)
 {
 	/* With a fixed period, asking for weights makes the kernel sample every hit. */
 	return attr->sample_period && !is_dummy(attr) &&
 	       (attr->freq || !sampling_counts_hits(attr));
 }
 
-static void set_rate(const struct sampling *sampling, struct perf_event_attr *attr, bool steered)
+static void set_rate(const struct sampling *sampling, struct perf_event_attr *attr,
+		     bool rate_varies)
 {
 	if (attr->sample_period) {
 		/* The event's own term. */
@@ -42,7 +43,7 @@ static void set_rate(const struct sampling *sampling, struct perf_event_attr *at
 		attr->freq = 1;
 		attr->sample_freq = sampling->frequency ? sampling->frequency : SAMPLING_DEFAULT_HZ;
 	}
-	if (attr->freq || (steered && sampling_is_steerable(attr)) ||
+	if (attr->freq || (rate_varies && sampling_rate_can_change(attr)) ||
 	    (attr->type == PERF_TYPE_TRACEPOINT && attr->sample_period == 1))
 		attr->sample_type |= PERF_SAMPLE_PERIOD;
 	if (sampling->no_samples)
@@ -106,7 +107,7 @@ static bool set_sampling(const struct sampling *sampling, const struct sampling_
 {
 	struct perf_event_attr *attr = &event->attr;
 
-	set_rate(sampling, attr, needs->steered);
+	set_rate(sampling, attr, needs->rate_varies);
 	attr->sample_type |= sampling->fields;
 	if (attr->type == PERF_TYPE_TRACEPOINT)
 		attr->sample_type |= PERF_SAMPLE_RAW;

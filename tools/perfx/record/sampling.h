@@ -37,7 +37,7 @@ struct sampling {
 struct sampling_needs {
 	const struct target *target;
 	/* The rate will change, so each sample must carry its weight. */
-	bool steered;
+	bool rate_varies;
 	/* Wake the recorder when a ring holds this much; 0 for half of it. */
 	uint32_t wakeup_bytes;
 };
@@ -54,6 +54,6 @@ bool sampling_configure(const struct sampling *sampling, const struct sampling_n
 /* A tracepoint, breakpoint or software event other than a clock: the kernel sees each hit. */
 bool sampling_counts_hits(const struct perf_event_attr *attr);
 /* Whether the event's rate can be changed with its samples' weights still right. */
-bool sampling_is_steerable(const struct perf_event_attr *attr);
+bool sampling_rate_can_change(const struct perf_event_attr *attr);
 
 #endif

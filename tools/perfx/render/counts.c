@@ -84,7 +84,7 @@ static void append_share(GString *line, const struct count_row *row)
 				       row->scaled || count_absence(row) ? "" : ", not scaled");
 }
 
-static void print_text_row(const struct counts_style *style, const struct sheet *sheet,
+static void print_text_row(const struct counts_style *style, const struct count_table *counts,
 			   const struct count_row *row, double at_ns)
 {
 	struct count_unit unit = count_unit_of(row->event);
@@ -94,8 +94,8 @@ static void print_text_row(const struct counts_style *style, const struct sheet 
 
 	if (!isnan(at_ns))
 		g_string_append_printf(line, "%16.9f ", at_ns / NS_PER_S);
-	append_padded(line, row->place.label, place_width(sheet->split));
-	if (count_split_gathers(sheet->split))
+	append_padded(line, row->place.label, place_width(counts->split));
+	if (count_split_gathers(counts->split))
 		g_string_append_printf(line, " %4u", row->nr_cpus);
 	g_string_append_printf(line, "%*s ", COUNT_WIDTH,
 			       count_absence(row) ? count_absence(row) : count.text);
@@ -109,15 +109,16 @@ static void print_text_row(const struct counts_style *style, const struct sheet 
 	fprintf(style->out, "%s\n", g_strchomp(line->str));
 }
 
-void counts_print_rows(const struct counts_style *style, const struct sheet *sheet, double at_ns)
+void counts_print_rows(const struct counts_style *style, const struct count_table *counts,
+		       double at_ns)
 {
-	for (unsigned int i = 0; i < sheet->rows->len; i++) {
+	for (unsigned int i = 0; i < counts->rows->len; i++) {
 		if (style->layout == LAYOUT_SEPARATED)
-			counts_print_separated(style, sheet, sheet->rows->pdata[i], at_ns);
+			counts_print_separated(style, counts, counts->rows->pdata[i], at_ns);
 		else if (style->layout == LAYOUT_JSON_LINES)
-			counts_print_json_line(style, sheet, sheet->rows->pdata[i], at_ns);
+			counts_print_json_line(style, counts, counts->rows->pdata[i], at_ns);
 		else
-			print_text_row(style, sheet, sheet->rows->pdata[i], at_ns);
+			print_text_row(style, counts, counts->rows->pdata[i], at_ns);
 	}
 }
 
@@ -132,9 +133,9 @@ void counts_print_interval_heading(const struct counts_style *style, enum count_
 		places[split], count_split_gathers(split) ? " cpus" : "", COUNT_WIDTH, "counts");
 }
 
-static void print_times(FILE *out, const struct sheet *sheet)
+static void print_times(FILE *out, const struct count_table *counts)
 {
-	const struct summary *elapsed = &sheet->elapsed;
+	const struct summary *elapsed = &counts->elapsed;
 
 	fprintf(out, "\n%*.9f", COUNT_WIDTH, elapsed->mean / NS_PER_S);
 	if (elapsed->count > 1)
@@ -142,9 +143,9 @@ static void print_times(FILE *out, const struct sheet *sheet)
 			elapsed->mean_error / NS_PER_S, count_spread_percent(elapsed));
 	else
 		fputs(" seconds time elapsed\n", out);
-	if (sheet->user.count)
+	if (counts->user.count)
 		fprintf(out, "\n%*.9f seconds user\n%*.9f seconds sys\n", COUNT_WIDTH,
-			sheet->user.mean / NS_PER_S, COUNT_WIDTH, sheet->system.mean / NS_PER_S);
+			counts->user.mean / NS_PER_S, COUNT_WIDTH, counts->system.mean / NS_PER_S);
 }
 
 static void add_spread_row(struct table *table, const struct counts_style *style, const char *name,
@@ -160,37 +161,37 @@ static void add_spread_row(struct table *table, const struct counts_style *style
 	table_cell(table, "%s", name);
 }
 
-static void print_spread(const struct counts_style *style, const struct sheet *sheet)
+static void print_spread(const struct counts_style *style, const struct count_table *counts)
 {
 	g_autoptr(table_t) table = table_new(">MEDIAN", ">MAD", ">MIN", ">MAX", "", "", NULL);
 
-	for (unsigned int i = 0; i < sheet->rows->len; i++) {
-		const struct count_row *row = sheet->rows->pdata[i];
+	for (unsigned int i = 0; i < counts->rows->len; i++) {
+		const struct count_row *row = counts->rows->pdata[i];
 		g_autoptr(GString) name = g_string_new(row->event->name);
 
 		if (row->event->cgroup)
 			g_string_append_printf(name, " %s", row->event->cgroup);
 		g_string_append_printf(name, " %s", row->place.label);
-		if (row->counts.count < sheet->runs)
+		if (row->counts.count < counts->runs)
 			g_string_append_printf(name, " (counted in %zu of %u runs)",
-					       row->counts.count, sheet->runs);
+					       row->counts.count, counts->runs);
 		if (row->counts.count)
 			add_spread_row(table, style, name->str, &row->counts,
 				       count_unit_of(row->event));
 	}
-	add_spread_row(table, style, "elapsed", &sheet->elapsed,
+	add_spread_row(table, style, "elapsed", &counts->elapsed,
 		       (struct count_unit){ 1.0 / NS_PER_MS, 3, "msec" });
 	fputc('\n', style->out);
 	table_print(table, style->out);
 }
 
 /* Each reason once, however many rows it applies to. */
-static void print_reasons(FILE *out, const struct sheet *sheet)
+static void print_reasons(FILE *out, const struct count_table *counts)
 {
 	g_autoptr(GHashTable) said = g_hash_table_new(g_str_hash, g_str_equal);
 
-	for (unsigned int i = 0; i < sheet->rows->len; i++) {
-		const struct count_row *row = sheet->rows->pdata[i];
+	for (unsigned int i = 0; i < counts->rows->len; i++) {
+		const struct count_row *row = counts->rows->pdata[i];
 		g_autofree char *reason = NULL;
 
 		if (!row->reason || !g_hash_table_add(said, (char *)row->reason))
@@ -201,19 +202,19 @@ static void print_reasons(FILE *out, const struct sheet *sheet)
 	}
 }
 
-void counts_print_report(const struct counts_style *style, const struct sheet *sheet,
+void counts_print_report(const struct counts_style *style, const struct count_table *counts,
 			 const char *subject)
 {
 	g_autofree char *safe = text_safe(subject);
 
 	fprintf(style->out, "\n Performance counter stats for %s", safe);
-	if (sheet->runs > 1)
-		fprintf(style->out, " (%u runs)", sheet->runs);
-	fputs(sheet->rows->len ? ":\n\n" : ":\n", style->out);
-	counts_print_rows(style, sheet, NAN);
-	print_times(style->out, sheet);
-	if (sheet->runs > 1)
-		print_spread(style, sheet);
-	print_reasons(style->out, sheet);
+	if (counts->runs > 1)
+		fprintf(style->out, " (%u runs)", counts->runs);
+	fputs(counts->rows->len ? ":\n\n" : ":\n", style->out);
+	counts_print_rows(style, counts, NAN);
+	print_times(style->out, counts);
+	if (counts->runs > 1)
+		print_spread(style, counts);
+	print_reasons(style->out, counts);
 	fputc('\n', style->out);
 }

@@ -28,13 +28,14 @@ struct counts_style {
  * The rows alone, in any layout but the document. @at_ns is when an interval
  * ended, INFINITY for the sum of all intervals, or NAN if there are none.
  */
-void counts_print_rows(const struct counts_style *style, const struct sheet *sheet, double at_ns);
+void counts_print_rows(const struct counts_style *style, const struct count_table *counts,
+		       double at_ns);
 /* Text only: the line above the first interval, and all that goes with a whole run. */
 void counts_print_interval_heading(const struct counts_style *style, enum count_split split);
-void counts_print_report(const struct counts_style *style, const struct sheet *sheet,
+void counts_print_report(const struct counts_style *style, const struct count_table *counts,
 			 const char *subject);
 /* Adds "events" and the times to @object. */
-void counts_add_json(json_object *object, const struct sheet *sheet);
+void counts_add_json(json_object *object, const struct count_table *counts);
 
 /* Shared by the layouts. */
 
@@ -52,9 +53,9 @@ const char *count_absence(const struct count_row *row);
 double count_spread_percent(const struct summary *summary);
 /* Whether each row stands for several CPUs, whose number is shown. */
 bool count_split_gathers(enum count_split split);
-void counts_print_separated(const struct counts_style *style, const struct sheet *sheet,
+void counts_print_separated(const struct counts_style *style, const struct count_table *counts,
 			    const struct count_row *row, double at_ns);
-void counts_print_json_line(const struct counts_style *style, const struct sheet *sheet,
+void counts_print_json_line(const struct counts_style *style, const struct count_table *counts,
 			    const struct count_row *row, double at_ns);
 
 #endif

@@ -46,7 +46,7 @@ static double perf_running_percent(const struct count_row *row)
 	return isnan(row->running_percent) ? 100 : row->running_percent;
 }
 
-void counts_print_separated(const struct counts_style *style, const struct sheet *sheet,
+void counts_print_separated(const struct counts_style *style, const struct count_table *counts,
 			    const struct count_row *row, double at_ns)
 {
 	const double spread[] = { row->counts.median, row->counts.mad, row->counts.min,
@@ -59,9 +59,9 @@ void counts_print_separated(const struct counts_style *style, const struct sheet
 		add_field(line, separator, "summary");
 	else if (!isnan(at_ns))
 		add_number(line, separator, at_ns / NS_PER_S, 9, "");
-	if (sheet->split)
+	if (counts->split)
 		add_field(line, separator, "%s", row->place.label);
-	if (count_split_gathers(sheet->split))
+	if (count_split_gathers(counts->split))
 		add_field(line, separator, "%u", row->nr_cpus);
 	if (count_absence(row))
 		add_field(line, separator, "%s", count_absence(row));
@@ -69,15 +69,15 @@ void counts_print_separated(const struct counts_style *style, const struct sheet
 		add_number(line, separator, row->counts.mean * unit.factor, unit.decimals, "");
 	add_field(line, separator, "%s", unit.unit);
 	add_field(line, separator, "%s", row->event->name);
-	if (sheet->has_cgroups)
+	if (counts->has_cgroups)
 		add_field(line, separator, "%s", row->event->cgroup ? row->event->cgroup : "");
-	if (sheet->runs > 1)
+	if (counts->runs > 1)
 		add_number(line, separator, count_spread_percent(&row->counts), 2, "%");
 	add_number(line, separator, row->running_ns, 0, "");
 	add_number(line, separator, perf_running_percent(row), 2, "");
 	add_number(line, separator, row->metric, 3, "");
 	add_field(line, separator, "%s", row->metric_unit ? row->metric_unit : "");
-	for (size_t i = 0; sheet->runs > 1 && i < G_N_ELEMENTS(spread); i++)
+	for (size_t i = 0; counts->runs > 1 && i < G_N_ELEMENTS(spread); i++)
 		add_number(line, separator, spread[i] * unit.factor, MAX(unit.decimals, i < 2), "");
 	fprintf(style->out, "%.*s\n", (int)(line->len - strlen(separator)), line->str);
 }
@@ -90,7 +90,7 @@ static void add_spread(json_object *object, const struct summary *summary, doubl
 	json_add_double(object, "max", summary->max * factor);
 }
 
-void counts_print_json_line(const struct counts_style *style, const struct sheet *sheet,
+void counts_print_json_line(const struct counts_style *style, const struct count_table *counts,
 			    const struct count_row *row, double at_ns)
 {
 	struct count_unit unit = count_unit_of(row->event);
@@ -100,43 +100,45 @@ void counts_print_json_line(const struct counts_style *style, const struct sheet
 
 	if (!isnan(at_ns))
 		json_add_double(line, "interval", at_ns / NS_PER_S);
-	if (sheet->split == SPLIT_CPU && g_str_has_prefix(label, "CPU"))
+	if (counts->split == SPLIT_CPU && g_str_has_prefix(label, "CPU"))
 		label += strlen("CPU");
-	if (sheet->split)
-		json_add_string(line, place_keys[sheet->split], label);
-	if (count_split_gathers(sheet->split))
+	if (counts->split)
+		json_add_string(line, place_keys[counts->split], label);
+	if (count_split_gathers(counts->split))
 		json_add_int(line, "aggregate-number", row->nr_cpus);
 	json_add_string(line, "counter-value", count_absence(row) ? count_absence(row) : value);
 	json_add_string(line, "unit", unit.unit);
 	json_add_string(line, "event", row->event->name);
 	if (row->event->cgroup)
 		json_add_string(line, "cgroup", row->event->cgroup);
-	if (sheet->runs > 1)
+	if (counts->runs > 1)
 		json_add_double(line, "variance", count_spread_percent(&row->counts));
 	json_add_double(line, "event-runtime", round(row->running_ns));
 	json_add_double(line, "pcnt-running", perf_running_percent(row));
 	json_add_double(line, "metric-value", row->metric);
 	json_add_string(line, "metric-unit", row->metric_unit ? row->metric_unit : "");
-	if (sheet->runs > 1)
+	if (counts->runs > 1)
 		add_spread(line, &row->counts, unit.factor);
 	json_print_line(line, style->out);
 }
 
-static void add_place(json_object *object, const struct sheet *sheet, const struct count_row *row)
+static void add_place(json_object *object, const struct count_table *counts,
+		      const struct count_row *row)
 {
-	const char *key = place_keys[sheet->split];
+	const char *key = place_keys[counts->split];
 
 	if (!*row->place.label)
 		json_add_null(object, key);
-	else if (sheet->split == SPLIT_CPU)
+	else if (counts->split == SPLIT_CPU)
 		json_add_u64(object, key, row->place.key);
 	else
 		json_add_string(object, key, row->place.label);
-	if (count_split_gathers(sheet->split))
+	if (count_split_gathers(counts->split))
 		json_add_int(object, "nr_cpus", row->nr_cpus);
 }
 
-static void add_row(json_object *events, const struct sheet *sheet, const struct count_row *row)
+static void add_row(json_object *events, const struct count_table *counts,
+		    const struct count_row *row)
 {
 	static const char *const statuses[] = { [COUNT_COUNTED] = "counted",
 						[COUNT_NOT_COUNTED] = "not counted",
@@ -148,12 +150,12 @@ static void add_row(json_object *events, const struct sheet *sheet, const struct
 
 	json_add_string(object, "name", event->name);
 	json_add_string(object, "cgroup", event->cgroup);
-	if (sheet->split)
-		add_place(object, sheet, row);
+	if (counts->split)
+		add_place(object, counts, row);
 	json_add_string(object, "status", statuses[row->status]);
 	json_add_string(object, "reason", row->reason);
 	json_add_double(object, "count",
-			event->scale == 1 && sheet->runs == 1 ? round(count) : count);
+			event->scale == 1 && counts->runs == 1 ? round(count) : count);
 	json_add_string(object, "unit",
 			event_is_clock(&event->attr) || event->tool ? "ns" : event->unit);
 	json_add_double(object, "raw_count", row->status == COUNT_COUNTED ? row->raw : NAN);
@@ -163,19 +165,19 @@ static void add_row(json_object *events, const struct sheet *sheet, const struct
 	json_add_double(object, "running_percent", row->running_percent);
 	json_add_double(object, "metric", row->metric);
 	json_add_string(object, "metric_unit", row->metric_unit);
-	if (sheet->runs > 1)
+	if (counts->runs > 1)
 		json_add_summary(object, "runs", &row->counts, event->scale);
 }
 
-void counts_add_json(json_object *object, const struct sheet *sheet)
+void counts_add_json(json_object *object, const struct count_table *counts)
 {
 	json_object *events = json_add_array(object, "events");
 
-	for (unsigned int i = 0; i < sheet->rows->len; i++)
-		add_row(events, sheet, sheet->rows->pdata[i]);
-	json_add_double(object, "elapsed_ns", round(sheet->elapsed.mean));
-	json_add_double(object, "user_ns", round(sheet->user.mean));
-	json_add_double(object, "system_ns", round(sheet->system.mean));
-	if (sheet->runs > 1)
-		json_add_summary(object, "elapsed_runs", &sheet->elapsed, 1);
+	for (unsigned int i = 0; i < counts->rows->len; i++)
+		add_row(events, counts, counts->rows->pdata[i]);
+	json_add_double(object, "elapsed_ns", round(counts->elapsed.mean));
+	json_add_double(object, "user_ns", round(counts->user.mean));
+	json_add_double(object, "system_ns", round(counts->system.mean));
+	if (counts->runs > 1)
+		json_add_summary(object, "elapsed_runs", &counts->elapsed, 1);
 }

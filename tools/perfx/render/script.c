@@ -82,12 +82,13 @@ static unsigned int fields_of(const struct script_style *style, const struct per
 	return (fields & ~style->removed) | style->added;
 }
 
-static void append_task(GString *text, const struct hit *hit, unsigned int fields, bool with_stack)
+static void append_task(GString *text, const struct resolved_sample *resolved, unsigned int fields,
+			bool with_stack)
 {
-	const struct sample *sample = hit->sample;
+	const struct sample *sample = resolved->sample;
 
 	if (fields & FIELD_COMM) {
-		append_name(text, hit->task->comm->name, with_stack ? 0 : 16);
+		append_name(text, resolved->task->comm->name, with_stack ? 0 : 16);
 		g_string_append_c(text, ' ');
 	}
 	if (fields & FIELD_PID && fields & FIELD_TID)
@@ -145,15 +146,17 @@ static void append_location(GString *text, struct address_space *space, uint64_t
 	}
 }
 
-static void append_stack(struct script_printer *printer, const struct hit *hit, unsigned int fields)
+static void append_stack(struct script_printer *printer, const struct resolved_sample *resolved,
+			 unsigned int fields)
 {
 	struct stack *stack = &printer->stack;
 
-	stack_fill(stack, printer->session, hit, printer->style.max_depth, &printer->unwound);
+	stack_fill(stack, printer->session, resolved, printer->style.max_depth, &printer->unwound);
 	/* Tools drop a sample that has no frames, although its own address is known. */
 	if (!stack->depth) {
-		stack->spaces[0] = session_space(printer->session, hit, hit->sample->cpumode);
-		stack->addresses[stack->depth++] = hit->sample->ip;
+		stack->spaces[0] =
+			session_space(printer->session, resolved, resolved->sample->cpumode);
+		stack->addresses[stack->depth++] = resolved->sample->ip;
 	}
 	for (size_t i = 0; i < stack->depth; i++) {
 		g_string_append(printer->text, "\n\t");
@@ -162,47 +165,48 @@ static void append_stack(struct script_printer *printer, const struct hit *hit, 
 	g_string_append_c(printer->text, '\n');
 }
 
-static void append_details(struct script_printer *printer, const struct hit *hit,
+static void append_details(struct script_printer *printer, const struct resolved_sample *resolved,
 			   unsigned int fields)
 {
 	GString *text = printer->text;
 
 	if (fields & FIELD_PERIOD) {
-		append_number(text, hit->period, 10, 10, ' ');
+		append_number(text, resolved->period, 10, 10, ' ');
 		g_string_append_c(text, ' ');
 	}
 	if (fields & FIELD_EVENT)
-		append_event(printer, hit->event);
+		append_event(printer, resolved->event);
 	if (fields & FIELD_TRACE) {
-		session_append_trace(printer->session, hit, g_string_truncate(printer->scratch, 0));
+		session_append_trace(printer->session, resolved,
+				     g_string_truncate(printer->scratch, 0));
 		text_append_safe(text, printer->scratch->str);
 	}
 	if (fields & FIELD_ADDR)
-		append_number(text, hit->sample->addr, 16, 16, ' ');
+		append_number(text, resolved->sample->addr, 16, 16, ' ');
 	if (fields & FIELD_CGROUP) {
 		g_string_append_c(text, ' ');
-		text_append_safe(text, session_cgroup(printer->session, hit->sample->cgroup)
+		text_append_safe(text, session_cgroup(printer->session, resolved->sample->cgroup)
 					       ?: "unknown");
 	}
 }
 
-void script_print(struct script_printer *printer, const struct hit *hit, FILE *out)
+void script_print(struct script_printer *printer, const struct resolved_sample *resolved, FILE *out)
 {
-	const struct sample *sample = hit->sample;
-	bool with_stack = attr_has_stacks(hit->attr) && !printer->style.hide_stacks;
-	unsigned int fields = fields_of(&printer->style, &hit->event->attr, with_stack);
+	const struct sample *sample = resolved->sample;
+	bool with_stack = attr_has_stacks(resolved->attr) && !printer->style.hide_stacks;
+	unsigned int fields = fields_of(&printer->style, &resolved->event->attr, with_stack);
 	GString *text = g_string_truncate(printer->text, 0);
 
 	with_stack = with_stack && fields & FIELD_IP;
-	append_task(text, hit, fields, with_stack);
+	append_task(text, resolved, fields, with_stack);
 	if (fields & FIELD_TIME)
 		append_time(text, sample->time, printer->style.nanoseconds);
-	append_details(printer, hit, fields);
+	append_details(printer, resolved, fields);
 	if (with_stack) {
-		append_stack(printer, hit, fields);
+		append_stack(printer, resolved, fields);
 	} else if (fields & FIELD_IP) {
 		g_string_append_c(text, ' ');
-		append_location(text, session_space(printer->session, hit, sample->cpumode),
+		append_location(text, session_space(printer->session, resolved, sample->cpumode),
 				sample->ip, fields);
 	}
 	g_string_append_c(text, '\n');

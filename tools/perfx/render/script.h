@@ -42,7 +42,8 @@ struct script_printer *script_printer_new(struct session *session,
 void script_printer_free(struct script_printer *printer);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(script_printer_t, script_printer_free)
 
-void script_print(struct script_printer *printer, const struct hit *hit, FILE *out);
+void script_print(struct script_printer *printer, const struct resolved_sample *resolved,
+		  FILE *out);
 
 const struct unwind_tally *script_unwound(const struct script_printer *printer);
 

@@ -43,8 +43,8 @@ struct named_code {
 struct kernel_symbols {
 	const char *mark; /* the symbol whose address the kernel's mapping states */
 	struct source *source;
-	bool carried;			/* the recording brings all that it needs */
-	struct ranges *carried_code;	/* of struct named_code */
+	bool embedded;			/* the recording brings all that it needs */
+	struct ranges *embedded_code;	/* of struct named_code */
 	struct ranges *registered_code; /* from PERF_RECORD_KSYMBOL */
 	struct kallsyms *listing;
 	bool listing_is_running;
@@ -133,7 +133,7 @@ struct source *kernel_source(struct symbolizer *symbolizer, const struct mapped_
 const struct named_code *kernel_named_code(const struct symbolizer *symbolizer, uint64_t address);
 struct raw_symbol kernel_symbol(struct symbolizer *symbolizer, struct source *source,
 				uint64_t address);
-void kernel_add_carried(struct symbolizer *symbolizer, struct cursor *payload);
+void kernel_add_embedded(struct symbolizer *symbolizer, struct cursor *payload);
 
 static inline struct raw_symbol named_code_symbol(const struct named_code *code, uint64_t address)
 {

@@ -40,13 +40,13 @@ struct source *kernel_source(struct symbolizer *symbolizer, const struct mapped_
 	return source;
 }
 
-void kernel_add_carried(struct symbolizer *symbolizer, struct cursor *payload)
+void kernel_add_embedded(struct symbolizer *symbolizer, struct cursor *payload)
 {
 	struct kernel_symbols *kernel = &symbolizer->kernel;
 
-	kernel->carried = true;
+	kernel->embedded = true;
 	while (cursor_left(payload)) {
-		struct carried_symbol symbol;
+		struct embedded_symbol symbol;
 		struct named_code code;
 		struct cursor names;
 		const char *module;
@@ -61,7 +61,7 @@ void kernel_add_carried(struct symbolizer *symbolizer, struct cursor *payload)
 		if (payload->fault)
 			break;
 		code.source = *module ? module_source(symbolizer, module, NULL) : kernel->source;
-		symbolizer_name_code(symbolizer, &kernel->carried_code, code, symbol.size);
+		symbolizer_name_code(symbolizer, &kernel->embedded_code, code, symbol.size);
 	}
 	address_space_changed(symbolizer->kernel_space);
 }
@@ -80,7 +80,7 @@ const struct named_code *kernel_named_code(const struct symbolizer *symbolizer, 
 	const struct range *range = ranges_find(symbolizer->kernel.registered_code, address);
 
 	if (!range)
-		range = ranges_find(symbolizer->kernel.carried_code, address);
+		range = ranges_find(symbolizer->kernel.embedded_code, address);
 	return range ? range->target : NULL;
 }
 
@@ -192,7 +192,7 @@ static void load_kernel(struct symbolizer *symbolizer)
 					listing);
 	} else if (symbolizer->options.vmlinux) {
 		use_given_vmlinux(symbolizer, id);
-	} else if (!kernel->carried) {
+	} else if (!kernel->embedded) {
 		why_not = use_running_kernel(symbolizer, id);
 		if (why_not && !(id && (use_perf_cache(kernel, id) ||
 					use_vmlinux(kernel, find_vmlinux(symbolizer, id)))))

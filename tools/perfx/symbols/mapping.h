@@ -3,7 +3,7 @@
 #ifndef PERFX_SYMBOLS_MAPPING_H
 #define PERFX_SYMBOLS_MAPPING_H
 
-#include "symbols/carried.h"
+#include "symbols/embedded.h"
 #include "symbols/symbolizer.h"
 
 #define VDSO_OBJECT "[vdso]"

@@ -113,7 +113,7 @@ void symbolizer_free(struct symbolizer *symbolizer)
 	if (!symbolizer)
 		return;
 	address_space_free(symbolizer->kernel_space);
-	ranges_release(symbolizer->kernel.carried_code);
+	ranges_release(symbolizer->kernel.embedded_code);
 	ranges_release(symbolizer->kernel.registered_code);
 	kallsyms_free(symbolizer->kernel.listing);
 	g_free(symbolizer->cache);
@@ -166,7 +166,7 @@ void symbolizer_add_build_id(struct symbolizer *symbolizer, const char *path,
 
 static void add_identity(struct symbolizer *symbolizer, struct cursor *payload)
 {
-	struct carried_object object;
+	struct embedded_object object;
 	struct known_file known = { 0 };
 
 	cursor_copy(payload, &object, sizeof(object));
@@ -179,16 +179,16 @@ static void add_identity(struct symbolizer *symbolizer, struct cursor *payload)
 		g_hash_table_add(symbolizer->identities, g_memdup2(&known, sizeof(known)));
 }
 
-bool symbolizer_add_carried(struct symbolizer *symbolizer, const struct carrier *carrier,
-			    GError **error)
+bool symbolizer_add_embedded(struct symbolizer *symbolizer, const struct carrier *carrier,
+			     GError **error)
 {
 	struct cursor payload = carrier->payload;
 
-	if (carrier->version != CARRIED_VERSION)
+	if (carrier->version != EMBEDDED_VERSION)
 		return true;
 	switch (carrier->subtype) {
 	case CARRIER_KERNEL_SYMBOLS:
-		kernel_add_carried(symbolizer, &payload);
+		kernel_add_embedded(symbolizer, &payload);
 		break;
 	case CARRIER_OBJECT_ID:
 		add_identity(symbolizer, &payload);

@@ -78,8 +78,8 @@ void symbolizer_add_build_id(struct symbolizer *symbolizer, const char *path,
  * Any carrier, in file order; those of other subjects are ignored. The recorder
  * writes each ahead of the records that need it, so one pass is enough.
  */
-bool symbolizer_add_carried(struct symbolizer *symbolizer, const struct carrier *carrier,
-			    GError **error);
+bool symbolizer_add_embedded(struct symbolizer *symbolizer, const struct carrier *carrier,
+			     GError **error);
 /* A PERF_RECORD_KSYMBOL that registers a symbol. */
 void symbolizer_add_ksymbol(struct symbolizer *symbolizer, uint64_t address, uint32_t size,
 			    const char *name);

@@ -21,7 +21,7 @@ const char *leak_suppressions(void)
 static struct session *open_session(const uint8_t *data, size_t size)
 {
 	/* Made-up paths must lead nowhere, so objects are looked for in a folder that has none. */
-	const struct session_options options = { .sightings = true,
+	const struct session_options options = { .task_activity = true,
 						 .symbols.symfs = "/proc/self/fdinfo" };
 	int fd = memfd_create("recording", MFD_CLOEXEC);
 	struct reader *reader;
@@ -62,10 +62,10 @@ static void script(struct session *session, FILE *out)
 {
 	const struct script_style style = { 0 };
 	g_autoptr(script_printer_t) printer = script_printer_new(session, &style);
-	const struct hit *hit;
+	const struct resolved_sample *resolved;
 
-	while ((hit = session_next(session, NULL)))
-		script_print(printer, hit, out);
+	while ((resolved = session_next(session, NULL)))
+		script_print(printer, resolved, out);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "analysis/difference.h"
-#include "analysis/printed.h"
+#include "analysis/number_scanner.h"
 #include "tests/unit/test.h"
 
 #define PAIRS_MAX 64
@@ -70,16 +70,16 @@ TEST(ten_pairs_by_hand)
 static void assert_picks(const char *pattern, const char *text, const char *expected)
 {
 	g_autoptr(GArray) numbers = g_array_new(false, false, sizeof(double));
-	g_autoptr(printed_t) printed = printed_new(pattern, NULL);
+	g_autoptr(number_scanner_t) scanner = number_scanner_new(pattern, NULL);
 	g_autoptr(GString) found = g_string_new(NULL);
 	FILE *stream = fmemopen((char *)text, strlen(text), "r");
 	g_autoptr(GError) error = NULL;
 
-	printed_read(printed, stream, numbers, &error);
+	number_scanner_read(scanner, stream, numbers, &error);
 	fclose(stream);
 	for (unsigned int i = 0; i < numbers->len; i++)
 		g_string_append_printf(found, "%g ", g_array_index(numbers, double, i));
-	g_string_append(found, printed_unit(printed) ? printed_unit(printed) : "-");
+	g_string_append(found, number_scanner_unit(scanner) ? number_scanner_unit(scanner) : "-");
 	if (error ? !strstr(error->message, expected) : strcmp(found->str, expected) != 0)
 		fail_msg("%s: %s", text, error ? error->message : found->str);
 }
@@ -98,7 +98,7 @@ TEST(numbers_as_programs_print_them)
 	assert_picks("ops/sec", "8 threads, 41 ops/sec\n", "41 -");
 	assert_picks(NULL, "100 requests\ntook 5 ms\n", "both times and plain numbers");
 	assert_picks(NULL, "nothing\n", "printed no number");
-	assert_null(printed_new("(", NULL));
+	assert_null(number_scanner_new("(", NULL));
 }
 
 int main(void)

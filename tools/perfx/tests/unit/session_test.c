@@ -15,30 +15,33 @@
 #define MARK_KERNEL ((uint64_t)PERF_CONTEXT_KERNEL)
 #define MARK_USER ((uint64_t)PERF_CONTEXT_USER)
 
-typedef void describer(GString *text, struct session *session, const struct hit *hit);
+typedef void describer(GString *text, struct session *session,
+		       const struct resolved_sample *resolved);
 
-static void owner(GString *text, struct session *session, const struct hit *hit)
+static void owner(GString *text, struct session *session, const struct resolved_sample *resolved)
 {
-	struct address_space *space = session_space(session, hit, hit->sample->cpumode);
+	struct address_space *space = session_space(session, resolved, resolved->sample->cpumode);
 
-	g_string_append_printf(text, "%s:%s", hit->task->comm->name,
-			       address_space_object(space, hit->sample->ip)->name);
+	g_string_append_printf(text, "%s:%s", resolved->task->comm->name,
+			       address_space_object(space, resolved->sample->ip)->name);
 }
 
-static void weight(GString *text, struct session *session G_GNUC_UNUSED, const struct hit *hit)
+static void weight(GString *text, struct session *session G_GNUC_UNUSED,
+		   const struct resolved_sample *resolved)
 {
-	g_string_append_printf(text, "%u=%" PRIu64, hit->event->index, hit->period);
+	g_string_append_printf(text, "%u=%" PRIu64, resolved->event->index, resolved->period);
 }
 
-static void frames(GString *text, struct session *session, const struct hit *hit)
+static void frames(GString *text, struct session *session, const struct resolved_sample *resolved)
 {
 	g_autofree struct stack *stack = g_new(struct stack, 1);
 	struct unwind_tally tally = { 0 };
 
-	stack_fill(stack, session, hit, 0, &tally);
+	stack_fill(stack, session, resolved, 0, &tally);
 	for (size_t i = 0; i < stack->depth; i++)
 		g_string_append_printf(text, "%c%x",
-				       stack->spaces[i] == hit->task->process->space ? 'u' : 'k',
+				       stack->spaces[i] == resolved->task->process->space ? 'u'
+											  : 'k',
 				       (uint16_t)stack->addresses[i]);
 }
 
@@ -48,10 +51,10 @@ static void expect_hits(const struct forgery *forgery, const struct session_opti
 	g_autoptr(session_t) session = forgery_session(forgery, options);
 	g_autoptr(GString) text = g_string_new(NULL);
 	GError *error = NULL;
-	const struct hit *hit;
+	const struct resolved_sample *resolved;
 
-	while ((hit = session_next(session, &error)))
-		describe(g_string_append(text, text->len ? " " : ""), session, hit);
+	while ((resolved = session_next(session, &error)))
+		describe(g_string_append(text, text->len ? " " : ""), session, resolved);
 	assert_null(error);
 	assert_string_equal(text->str, expected);
 }

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The sources of symbols that need no recording: listings, carriers, JIT maps and names. */
-#include "symbols/carried.h"
 #include "symbols/demangle.h"
+#include "symbols/embedded.h"
 #include "symbols/symbolizer.h"
 
 #include <glib/gstdio.h>
@@ -144,21 +144,21 @@ static bool carry(struct fixture *fixture, uint16_t version, size_t size, GError
 {
 	/* With a field at its end that this version does not know. */
 	static const struct {
-		struct carried_symbol head;
+		struct embedded_symbol head;
 		char names[16];
 	} symbol = { { MODULE, 0x20, sizeof(symbol) }, "spin\0[lock]\0new" };
 	struct carrier carrier = { CARRIER_KERNEL_SYMBOLS, version,
 				   cursor_over(&symbol, size, 0x100, "carrier") };
 
-	return symbolizer_add_carried(fixture->symbolizer, &carrier, error);
+	return symbolizer_add_embedded(fixture->symbolizer, &carrier, error);
 }
 
-static void carried_symbols_hold_for_their_own_size(void **state)
+static void embedded_symbols_hold_for_their_own_size(void **state)
 {
 	struct fixture *fixture = *state;
 	struct address_space *kernel = kernel_at(fixture, TEXT, NULL);
 
-	assert_true(carry(fixture, CARRIED_VERSION, 32, NULL));
+	assert_true(carry(fixture, EMBEDDED_VERSION, 32, NULL));
 	assert_named(kernel, MODULE + 0x1f, "[lock]", "spin");
 	assert_false(address_space_symbol(kernel, MODULE + 0x20)->known);
 	symbolizer_add_ksymbol(fixture->symbolizer, MODULE + 0x10, 0x10, "bpf_prog_1");
@@ -172,10 +172,10 @@ static void damaged_carriers_are_refused_and_later_ones_skipped(void **state)
 	for (size_t size = 1; size < 32; size++) {
 		g_autoptr(GError) error = NULL;
 
-		assert_false(carry(*state, CARRIED_VERSION, size, &error));
+		assert_false(carry(*state, EMBEDDED_VERSION, size, &error));
 		assert_non_null(strstr(error->message, "offset 0x1"));
 	}
-	assert_true(carry(*state, CARRIED_VERSION + 1, 32, NULL));
+	assert_true(carry(*state, EMBEDDED_VERSION + 1, 32, NULL));
 	assert_false(address_space_symbol(kernel, MODULE)->known);
 }
 
@@ -241,7 +241,7 @@ int main(void)
 		TEST(a_listing_with_hidden_addresses_names_nothing),
 		TEST(the_running_kernel_lends_nothing_to_another),
 		TEST(nor_to_one_without_a_build_id),
-		TEST(carried_symbols_hold_for_their_own_size),
+		TEST(embedded_symbols_hold_for_their_own_size),
 		TEST(damaged_carriers_are_refused_and_later_ones_skipped),
 		TEST(a_jit_map_is_read_as_runtimes_and_editors_write_it),
 		TEST(names_are_demangled),

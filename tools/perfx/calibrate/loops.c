@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "calibrate/trial_loops.h"
+#include "calibrate/loops.h"
 
 #include "base/clock.h"
 #include "base/stats.h"
@@ -169,7 +169,7 @@ static bool step(struct loop *loop)
 	}
 }
 
-static bool run_steps(struct loop *loop, uint64_t duration_ns, struct lap *lap)
+static bool run_steps(struct loop *loop, uint64_t duration_ns, struct loop_timing *timing)
 {
 	uint64_t last = monotonic_ns(), end = last + duration_ns;
 	uint64_t limit_ns = loop->kind == LOOP_FORK ? FORK_PREEMPTED_NS : PREEMPTED_NS;
@@ -188,8 +188,8 @@ static bool run_steps(struct loop *loop, uint64_t duration_ns, struct lap *lap)
 		}
 		last = now;
 	} while (last < end);
-	lap->steps = (double)steps;
-	lap->step_ns = (double)kept_ns / (double)kept;
+	timing->steps = (double)steps;
+	timing->step_ns = (double)kept_ns / (double)kept;
 	return true;
 }
 
@@ -214,49 +214,51 @@ static uint64_t usual_pass_ns(void)
 	return (uint64_t)stats_median(passes, SPIN_PROBES);
 }
 
-static void spin(uint64_t duration_ns, struct lap *lap)
+static void spin(uint64_t duration_ns, struct loop_timing *timing)
 {
 	uint64_t threshold_ns = GAP_FACTOR * MAX(usual_pass_ns(), 1);
 	uint64_t last = monotonic_ns(), end = last + duration_ns;
 	uint64_t passes = 0, passes_ns = 0;
 
-	while (last < end && lap->nr_gaps < LAP_MAX_GAPS) {
+	while (last < end && timing->nr_gaps < LOOP_MAX_GAPS) {
 		uint64_t now = pad_and_read_clock();
 
 		if (now - last <= threshold_ns) {
 			passes++;
 			passes_ns += now - last;
 		} else {
-			lap->gaps[lap->nr_gaps++] = (struct gap){ last, now, (double)(now - last) };
+			timing->gaps[timing->nr_gaps++] =
+				(struct gap){ last, now, (double)(now - last) };
 		}
 		last = now;
 	}
 	/* Each gap holds one ordinary pass too. */
-	for (size_t i = 0; i < lap->nr_gaps; i++)
-		lap->gaps[i].lost_ns -= (double)passes_ns / (double)MAX(passes, 1);
+	for (size_t i = 0; i < timing->nr_gaps; i++)
+		timing->gaps[i].lost_ns -= (double)passes_ns / (double)MAX(passes, 1);
 }
 
 /* alloca() gives each call a frame pointer, however this file is compiled. */
 // NOLINTNEXTLINE(misc-no-recursion)
 static __attribute__((noinline)) void spin_under(unsigned int depth, unsigned int frame_bytes,
-						 uint64_t duration_ns, struct lap *lap)
+						 uint64_t duration_ns, struct loop_timing *timing)
 {
 	volatile char *room = alloca(frame_bytes + 1);
 
 	for (unsigned int i = 0; i <= frame_bytes; i += sizeof(uint64_t))
 		room[i] = 0;
 	if (depth)
-		spin_under(depth - 1, frame_bytes, duration_ns, lap);
+		spin_under(depth - 1, frame_bytes, duration_ns, timing);
 	else
-		spin(duration_ns, lap);
+		spin(duration_ns, timing);
 	room[0] = 1;
 }
 
-bool loop_run(struct loop *loop, uint64_t duration_ns, struct lap *lap, GError **error)
+bool loop_run(struct loop *loop, uint64_t duration_ns, struct loop_timing *timing, GError **error)
 {
-	lap->nr_gaps = 0;
+	timing->nr_gaps = 0;
 	if (loop->kind != LOOP_SPIN)
-		return run_steps(loop, duration_ns, lap) || fail_errno(error, "cannot run a loop");
-	spin_under(loop->depth, loop->frame_bytes, duration_ns, lap);
+		return run_steps(loop, duration_ns, timing) ||
+		       fail_errno(error, "cannot run a loop");
+	spin_under(loop->depth, loop->frame_bytes, duration_ns, timing);
 	return true;
 }

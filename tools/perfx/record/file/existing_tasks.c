@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "record/file/census.h"
+#include "record/file/existing_tasks.h"
 
 #include "os/proc.h"
 
@@ -24,7 +24,7 @@ static void add_all(GHashTable *processes, const struct target *target, const GA
 		add_process_of(processes, target, g_array_index(tids, pid_t, i));
 }
 
-GHashTable *census_new(const struct target *target, pid_t command)
+GHashTable *existing_tasks_new(const struct target *target, pid_t command)
 {
 	GHashTable *processes;
 
@@ -43,7 +43,7 @@ static gboolean describe_or_drop(void *pid, void *unused G_GNUC_UNUSED, void *sy
 	return !synthesize_process(synthesizer, GPOINTER_TO_INT(pid));
 }
 
-void census_describe(GHashTable *processes, const struct synthesizer *synthesizer)
+void existing_tasks_describe(GHashTable *processes, const struct synthesizer *synthesizer)
 {
 	g_autoptr(GArray) everyone = NULL;
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The loops that calibration times, with and without events. */
-#ifndef PERFX_CALIBRATE_TRIAL_LOOPS_H
-#define PERFX_CALIBRATE_TRIAL_LOOPS_H
+#ifndef PERFX_CALIBRATE_LOOPS_H
+#define PERFX_CALIBRATE_LOOPS_H
 
 #include "base/error.h"
 
@@ -44,19 +44,19 @@ struct gap {
 	double lost_ns;
 };
 
-#define LAP_MAX_GAPS 1024
+#define LOOP_MAX_GAPS 1024
 
 /* One timed run of a loop. */
-struct lap {
+struct loop_timing {
 	double steps, step_ns;
 	/* LOOP_SPIN has these instead, in order. */
 	size_t nr_gaps;
-	struct gap gaps[LAP_MAX_GAPS];
+	struct gap gaps[LOOP_MAX_GAPS];
 };
 
 /* After the events are open, so that a child inherits them. */
 bool loop_begin(struct loop *loop, GError **error);
-bool loop_run(struct loop *loop, uint64_t duration_ns, struct lap *lap, GError **error);
+bool loop_run(struct loop *loop, uint64_t duration_ns, struct loop_timing *timing, GError **error);
 void loop_end(struct loop *loop);
 
 uint64_t loop_function_offset(void);

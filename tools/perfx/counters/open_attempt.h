@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Opening one event in one place: what to try next, and what a refusal means. */
-#ifndef PERFX_COUNTERS_ATTEMPT_H
-#define PERFX_COUNTERS_ATTEMPT_H
+#ifndef PERFX_COUNTERS_OPEN_ATTEMPT_H
+#define PERFX_COUNTERS_OPEN_ATTEMPT_H
 
 #include "counters/counters.h"
 
-struct attempt {
+struct open_attempt {
 	const struct counters_plan *plan;
 	const struct event *event;
 	/* The event's own, with the concessions made so far. */
@@ -15,26 +15,26 @@ struct attempt {
 	int cpu, group_fd;
 	unsigned long flags;
 	/* The event is open elsewhere already, so its attr must stay as it is. */
-	bool settled;
+	bool already_open;
 	/* A sentence for each concession. */
 	GPtrArray *notes;
 };
 
-static inline bool attempt_is_cpu_wide(const struct attempt *attempt)
+static inline bool attempt_is_cpu_wide(const struct open_attempt *attempt)
 {
 	return attempt->pid == -1 || attempt->flags & PERF_FLAG_PID_CGROUP;
 }
 
 /* Changes the attr in answer to the errno @code. False if there is nothing left to give. */
-bool attempt_concede(struct attempt *attempt, int code);
+bool open_fallback(struct open_attempt *attempt, int code);
 /* Makes @event what the attempt, which succeeded, has opened. */
-void attempt_commit(const struct attempt *attempt, struct event *event);
+void open_fallback_commit(const struct open_attempt *attempt, struct event *event);
 
 /* Whether the event, a member that was refused, opens outside its group. */
-bool attempt_opens_alone(const struct attempt *attempt);
+bool attempt_opens_alone(const struct open_attempt *attempt);
 /* Whether @code says that the machine lacks the event, rather than that we may not have it. */
-bool refusal_is_lack(int code);
+bool open_error_is_unsupported(int code);
 /* Why the kernel said @code, and what to do about it. The caller frees it. */
-char *attempt_explain(const struct attempt *attempt, int code);
+char *open_error_explain(const struct open_attempt *attempt, int code);
 
 #endif

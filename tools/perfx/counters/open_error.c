@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The kernel refuses with a bare errno. This finds out which of its many reasons applied. */
-#include "counters/attempt.h"
+#include "counters/open_attempt.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -11,20 +11,20 @@
 #include "events/pmu.h"
 #include "os/access.h"
 
-bool refusal_is_lack(int code)
+bool open_error_is_unsupported(int code)
 {
 	return code == ENOENT || code == ENODEV || code == ENXIO || code == EOPNOTSUPP ||
 	       code == EINVAL || code == ENOSYS;
 }
 
-static bool opens_as(const struct attempt *attempt, const struct perf_event_attr *attr)
+static bool opens_as(const struct open_attempt *attempt, const struct perf_event_attr *attr)
 {
 	int fd = perf_open(attr, attempt->pid, attempt->cpu, -1, attempt->flags);
 
 	return fd >= 0 && !close(fd);
 }
 
-bool attempt_opens_alone(const struct attempt *attempt)
+bool attempt_opens_alone(const struct open_attempt *attempt)
 {
 	struct perf_event_attr attr = attempt->attr;
 
@@ -46,7 +46,7 @@ static bool is_foreign_task(pid_t pid)
 	return pid > 0 && !perf_try(&dummy, 0, -1) && perf_try(&dummy, pid, -1) == EACCES;
 }
 
-static char *explain_permission(const struct attempt *attempt, int code)
+static char *explain_permission(const struct open_attempt *attempt, int code)
 {
 	const struct perf_event_attr *attr = &attempt->attr;
 	struct perf_event_attr dummy = perf_dummy_attr();
@@ -86,7 +86,7 @@ static bool is_hardware(const struct perf_event_attr *attr)
 }
 
 /* Takes one thing after another out of the attr, and blames the one that lets it open. */
-static const char *find_unwelcome_part(const struct attempt *attempt)
+static const char *find_rejected_field(const struct open_attempt *attempt)
 {
 	struct perf_event_attr attr = attempt->attr;
 
@@ -120,7 +120,7 @@ static const char *find_unwelcome_part(const struct attempt *attempt)
 	return NULL;
 }
 
-static char *explain_lack(const struct attempt *attempt, int code)
+static char *explain_unsupported(const struct open_attempt *attempt, int code)
 {
 	const struct perf_event_attr *attr = &attempt->attr;
 	const char *part;
@@ -136,7 +136,7 @@ static char *explain_lack(const struct attempt *attempt, int code)
 		return g_strdup(
 			"it does not fit in its group, whose events must all be on one PMU at once; split the group, or give it the W modifier");
 	/* ENOENT comes from a PMU that has not looked any further than the event's number. */
-	part = code == ENOENT ? NULL : find_unwelcome_part(attempt);
+	part = code == ENOENT ? NULL : find_rejected_field(attempt);
 	if (part)
 		return g_strdup(part);
 	if (attr->exclude_kernel && !attempt->event->attr.exclude_kernel && code == EINVAL)
@@ -152,14 +152,14 @@ static char *explain_lack(const struct attempt *attempt, int code)
 	return g_strdup_printf("this kernel does not support it (%s)", g_strerror(code));
 }
 
-char *attempt_explain(const struct attempt *attempt, int code)
+char *open_error_explain(const struct open_attempt *attempt, int code)
 {
 	int64_t depth;
 
 	if (code == EACCES || code == EPERM)
 		return explain_permission(attempt, code);
-	if (refusal_is_lack(code))
-		return explain_lack(attempt, code);
+	if (open_error_is_unsupported(code))
+		return explain_unsupported(attempt, code);
 	if (code == EBUSY)
 		return g_strdup("another program holds its PMU for itself");
 	if (code == ENOSPC && attempt->attr.type == PERF_TYPE_BREAKPOINT)

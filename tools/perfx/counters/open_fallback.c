@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What to give up, and in which order, when the kernel refuses an event. */
-#include "counters/attempt.h"
+#include "counters/open_attempt.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -50,7 +50,7 @@ static const struct feature {
 };
 
 /* EINVAL names no field, so each feature is tried by itself on an event that always opens. */
-static bool drop_unknown_features(struct attempt *attempt)
+static bool drop_unknown_features(struct open_attempt *attempt)
 {
 	static const struct perf_event_attr none;
 	bool dropped = false;
@@ -72,7 +72,7 @@ static bool drop_unknown_features(struct attempt *attempt)
 	return dropped;
 }
 
-static bool lower_rate(struct attempt *attempt)
+static bool lower_rate(struct open_attempt *attempt)
 {
 	uint64_t ceiling = access_rate_ceiling();
 
@@ -87,7 +87,7 @@ static bool lower_rate(struct attempt *attempt)
 	return true;
 }
 
-static bool leave_kernel_out(struct attempt *attempt)
+static bool leave_kernel_out(struct open_attempt *attempt)
 {
 	if (attempt->attr.exclude_kernel || attempt->event->levels_given || access_paranoid() < 2 ||
 	    attempt_is_cpu_wide(attempt))
@@ -102,7 +102,7 @@ static bool leave_kernel_out(struct attempt *attempt)
 }
 
 /* Newer kernels want the right to profile the kernel for its frames, whatever is sampled. */
-static bool leave_kernel_frames_out(struct attempt *attempt)
+static bool leave_kernel_frames_out(struct open_attempt *attempt)
 {
 	struct perf_event_attr *attr = &attempt->attr;
 
@@ -113,7 +113,7 @@ static bool leave_kernel_frames_out(struct attempt *attempt)
 	return true;
 }
 
-static bool lower_precision(struct attempt *attempt)
+static bool lower_precision(struct open_attempt *attempt)
 {
 	if (!attempt->event->most_precise || !attempt->attr.precise_ip)
 		return false;
@@ -122,7 +122,7 @@ static bool lower_precision(struct attempt *attempt)
 }
 
 /* Apple's PMU cannot count in guests, and refuses an event that does not rule that out. */
-static bool leave_guests_out(struct attempt *attempt)
+static bool leave_guests_out(struct open_attempt *attempt)
 {
 	if (attempt->attr.exclude_guest || attempt->attr.exclude_host)
 		return false;
@@ -130,7 +130,7 @@ static bool leave_guests_out(struct attempt *attempt)
 	return true;
 }
 
-static bool use_clock(struct attempt *attempt)
+static bool use_clock(struct open_attempt *attempt)
 {
 	struct perf_event_attr *attr = &attempt->attr;
 	struct perf_event_attr plain = perf_dummy_attr();
@@ -153,22 +153,22 @@ static bool use_clock(struct attempt *attempt)
 	return true;
 }
 
-bool attempt_concede(struct attempt *attempt, int code)
+bool open_fallback(struct open_attempt *attempt, int code)
 {
 	/* The kernel lowers its ceiling by itself, at any time. */
 	if (code == EINVAL && lower_rate(attempt))
 		return true;
-	if (attempt->settled)
+	if (attempt->already_open)
 		return false;
 	if (code == EACCES)
 		return leave_kernel_out(attempt) || leave_kernel_frames_out(attempt);
-	return refusal_is_lack(code) &&
+	return open_error_is_unsupported(code) &&
 	       ((code == EINVAL && drop_unknown_features(attempt)) || lower_precision(attempt) ||
 		(code == EOPNOTSUPP && leave_guests_out(attempt)) ||
 		(code != EINVAL && use_clock(attempt)));
 }
 
-void attempt_commit(const struct attempt *attempt, struct event *event)
+void open_fallback_commit(const struct open_attempt *attempt, struct event *event)
 {
 	if (attempt->attr.type != event->attr.type && !event->name_given) {
 		g_free(event->name);

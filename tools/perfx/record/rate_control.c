@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "record/steering.h"
+#include "record/rate_control.h"
 
 #include "base/clock.h"
 #include "base/units.h"
@@ -18,12 +18,12 @@
 #define LEAST_CHANGE 1.06
 #define LEAST_SCALE 1e-6
 /* How long the cost must stay over the budget before the user hears of it. */
-#define PATIENCE_NS ((double)NS_PER_S)
+#define WARNING_WINDOW_NS ((double)NS_PER_S)
 /* For a rate that is chosen before any call chain has been seen. */
 #define ASSUMED_FRAMES 32
 
 /* What must keep the budget: the workload, or one CPU. */
-struct payer {
+struct budget_scope {
 	struct budget budget;
 	/* Its cost when the present second of its denominator began, and now; the seconds before.
 	 */
@@ -31,17 +31,17 @@ struct payer {
 	unsigned int seconds;
 };
 
-struct steering {
+struct rate_control {
 	double share;
 	/* The fraction of the asked rates that is in force. */
 	double scale;
-	bool can_steer;
+	bool can_change_rate;
 	/* Some steered event is a tracepoint or the like: the bill cannot tell its samples from its
 	 * hits. */
-	bool steers_hits;
-	bool has_complained;
-	/* From a CPU, or -1 for the workload, to its struct payer. */
-	GHashTable *payers;
+	bool controls_hits;
+	bool has_warned;
+	/* From a CPU, or -1 for the workload, to its struct budget_scope. */
+	GHashTable *scopes;
 };
 
 static double known_ns(const struct calibration *calibration, enum whole_cost cost)
@@ -81,7 +81,7 @@ static uint64_t scaled_rate(uint64_t rate, bool is_frequency, double scale)
 	return (uint64_t)fmin(fmax(round(scaled), 1), (double)(INT64_MAX / 2));
 }
 
-static void choose_once(struct steering *steering, GPtrArray *events, GPtrArray *notes)
+static void choose_once(struct rate_control *rate_control, GPtrArray *events, GPtrArray *notes)
 {
 	struct calibration calibration;
 	double share = 0, scale, rate = 0;
@@ -93,7 +93,7 @@ static void choose_once(struct steering *steering, GPtrArray *events, GPtrArray 
 
 		share += samples_per_second(attr) * sample_cost_ns(&calibration, attr) / NS_PER_S;
 	}
-	scale = fmin(BUDGET_AIM * steering->share / share, 1);
+	scale = fmin(BUDGET_AIM * rate_control->share / share, 1);
 	for (guint i = 0; i < events->len; i++) {
 		struct perf_event_attr *attr = &((struct event *)events->pdata[i])->attr;
 
@@ -112,30 +112,30 @@ static void choose_once(struct steering *steering, GPtrArray *events, GPtrArray 
 						"foreseen: the budget is only watched"));
 }
 
-static bool is_steered_by_hits(const struct perf_event_attr *attr)
+static bool is_controlled_by_hits(const struct perf_event_attr *attr)
 {
-	return sampling_is_steerable(attr) && sampling_counts_hits(attr);
+	return sampling_rate_can_change(attr) && sampling_counts_hits(attr);
 }
 
-struct steering *steering_new(double percent, GPtrArray *events, GPtrArray *notes)
+struct rate_control *rate_control_new(double percent, GPtrArray *events, GPtrArray *notes)
 {
-	struct steering *steering = g_new0(struct steering, 1);
+	struct rate_control *rate_control = g_new0(struct rate_control, 1);
 
-	steering->share = percent / 100;
-	steering->scale = 1;
-	steering->payers = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-	steering->can_steer = listener_kernel_fits(NULL);
+	rate_control->share = percent / 100;
+	rate_control->scale = 1;
+	rate_control->scopes = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+	rate_control->can_change_rate = listener_kernel_fits(NULL);
 	for (guint i = 0; i < events->len; i++)
-		steering->steers_hits |=
-			is_steered_by_hits(&((struct event *)events->pdata[i])->attr);
-	if (!steering->can_steer)
-		choose_once(steering, events, notes);
-	return steering;
+		rate_control->controls_hits |=
+			is_controlled_by_hits(&((struct event *)events->pdata[i])->attr);
+	if (!rate_control->can_change_rate)
+		choose_once(rate_control, events, notes);
+	return rate_control;
 }
 
-uint64_t steering_step_ns(const struct steering *steering)
+uint64_t rate_control_step_ns(const struct rate_control *rate_control)
 {
-	return steering->can_steer ? budget_step_ns(steering->share) : NS_PER_S;
+	return rate_control->can_change_rate ? budget_step_ns(rate_control->share) : NS_PER_S;
 }
 
 static struct perf_event_rate rate_for(const struct perf_event_attr *attr, double scale)
@@ -161,7 +161,7 @@ static uint32_t position_in_file(const struct counters *counters, const struct c
 	return position;
 }
 
-static void set_rates(const struct steering *steering, const struct counters *counters,
+static void set_rates(const struct rate_control *rate_control, const struct counters *counters,
 		      GByteArray *records)
 {
 	g_autofree bool *recorded = g_new0(bool, counters->plan.events->len);
@@ -172,9 +172,9 @@ static void set_rates(const struct steering *steering, const struct counters *co
 		struct perf_event_rate rate;
 		struct rate_change change;
 
-		if (counter->retired || !sampling_is_steerable(attr))
+		if (counter->retired || !sampling_rate_can_change(attr))
 			continue;
-		rate = rate_for(attr, steering->scale);
+		rate = rate_for(attr, rate_control->scale);
 		/* If the kernel refuses, the cost shows it, and watch() tells. */
 		if (ioctl(counter->fd, PERF_EVENT_IOC_RATE, &rate) || recorded[counter->index])
 			continue;
@@ -186,11 +186,11 @@ static void set_rates(const struct steering *steering, const struct counters *co
 	}
 }
 
-void steering_repeat(struct steering *steering, const struct counters *counters,
-		     GByteArray *records)
+void rate_control_repeat(struct rate_control *rate_control, const struct counters *counters,
+			 GByteArray *records)
 {
-	if (steering->scale < 1)
-		set_rates(steering, counters, records);
+	if (rate_control->scale < 1)
+		set_rates(rate_control, counters, records);
 }
 
 /* Of those that a lower rate leaves. */
@@ -210,9 +210,10 @@ static const char *largest_part(const struct bill_cost *now, const struct bill_c
 	return name;
 }
 
-static char *complaint(const struct steering *steering, const char *part, double share)
+static char *over_budget_warning(const struct rate_control *rate_control, const char *part,
+				 double share)
 {
-	if (!steering->can_steer)
+	if (!rate_control->can_change_rate)
 		return g_strdup_printf("the cost is %s, over the budget, and this kernel cannot "
 				       "change the rate while recording",
 				       format_percent(100 * share).text);
@@ -222,95 +223,99 @@ static char *complaint(const struct steering *steering, const char *part, double
 }
 
 /* Says once that a whole second was over the budget. The first may be, while the rate is found. */
-static void watch(struct steering *steering, struct payer *payer, GPtrArray *notes)
+static void warn_if_over_budget(struct rate_control *rate_control, struct budget_scope *scope,
+				GPtrArray *notes)
 {
-	const struct bill_cost *now = &payer->latest, *before = &payer->second_began;
+	const struct bill_cost *now = &scope->latest, *before = &scope->second_began;
 	double passed = now->denominator_ns - before->denominator_ns;
 	double share = (now->total_ns - before->total_ns) / passed;
 	double fixed = share - (now->sampling_ns - before->sampling_ns) / passed;
 
-	if (!steering->has_complained && share > steering->share &&
-	    (!steering->can_steer || fixed > BUDGET_AIM * steering->share || payer->seconds)) {
-		g_ptr_array_add(notes, complaint(steering, largest_part(now, before), share));
-		steering->has_complained = true;
+	if (!rate_control->has_warned && share > rate_control->share &&
+	    (!rate_control->can_change_rate || fixed > BUDGET_AIM * rate_control->share ||
+	     scope->seconds)) {
+		g_ptr_array_add(
+			notes, over_budget_warning(rate_control, largest_part(now, before), share));
+		rate_control->has_warned = true;
 	}
-	payer->second_began = *now;
-	payer->seconds++;
+	scope->second_began = *now;
+	scope->seconds++;
 }
 
-static double scale_for(struct steering *steering, const struct drain *drain, int cpu,
+static double scale_for(struct rate_control *rate_control, const struct drain *drain, int cpu,
 			double samples, GPtrArray *notes)
 {
-	struct payer *payer = g_hash_table_lookup(steering->payers, GINT_TO_POINTER(cpu));
+	struct budget_scope *scope =
+		g_hash_table_lookup(rate_control->scopes, GINT_TO_POINTER(cpu));
 	struct budget_reading reading;
 	struct bill_cost cost;
 
-	if (!payer) {
-		payer = g_new0(struct payer, 1);
-		payer->budget.share = steering->share;
-		g_hash_table_insert(steering->payers, GINT_TO_POINTER(cpu), payer);
+	if (!scope) {
+		scope = g_new0(struct budget_scope, 1);
+		scope->budget.share = rate_control->share;
+		g_hash_table_insert(rate_control->scopes, GINT_TO_POINTER(cpu), scope);
 	}
 	meter_cost(drain->meter, cpu, &cost);
 	/* Taking all of the cost to follow the rate finds the same rate, in more steps. */
-	if (steering->steers_hits)
+	if (rate_control->controls_hits)
 		cost.sampling_ns = cost.total_ns;
-	payer->latest = cost;
-	if (cost.denominator_ns - payer->second_began.denominator_ns >= PATIENCE_NS)
-		watch(steering, payer, notes);
+	scope->latest = cost;
+	if (cost.denominator_ns - scope->second_began.denominator_ns >= WARNING_WINDOW_NS)
+		warn_if_over_budget(rate_control, scope, notes);
 	reading = (struct budget_reading){ cost.total_ns, cost.sampling_ns, cost.denominator_ns,
 					   samples };
-	return budget_step(&payer->budget, &reading, steering->scale);
+	return budget_step(&scope->budget, &reading, rate_control->scale);
 }
 
-static double wanted_scale(struct steering *steering, const struct drain *drain,
+static double wanted_scale(struct rate_control *rate_control, const struct drain *drain,
 			   const struct target *target, GPtrArray *notes)
 {
 	double scale = 1;
 
 	if (!target_is_cpus(target) || target->cgroups)
-		return scale_for(steering, drain, -1, (double)drain->samples, notes);
+		return scale_for(rate_control, drain, -1, (double)drain->samples, notes);
 	for (guint i = 0; i < drain->rings->all->len; i++) {
 		const struct cpu_ring *ring = drain->rings->all->pdata[i];
 
 		if (!target->cpus || cpus_has(target->cpus, ring->cpu))
-			scale = fmin(scale, scale_for(steering, drain, ring->cpu,
+			scale = fmin(scale, scale_for(rate_control, drain, ring->cpu,
 						      (double)ring->samples, notes));
 	}
 	return scale;
 }
 
-void steering_step(struct steering *steering, const struct drain *drain,
-		   const struct counters *counters, GByteArray *records, GPtrArray *notes)
+void rate_control_step(struct rate_control *rate_control, const struct drain *drain,
+		       const struct counters *counters, GByteArray *records, GPtrArray *notes)
 {
 	double scale;
 
 	meter_poll(drain->meter);
-	scale = fmax(wanted_scale(steering, drain, counters->plan.target, notes), LEAST_SCALE);
-	if (!steering->can_steer)
+	scale = fmax(wanted_scale(rate_control, drain, counters->plan.target, notes), LEAST_SCALE);
+	if (!rate_control->can_change_rate)
 		return;
-	if (scale > steering->scale * LEAST_CHANGE || scale < steering->scale / LEAST_CHANGE ||
-	    (scale >= 1 && steering->scale < 1)) {
-		steering->scale = scale;
-		set_rates(steering, counters, records);
+	if (scale > rate_control->scale * LEAST_CHANGE ||
+	    scale < rate_control->scale / LEAST_CHANGE || (scale >= 1 && rate_control->scale < 1)) {
+		rate_control->scale = scale;
+		set_rates(rate_control, counters, records);
 	}
 }
 
-void steering_finish(struct steering *steering, GPtrArray *notes)
+void rate_control_finish(struct rate_control *rate_control, GPtrArray *notes)
 {
-	GHashTableIter payers;
-	struct payer *payer;
+	GHashTableIter scopes;
+	struct budget_scope *scope;
 
-	g_hash_table_iter_init(&payers, steering->payers);
-	while (g_hash_table_iter_next(&payers, NULL, (void **)&payer)) {
-		if (!payer->seconds)
-			watch(steering, payer, notes);
+	g_hash_table_iter_init(&scopes, rate_control->scopes);
+	while (g_hash_table_iter_next(&scopes, NULL, (void **)&scope)) {
+		if (!scope->seconds)
+			warn_if_over_budget(rate_control, scope, notes);
 	}
 }
 
-void steering_free(struct steering *steering)
+void rate_control_free(struct rate_control *rate_control)
 {
-	if (!steering)
+	if (!rate_control)
 		return;
-	g_hash_table_unref(steering->payers);
-	g_free(steering);
+	g_hash_table_unref(rate_control->scopes);
+	g_free(rate_control);
 }

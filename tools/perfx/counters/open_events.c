@@ -1,15 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "counters/place.h"
+#include "counters/open_events.h"
 
 #include <errno.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "counters/attempt.h"
 #include "counters/listener.h"
+#include "counters/open_attempt.h"
 
-struct place {
+struct open_site {
 	struct counters *counters;
 	pid_t tid;
 	int cpu;
@@ -17,7 +17,7 @@ struct place {
 	const struct event *leader;
 	int leader_fd;
 	/* By audience: whether it has its listener here. */
-	bool *heard;
+	bool *has_listener;
 };
 
 void counters_note(struct counters *counters, char *note)
@@ -28,7 +28,7 @@ void counters_note(struct counters *counters, char *note)
 		g_ptr_array_add(counters->notes, note);
 }
 
-static int open_as(const struct attempt *attempt, bool listens)
+static int open_as(const struct open_attempt *attempt, bool listens)
 {
 	struct perf_event_attr attr = attempt->attr;
 
@@ -37,7 +37,7 @@ static int open_as(const struct attempt *attempt, bool listens)
 }
 
 /* Either all places have a listener or none has: a bill of some would be too low. */
-static int open_once(struct counters *counters, const struct attempt *attempt, bool *listens)
+static int open_once(struct counters *counters, const struct open_attempt *attempt, bool *listens)
 {
 	int fd = open_as(attempt, *listens);
 	int code = errno;
@@ -53,7 +53,8 @@ static int open_once(struct counters *counters, const struct attempt *attempt, b
 }
 
 /* Returns the descriptor, or minus the errno of the last refusal. */
-static int negotiate(struct counters *counters, struct attempt *attempt, bool *listens)
+static int open_with_fallbacks(struct counters *counters, struct open_attempt *attempt,
+			       bool *listens)
 {
 	for (;;) {
 		int fd = open_once(counters, attempt, listens);
@@ -61,7 +62,7 @@ static int negotiate(struct counters *counters, struct attempt *attempt, bool *l
 
 		if (fd >= 0)
 			return fd;
-		if (!attempt_concede(attempt, code))
+		if (!open_fallback(attempt, code))
 			return -code;
 	}
 }
@@ -82,21 +83,21 @@ static void regroup_after(GPtrArray *events, unsigned int index, bool apart)
 	}
 }
 
-static struct attempt attempt_for(const struct place *place, unsigned int index)
+static struct open_attempt attempt_for(const struct open_site *site, unsigned int index)
 {
-	const struct counters *counters = place->counters;
+	const struct counters *counters = site->counters;
 	const struct event_state *state = &counters->state->events[index];
 	const struct event *event = counters->plan.events->pdata[index];
 	bool leads = event->leader == event;
-	struct attempt attempt = {
+	struct open_attempt attempt = {
 		.plan = &counters->plan,
 		.event = event,
 		.attr = event->attr,
-		.pid = event->cgroup ? state->cgroup_fd : place->tid,
-		.cpu = place->cpu,
-		.group_fd = leads ? -1 : place->leader_fd,
+		.pid = event->cgroup ? state->cgroup_fd : site->tid,
+		.cpu = site->cpu,
+		.group_fd = leads ? -1 : site->leader_fd,
 		.flags = event->cgroup ? PERF_FLAG_PID_CGROUP : 0,
-		.settled = state->settled,
+		.already_open = state->already_open,
 	};
 
 	/* Members run whenever their leader does. */
@@ -105,49 +106,50 @@ static struct attempt attempt_for(const struct place *place, unsigned int index)
 	return attempt;
 }
 
-static bool is_gone(const struct place *place, const struct attempt *attempt, int code)
+static bool is_gone(const struct open_site *site, const struct open_attempt *attempt, int code)
 {
 	struct perf_event_attr dummy = perf_dummy_attr();
 	g_autofree struct cpus *online = NULL;
 
 	if (code == ESRCH)
 		return true;
-	if (place->cpu < 0 || !refusal_is_lack(code))
+	if (site->cpu < 0 || !open_error_is_unsupported(code))
 		return false;
 	/* The event has opened elsewhere. Asking again would race with a CPU that is coming up. */
-	if (attempt->settled && code == ENODEV)
+	if (attempt->already_open && code == ENODEV)
 		return true;
-	if (place->tid == -1)
-		return perf_try(&dummy, -1, place->cpu) == ENODEV;
+	if (site->tid == -1)
+		return perf_try(&dummy, -1, site->cpu) == ENODEV;
 	/* Some PMUs take no task's event for a CPU that they have never seen online. */
 	online = cpus_online(NULL);
-	return online && !cpus_has(online, place->cpu);
+	return online && !cpus_has(online, site->cpu);
 }
 
-static enum place_result handle_refusal(struct place *place, unsigned int index,
-					const struct attempt *attempt, int code, GError **error)
+static enum open_result handle_open_error(struct open_site *site, unsigned int index,
+					  const struct open_attempt *attempt, int code,
+					  GError **error)
 {
-	struct counters *counters = place->counters;
+	struct counters *counters = site->counters;
 	struct event *event = counters->plan.events->pdata[index];
 	g_autofree char *reason = NULL;
 
 	if (code == EMFILE) {
-		descriptors_fail(&counters->state->room, error);
-		return PLACE_FAILED;
+		descriptors_fail(&counters->state->fd_limit, error);
+		return OPEN_FAILED;
 	}
-	if (is_gone(place, attempt, code))
-		return PLACE_GONE;
-	reason = attempt_explain(attempt, code);
-	if (!counters->plan.skip_unsupported || attempt->settled ||
-	    !(refusal_is_lack(code) || code == EBUSY)) {
+	if (is_gone(site, attempt, code))
+		return OPEN_GONE;
+	reason = open_error_explain(attempt, code);
+	if (!counters->plan.skip_unsupported || attempt->already_open ||
+	    !(open_error_is_unsupported(code) || code == EBUSY)) {
 		fail(error, code, "cannot open %s: %s", event->name, reason);
-		return PLACE_FAILED;
+		return OPEN_FAILED;
 	}
 	event->unsupported = g_steal_pointer(&reason);
 	event->busy = code == EBUSY;
 	if (event->leader == event)
 		regroup_after(counters->plan.events, index, false);
-	return PLACE_OPENED;
+	return OPEN_DONE;
 }
 
 static bool set_up(struct counter *counter, GError **error)
@@ -167,71 +169,71 @@ static bool set_up(struct counter *counter, GError **error)
 		event->filter, event->name);
 }
 
-static enum place_result open_event(struct place *place, unsigned int index, GError **error)
+static enum open_result open_event(struct open_site *site, unsigned int index, GError **error)
 {
-	struct counters *counters = place->counters;
+	struct counters *counters = site->counters;
 	struct event_state *state = &counters->state->events[index];
 	struct event *event = counters->plan.events->pdata[index];
 	g_autoptr(GPtrArray) notes = g_ptr_array_new_with_free_func(g_free);
-	struct attempt attempt = attempt_for(place, index);
-	struct counter counter = { event, index, .cpu = place->cpu, .tid = place->tid };
+	struct open_attempt attempt = attempt_for(site, index);
+	struct counter counter = { event, index, .cpu = site->cpu, .tid = site->tid };
 
 	counter.listens = counters->plan.listen && !counters->listen_errno &&
-			  event->leader == event && state->audience >= 0 &&
-			  !place->heard[state->audience];
+			  event->leader == event && state->listener_scope >= 0 &&
+			  !site->has_listener[state->listener_scope];
 	attempt.notes = notes;
-	counter.fd = negotiate(counters, &attempt, &counter.listens);
-	if (counter.fd < 0 && event->weak_group && !state->settled &&
+	counter.fd = open_with_fallbacks(counters, &attempt, &counter.listens);
+	if (counter.fd < 0 && event->weak_group && !state->already_open &&
 	    attempt_opens_alone(&attempt)) {
 		regroup_after(counters->plan.events, index - 1, true);
-		attempt = attempt_for(place, index);
+		attempt = attempt_for(site, index);
 		attempt.notes = notes;
-		counter.fd = negotiate(counters, &attempt, &counter.listens);
+		counter.fd = open_with_fallbacks(counters, &attempt, &counter.listens);
 	}
 	if (counter.fd < 0)
-		return handle_refusal(place, index, &attempt, -counter.fd, error);
+		return handle_open_error(site, index, &attempt, -counter.fd, error);
 
-	attempt_commit(&attempt, event);
+	open_fallback_commit(&attempt, event);
 	for (unsigned int i = 0; i < notes->len; i++)
 		counters_note(counters, g_strdup(notes->pdata[i]));
-	state->settled = true;
+	state->already_open = true;
 	if (counter.listens)
-		place->heard[state->audience] = counters->state->listening = true;
+		site->has_listener[state->listener_scope] = counters->state->listening = true;
 	g_ptr_array_add(counters->all, g_memdup2(&counter, sizeof(counter)));
 	if (event->leader == event) {
-		place->leader = event;
-		place->leader_fd = counter.fd;
+		site->leader = event;
+		site->leader_fd = counter.fd;
 	}
-	return set_up(counters->all->pdata[counters->all->len - 1], error) ? PLACE_OPENED
-									   : PLACE_FAILED;
+	return set_up(counters->all->pdata[counters->all->len - 1], error) ? OPEN_DONE
+									   : OPEN_FAILED;
 }
 
-static bool belongs(const struct place *place, const struct event *event)
+static bool belongs(const struct open_site *site, const struct event *event)
 {
 	if (event->unsupported || event->tool)
 		return false;
-	if (event->cpus && place->cpu >= 0 && !cpus_has(event->cpus, place->cpu))
+	if (event->cpus && site->cpu >= 0 && !cpus_has(event->cpus, site->cpu))
 		return false;
-	return event->leader == event || event->leader == place->leader;
+	return event->leader == event || event->leader == site->leader;
 }
 
-enum place_result place_open(struct counters *counters, pid_t tid, int cpu, GError **error)
+enum open_result open_events(struct counters *counters, pid_t tid, int cpu, GError **error)
 {
 	GPtrArray *events = counters->plan.events;
-	g_autofree bool *heard = g_new0(bool, events->len);
-	struct place place = { counters, tid, cpu, .heard = heard };
-	enum place_result result = PLACE_OPENED;
+	g_autofree bool *has_listener = g_new0(bool, events->len);
+	struct open_site site = { counters, tid, cpu, .has_listener = has_listener };
+	enum open_result result = OPEN_DONE;
 	unsigned int before = counters->all->len;
 
-	for (unsigned int i = 0; i < events->len && result == PLACE_OPENED; i++) {
+	for (unsigned int i = 0; i < events->len && result == OPEN_DONE; i++) {
 		const struct event *event = events->pdata[i];
 
 		if (event->tool && event->leader == event)
 			regroup_after(events, i, false);
-		if (belongs(&place, event))
-			result = open_event(&place, i, error);
+		if (belongs(&site, event))
+			result = open_event(&site, i, error);
 	}
-	if (result != PLACE_OPENED)
+	if (result != OPEN_DONE)
 		g_ptr_array_set_size(counters->all, (int)before);
 	return result;
 }

@@ -1,18 +1,18 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Inside struct counters: opening all the events in one place, a CPU or a thread. */
-#ifndef PERFX_COUNTERS_PLACE_H
-#define PERFX_COUNTERS_PLACE_H
+#ifndef PERFX_COUNTERS_OPEN_EVENTS_H
+#define PERFX_COUNTERS_OPEN_EVENTS_H
 
 #include "counters/counters.h"
 #include "os/access.h"
 
 struct event_state {
 	/* It is open somewhere. */
-	bool settled;
+	bool already_open;
 	/* Of its cgroup's directory, if it has one. */
 	int cgroup_fd;
 	/* Events with the same number share a listener in each place; -1 never listens. */
-	int audience;
+	int listener_scope;
 };
 
 struct counters_state {
@@ -21,20 +21,20 @@ struct counters_state {
 	/* The CPUs to bind counters to, or NULL. */
 	struct cpus *cpus;
 	/* For each of them: which of its spells online has counters, or 0. */
-	uint64_t *spells;
-	struct descriptor_room room;
+	uint64_t *hotplug_generations;
+	struct descriptor_limit fd_limit;
 	bool listening;
 };
 
-enum place_result {
-	PLACE_OPENED,
+enum open_result {
+	OPEN_DONE,
 	/* The thread has exited, or the CPU is offline. Nothing was added. */
-	PLACE_GONE,
-	PLACE_FAILED,
+	OPEN_GONE,
+	OPEN_FAILED,
 };
 
 /* Appends to counters->all. */
-enum place_result place_open(struct counters *counters, pid_t tid, int cpu, GError **error);
+enum open_result open_events(struct counters *counters, pid_t tid, int cpu, GError **error);
 /* Takes over @note, and keeps it unless it is there already. */
 void counters_note(struct counters *counters, char *note);
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "record/lap.h"
+#include "record/timed_run.h"
 
 #include <errno.h>
 #include <string.h>
@@ -8,8 +8,8 @@
 #include "base/sysfs.h"
 
 static bool take_result(const struct recorder_options *options,
-			const struct workload_result *result, int stop_signal, struct lap *lap,
-			GError **error)
+			const struct workload_result *result, int stop_signal,
+			struct timed_run *run, GError **error)
 {
 	const char *name = options->command[0];
 
@@ -22,11 +22,11 @@ static bool take_result(const struct recorder_options *options,
 		return fail(error, ECHILD,
 			    "'%s' exited with %d, and only good runs can be compared", name,
 			    result->status);
-	lap->wall_ns = result->wall_ns;
+	run->wall_ns = result->wall_ns;
 	return true;
 }
 
-bool lap_bare(const struct recorder_options *options, struct lap *lap, GError **error)
+bool timed_run_bare(const struct recorder_options *options, struct timed_run *run, GError **error)
 {
 	g_autoptr(signals_t) signals = signals_open(0, error);
 	g_autoptr(workload_t) workload = NULL;
@@ -44,11 +44,11 @@ bool lap_bare(const struct recorder_options *options, struct lap *lap, GError **
 			workload_forward(workload, caught);
 		}
 	} while (!workload_poll(workload));
-	return take_result(options, workload_poll(workload), stop_signal, lap, error);
+	return take_result(options, workload_poll(workload), stop_signal, run, error);
 }
 
 static bool record(const struct recorder_options *options, struct recorder *recorder,
-		   struct lap *lap, GError **error)
+		   struct timed_run *run, GError **error)
 {
 	bool recorded = recorder_run(recorder, error);
 	const struct workload_result *workload = recorder_wait(recorder);
@@ -58,15 +58,15 @@ static bool record(const struct recorder_options *options, struct recorder *reco
 		return false;
 	if (result->command_cut_short)
 		return fail(error, ESRCH, "the tasks being profiled exited before the command");
-	if (!take_result(options, workload, result->stop_signal, lap, error))
+	if (!take_result(options, workload, result->stop_signal, run, error))
 		return false;
-	lap->bill = recorder_take_bill(recorder);
-	lap->samples = result->samples;
-	lap->events = g_ptr_array_new_with_free_func(g_free);
+	run->bill = recorder_take_bill(recorder);
+	run->samples = result->samples;
+	run->events = g_ptr_array_new_with_free_func(g_free);
 	for (unsigned int i = 0; i < result->events->len; i++)
-		g_ptr_array_add(lap->events,
+		g_ptr_array_add(run->events,
 				g_strdup(((const struct event *)result->events->pdata[i])->name));
-	return lap->bill || fail(error, ETIME, "the command ended before the delay was over");
+	return run->bill || fail(error, ETIME, "the command ended before the delay was over");
 }
 
 static void remove_folder(const char *folder)
@@ -81,7 +81,8 @@ static void remove_folder(const char *folder)
 	rmdir(folder);
 }
 
-bool lap_recorded(const struct recorder_options *options, struct lap *lap, GError **error)
+bool timed_run_recorded(const struct recorder_options *options, struct timed_run *run,
+			GError **error)
 {
 	g_autofree char *folder = options->file.path ? NULL : g_dir_make_tmp("perfx-XXXXXX", error);
 	g_autofree char *path = folder ? g_build_filename(folder, "perf.data", NULL) : NULL;
@@ -93,7 +94,7 @@ bool lap_recorded(const struct recorder_options *options, struct lap *lap, GErro
 		return false;
 	placed.file.path = folder ? path : options->file.path;
 	recorder = recorder_new(&placed, error);
-	done = recorder && record(&placed, recorder, lap, error);
+	done = recorder && record(&placed, recorder, run, error);
 	/* While the recorder still holds signals back. */
 	if (folder)
 		remove_folder(folder);
@@ -101,8 +102,8 @@ bool lap_recorded(const struct recorder_options *options, struct lap *lap, GErro
 	return done;
 }
 
-void lap_clear(struct lap *lap)
+void timed_run_clear(struct timed_run *run)
 {
-	g_clear_pointer(&lap->bill, bill_free);
-	g_clear_pointer(&lap->events, g_ptr_array_unref);
+	g_clear_pointer(&run->bill, bill_free);
+	g_clear_pointer(&run->events, g_ptr_array_unref);
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "analysis/printed.h"
+#include "analysis/number_scanner.h"
 
 #include <errno.h>
 #include <math.h>
@@ -14,7 +14,7 @@
 	"(?:\\d+(?:\\.\\d+)?|\\.\\d+)(?:[eE][-+]?\\d+)?))(?: ?(ns|us|µs|ms|s)\\b)?"
 #define COLOUR "\033\\[[0-9;]*[A-Za-z]"
 
-struct printed {
+struct number_scanner {
 	GRegex *number, *colour, *pattern;
 	/* Of the first number. */
 	bool seen;
@@ -28,27 +28,27 @@ struct found {
 	int start, end;
 };
 
-struct printed *printed_new(const char *pattern, GError **error)
+struct number_scanner *number_scanner_new(const char *pattern, GError **error)
 {
-	g_autoptr(printed_t) printed = g_new0(struct printed, 1);
-	g_autoptr(GError) slip = NULL;
+	g_autoptr(number_scanner_t) scanner = g_new0(struct number_scanner, 1);
+	g_autoptr(GError) cause = NULL;
 
-	printed->number = g_regex_new(NUMBER, G_REGEX_RAW, 0, NULL);
-	printed->colour = g_regex_new(COLOUR, G_REGEX_RAW, 0, NULL);
+	scanner->number = g_regex_new(NUMBER, G_REGEX_RAW, 0, NULL);
+	scanner->colour = g_regex_new(COLOUR, G_REGEX_RAW, 0, NULL);
 	if (pattern)
-		printed->pattern = g_regex_new(pattern, G_REGEX_RAW, 0, &slip);
-	if (!slip)
-		return g_steal_pointer(&printed);
-	fail(error, EINVAL, "%s", slip->message);
+		scanner->pattern = g_regex_new(pattern, G_REGEX_RAW, 0, &cause);
+	if (!cause)
+		return g_steal_pointer(&scanner);
+	fail(error, EINVAL, "%s", cause->message);
 	return NULL;
 }
 
-static GArray *numbers_in(const struct printed *printed, const char *line)
+static GArray *numbers_in(const struct number_scanner *scanner, const char *line)
 {
 	GArray *all = g_array_new(false, false, sizeof(struct found));
 	g_autoptr(GMatchInfo) match = NULL;
 
-	for (g_regex_match(printed->number, line, 0, &match); g_match_info_matches(match);
+	for (g_regex_match(scanner->number, line, 0, &match); g_match_info_matches(match);
 	     g_match_info_next(match, NULL)) {
 		g_autofree char *text = g_match_info_fetch(match, 1);
 		g_autofree char *unit = g_match_info_fetch(match, 2);
@@ -74,25 +74,25 @@ static double unit_ns(const char *unit)
 	return (double)ns;
 }
 
-static bool keep(struct printed *printed, const struct found *found, GArray *numbers,
+static bool keep(struct number_scanner *scanner, const struct found *found, GArray *numbers,
 		 GError **error)
 {
 	double value = found->value;
 
-	if (!printed->seen && *found->unit) {
-		printed->unit = g_strdup(found->unit);
-		printed->unit_ns = unit_ns(found->unit);
+	if (!scanner->seen && *found->unit) {
+		scanner->unit = g_strdup(found->unit);
+		scanner->unit_ns = unit_ns(found->unit);
 	}
-	printed->seen = true;
-	if (!printed->unit != !*found->unit)
+	scanner->seen = true;
+	if (!scanner->unit != !*found->unit)
 		return fail(
 			error, EINVAL,
 			"the command prints both times and plain numbers; choose with --metric=PATTERN");
-	if (numbers->len == PRINTED_NUMBERS_MAX)
+	if (numbers->len == SCANNED_NUMBERS_MAX)
 		return fail(error, E2BIG, "the command has printed more than %d numbers",
-			    PRINTED_NUMBERS_MAX);
-	if (printed->unit && strcmp(found->unit, printed->unit) != 0)
-		value *= unit_ns(found->unit) / printed->unit_ns;
+			    SCANNED_NUMBERS_MAX);
+	if (scanner->unit && strcmp(found->unit, scanner->unit) != 0)
+		value *= unit_ns(found->unit) / scanner->unit_ns;
 	g_array_append_val(numbers, value);
 	return true;
 }
@@ -111,14 +111,14 @@ static bool holds_only_numbers(const char *line, const GArray *all)
 	return true;
 }
 
-static bool keep_matches(struct printed *printed, const char *line, const GArray *all,
+static bool keep_matches(struct number_scanner *scanner, const char *line, const GArray *all,
 			 GArray *numbers, GError **error)
 {
 	unsigned int next = 0, kept = UINT_MAX;
-	bool grouped = g_regex_get_capture_count(printed->pattern) > 0;
+	bool grouped = g_regex_get_capture_count(scanner->pattern) > 0;
 	g_autoptr(GMatchInfo) match = NULL;
 
-	for (g_regex_match(printed->pattern, line, 0, &match); g_match_info_matches(match);
+	for (g_regex_match(scanner->pattern, line, 0, &match); g_match_info_matches(match);
 	     g_match_info_next(match, NULL)) {
 		int start = -1, end = -1;
 
@@ -128,30 +128,32 @@ static bool keep_matches(struct printed *printed, const char *line, const GArray
 			next++;
 		if (next == kept)
 			continue;
-		if (!keep(printed, &g_array_index(all, struct found, next), numbers, error))
+		if (!keep(scanner, &g_array_index(all, struct found, next), numbers, error))
 			return false;
 		kept = next;
 	}
 	return true;
 }
 
-static bool read_line(struct printed *printed, const char *raw, GArray *numbers, GError **error)
+static bool read_line(struct number_scanner *scanner, const char *raw, GArray *numbers,
+		      GError **error)
 {
-	g_autofree char *line = g_regex_replace_literal(printed->colour, raw, -1, 0, "", 0, NULL);
-	g_autoptr(GArray) all = numbers_in(printed, line);
+	g_autofree char *line = g_regex_replace_literal(scanner->colour, raw, -1, 0, "", 0, NULL);
+	g_autoptr(GArray) all = numbers_in(scanner, line);
 
 	if (!all->len)
 		return true;
-	if (printed->pattern)
-		return keep_matches(printed, line, all, numbers, error);
+	if (scanner->pattern)
+		return keep_matches(scanner, line, all, numbers, error);
 	for (unsigned int i = holds_only_numbers(line, all) ? 0 : all->len - 1; i < all->len; i++) {
-		if (!keep(printed, &g_array_index(all, struct found, i), numbers, error))
+		if (!keep(scanner, &g_array_index(all, struct found, i), numbers, error))
 			return false;
 	}
 	return true;
 }
 
-bool printed_read(struct printed *printed, FILE *stream, GArray *numbers, GError **error)
+bool number_scanner_read(struct number_scanner *scanner, FILE *stream, GArray *numbers,
+			 GError **error)
 {
 	unsigned int before = numbers->len;
 	bool going = true;
@@ -159,27 +161,27 @@ bool printed_read(struct printed *printed, FILE *stream, GArray *numbers, GError
 	size_t room = 0;
 
 	while (going && getline(&line, &room, stream) > 0)
-		going = read_line(printed, g_strchomp(line), numbers, error);
+		going = read_line(scanner, g_strchomp(line), numbers, error);
 	free(line);
 	if (going && numbers->len == before)
 		return fail(error, ENODATA,
 			    "the command printed no number%s on its standard output",
-			    printed->pattern ? " in a line that matches" : "");
+			    scanner->pattern ? " in a line that matches" : "");
 	return going;
 }
 
-const char *printed_unit(const struct printed *printed)
+const char *number_scanner_unit(const struct number_scanner *scanner)
 {
-	return printed->unit;
+	return scanner->unit;
 }
 
-void printed_free(struct printed *printed)
+void number_scanner_free(struct number_scanner *scanner)
 {
-	if (!printed)
+	if (!scanner)
 		return;
-	g_regex_unref(printed->number);
-	g_regex_unref(printed->colour);
-	g_clear_pointer(&printed->pattern, g_regex_unref);
-	g_free(printed->unit);
-	g_free(printed);
+	g_regex_unref(scanner->number);
+	g_regex_unref(scanner->colour);
+	g_clear_pointer(&scanner->pattern, g_regex_unref);
+	g_free(scanner->unit);
+	g_free(scanner);
 }

@@ -3,20 +3,20 @@
  * The payloads of the carrier records for symbols. These are stored formats:
  * see Documentation/symbols.md.
  */
-#ifndef PERFX_SYMBOLS_CARRIED_H
-#define PERFX_SYMBOLS_CARRIED_H
+#ifndef PERFX_SYMBOLS_EMBEDDED_H
+#define PERFX_SYMBOLS_EMBEDDED_H
 
 #include "symbols/build_id.h"
 
 #include <glib.h>
 
-#define CARRIED_VERSION 1
+#define EMBEDDED_VERSION 1
 
 /*
  * CARRIER_KERNEL_SYMBOLS is a run of these, each followed by its name and its
  * module ("[ext4]", or "") as NUL-terminated strings, without alignment.
  */
-struct carried_symbol {
+struct embedded_symbol {
 	uint64_t start;
 	uint32_t size;
 	uint32_t entry_size; /* from this entry to the next */
@@ -40,13 +40,13 @@ struct file_identity {
 };
 
 /* CARRIER_OBJECT_ID; the path follows as a NUL-terminated string. */
-struct carried_object {
+struct embedded_object {
 	struct file_key key;
 	struct file_identity identity;
 };
 
-G_STATIC_ASSERT(sizeof(struct carried_symbol) == 16);
-G_STATIC_ASSERT(sizeof(struct carried_object) == 72);
+G_STATIC_ASSERT(sizeof(struct embedded_symbol) == 16);
+G_STATIC_ASSERT(sizeof(struct embedded_object) == 72);
 
 /* CARRIER_VDSO is the ELF image itself. */
 

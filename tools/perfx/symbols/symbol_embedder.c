@@ -1,0 +1,378 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "symbols/symbol_embedder.h"
+
+#include "base/clock.h"
+#include "symbols/container_cache.h"
+#include "symbols/image.h"
+#include "symbols/kallsyms.h"
+#include "symbols/mapping.h"
+
+#include <inttypes.h>
+#include <linux/perf_event.h>
+#include <string.h>
+#include <sys/sysmacros.h>
+
+#define RECENT_BITS 12
+
+struct embedded_file {
+	struct file_name name;
+	struct build_id build_id;
+	bool contained;
+	char path[];
+};
+
+struct symbol_embedder {
+	struct symbol_embedder_options options;
+	GByteArray *records;
+	bool taken;
+
+	GHashTable *files; /* struct embedded_file */
+	bool vdso_embedded;
+	struct container_cache *container_cache;
+
+	struct kallsyms *kallsyms;
+	GArray *modules;
+	GArray *kernel_maps;
+	uint64_t kernel_floor; /* the lowest address that may have a kernel symbol */
+	uint64_t modules_checked_at;
+	uint8_t *embedded;   /* a flag for each entry of the table */
+	GByteArray *symbols; /* a CARRIER_KERNEL_SYMBOLS in the making */
+	uint64_t recent[1 << RECENT_BITS];
+};
+
+static void embed(struct symbol_embedder *embedder, uint16_t subtype, const void *payload,
+		  size_t size)
+{
+	if (embedder->taken)
+		g_byte_array_set_size(embedder->records, 0);
+	embedder->taken = false;
+	carrier_append(embedder->records, subtype, EMBEDDED_VERSION, payload, size);
+}
+
+static void forget_symbols(struct symbol_embedder *embedder)
+{
+	g_free(embedder->embedded);
+	embedder->embedded = embedder->kallsyms ? g_malloc0(embedder->kallsyms->table.count) : NULL;
+	memset(embedder->recent, 0, sizeof(embedder->recent));
+}
+
+static void describe_kernel(struct symbol_embedder *embedder)
+{
+	const struct kernel_marks *marks = &embedder->kallsyms->marks;
+	struct mapped_file map = {
+		.pid = UINT32_MAX,
+		.start = marks->text ? marks->text : marks->stext,
+		.path = marks->text ? KERNEL_OBJECT "_text" : KERNEL_OBJECT "_stext",
+	};
+
+	map.offset = map.start;
+	map.size = (marks->etext ? marks->etext : UINT64_MAX) - map.start;
+	g_array_set_size(embedder->kernel_maps, 0);
+	g_array_append_val(embedder->kernel_maps, map);
+	for (size_t i = 0; i < embedder->modules->len; i++) {
+		const struct kernel_module *module =
+			&g_array_index(embedder->modules, struct kernel_module, i);
+
+		map = (struct mapped_file){ .pid = UINT32_MAX,
+					    .start = module->start,
+					    .size = module->size,
+					    .path = module->name };
+		/* The size counts the module's data too, which lies elsewhere. */
+		if (i + 1 < embedder->modules->len)
+			map.size = MIN(map.size, module[1].start - module->start);
+		g_array_append_val(embedder->kernel_maps, map);
+	}
+}
+
+/* Takes @modules. */
+static void read_kernel(struct symbol_embedder *embedder, GArray *modules)
+{
+	struct kallsyms *kallsyms = kallsyms_running(modules, !embedder->options.no_cache_update);
+
+	if (!kallsyms) {
+		g_array_unref(modules);
+		return;
+	}
+	kallsyms_free(embedder->kallsyms);
+	g_clear_pointer(&embedder->modules, g_array_unref);
+	embedder->kallsyms = kallsyms;
+	embedder->modules = modules;
+	/* A module loaded later may lie below all of today's symbols. */
+	embedder->kernel_floor = MIN(kallsyms->table.entries[0].start, 1ULL << 63);
+	describe_kernel(embedder);
+	forget_symbols(embedder);
+}
+
+struct symbol_embedder *symbol_embedder_new(const struct symbol_embedder_options *options)
+{
+	struct symbol_embedder *embedder = g_new0(struct symbol_embedder, 1);
+
+	embedder->options = *options;
+	embedder->records = g_byte_array_new();
+	embedder->symbols = g_byte_array_new();
+	embedder->files = file_set_new(g_free);
+	embedder->kernel_maps = g_array_new(false, false, sizeof(struct mapped_file));
+	embedder->kernel_floor = UINT64_MAX;
+	if (options->kernel)
+		read_kernel(embedder, running_modules());
+	return embedder;
+}
+
+void symbol_embedder_free(struct symbol_embedder *embedder)
+{
+	if (!embedder)
+		return;
+	container_cache_free(embedder->container_cache);
+	kallsyms_free(embedder->kallsyms);
+	g_clear_pointer(&embedder->modules, g_array_unref);
+	g_array_unref(embedder->kernel_maps);
+	g_hash_table_unref(embedder->files);
+	g_byte_array_unref(embedder->symbols);
+	g_byte_array_unref(embedder->records);
+	g_free(embedder->embedded);
+	g_free(embedder);
+}
+
+const char *symbol_embedder_warning(const struct symbol_embedder *embedder)
+{
+	if (!embedder->options.kernel || embedder->kallsyms)
+		return NULL;
+	return "kernel samples will have no symbols, because /proc/kallsyms hides its addresses; 'sysctl kernel.kptr_restrict=0' shows them";
+}
+
+const GArray *symbol_embedder_kernel_maps(const struct symbol_embedder *embedder)
+{
+	return embedder->kernel_maps;
+}
+
+static struct image *open_inode(const char *path, const struct mapped_file *file)
+{
+	struct image *image = image_open(path);
+
+	if (image && !image_is_inode(image, file->inode, file->generation))
+		g_clear_pointer(&image, image_free);
+	return image;
+}
+
+/* The very file that was mapped, though it be deleted or in another mount namespace. */
+static struct image *open_mapped(const struct mapped_file *file, bool *contained)
+{
+	struct image *ours = open_inode(file->path, file), *theirs = NULL;
+	g_autofree char *link = NULL, *target = NULL, *inside = NULL;
+
+	/* Overlay file systems and btrfs report one device to perf and another to stat(). */
+	if (ours && ours->status.st_dev == makedev(file->major, file->minor))
+		return ours;
+	link = g_strdup_printf("/proc/%u/map_files/%" PRIx64 "-%" PRIx64, file->pid, file->start,
+			       file->start + file->size);
+	target = g_file_read_link(link, NULL);
+	if (target)
+		theirs =
+			g_str_equal(target, file->path) ? image_open(link) : open_inode(link, file);
+	inside = g_strdup_printf("/proc/%u/root%s", file->pid, file->path);
+	if (!theirs)
+		theirs = open_inode(inside, file);
+	if (!theirs)
+		return ours;
+	*contained = !ours || ours->status.st_dev != theirs->status.st_dev;
+	image_free(ours);
+	return theirs;
+}
+
+static void embed_identity(struct symbol_embedder *embedder, const struct mapped_file *file,
+			   struct embedded_file *embedded)
+{
+	g_autoptr(GByteArray) payload = g_byte_array_new();
+	struct embedded_object object = { .key = embedded->name.key };
+	struct image *image = open_mapped(file, &embedded->contained);
+
+	if (image) {
+		embedded->build_id = image->build_id;
+		object.identity.build_id = image->build_id;
+		object.identity.size = image->status.st_size;
+		object.identity.modified_ns = timespec_ns(image->status.st_mtim);
+		object.identity.code_bias = image_code_bias(image);
+	}
+	g_byte_array_append(payload, (const guint8 *)&object, sizeof(object));
+	g_byte_array_append(payload, (const guint8 *)file->path, strlen(file->path) + 1);
+	embed(embedder, CARRIER_OBJECT_ID, payload->data, payload->len);
+
+	embedded->contained &= embedded->build_id.size && !embedder->options.no_cache_update;
+	if (embedded->contained)
+		container_cache_hold(&embedder->container_cache, file, image);
+	else
+		image_free(image);
+}
+
+static void embed_vdso(struct symbol_embedder *embedder)
+{
+	size_t size;
+	const void *image = running_vdso(&size);
+
+	embedder->vdso_embedded = true;
+	if (image && size <= CARRIER_PAYLOAD_MAX)
+		embed(embedder, CARRIER_VDSO, image, size);
+}
+
+void symbol_embedder_see_mapping(struct symbol_embedder *embedder, const struct mapped_file *file)
+{
+	struct file_name name = mapping_name(file);
+	struct embedded_file *embedded;
+
+	if (!embedder->vdso_embedded && !strcmp(file->path, VDSO_OBJECT))
+		embed_vdso(embedder);
+	if (file->data || embedder->options.no_build_ids)
+		return;
+	embedded = g_hash_table_lookup(embedder->files, &name);
+	if (!embedded) {
+		size_t path_size = strlen(file->path) + 1;
+
+		if (mapping_kind(file) != OBJECT_FILE || path_size > PATH_MAX)
+			return;
+		embedded = g_malloc0(sizeof(*embedded) + path_size);
+		embedded->name = name;
+		embedded->name.path = memcpy(embedded->path, file->path, path_size);
+		embedded->build_id = file->build_id;
+		g_hash_table_add(embedder->files, embedded);
+		if (!file->build_id.size)
+			embed_identity(embedder, file, embedded);
+	}
+	if (embedded->contained)
+		container_cache_see_mapping(embedder->container_cache, file);
+}
+
+static void flush_symbols(struct symbol_embedder *embedder)
+{
+	if (embedder->symbols->len)
+		embed(embedder, CARRIER_KERNEL_SYMBOLS, embedder->symbols->data,
+		      embedder->symbols->len);
+	g_byte_array_set_size(embedder->symbols, 0);
+}
+
+static void embed_symbol(struct symbol_embedder *embedder, const struct symtab_entry *entry)
+{
+	const struct symtab *table = &embedder->kallsyms->table;
+	const char *name, *module;
+	struct embedded_symbol symbol;
+
+	if (!entry || embedder->embedded[entry - table->entries])
+		return;
+	embedder->embedded[entry - table->entries] = true;
+	name = symtab_string(table, entry->name);
+	module = kallsyms_module(embedder->kallsyms, entry);
+	symbol = (struct embedded_symbol){ entry->start, entry->size,
+					   sizeof(symbol) + strlen(name) + strlen(module) + 2 };
+	if (embedder->symbols->len + symbol.entry_size > CARRIER_PAYLOAD_MAX)
+		flush_symbols(embedder);
+	g_byte_array_append(embedder->symbols, (const guint8 *)&symbol, sizeof(symbol));
+	g_byte_array_append(embedder->symbols, (const guint8 *)name, strlen(name) + 1);
+	g_byte_array_append(embedder->symbols, (const guint8 *)module, strlen(module) + 1);
+}
+
+/* The one case where kallsyms is read while the workload runs: a module has come. */
+static void follow_modules(struct symbol_embedder *embedder)
+{
+	uint64_t now = clock_ns(CLOCK_MONOTONIC);
+	g_autoptr(GArray) modules = NULL;
+
+	if (embedder->modules_checked_at && now - embedder->modules_checked_at < NS_PER_S)
+		return;
+	embedder->modules_checked_at = now;
+	modules = running_modules();
+	if (modules->len != embedder->modules->len ||
+	    (modules->len && memcmp(modules->data, embedder->modules->data,
+				    modules->len * sizeof(struct kernel_module)) != 0))
+		read_kernel(embedder, g_steal_pointer(&modules));
+}
+
+static G_GNUC_NO_INLINE void see_new_address(struct symbol_embedder *embedder, uint64_t address)
+{
+	const struct symtab_entry *entry = symtab_find(&embedder->kallsyms->table, address);
+
+	if (!entry) {
+		follow_modules(embedder);
+		entry = symtab_find(&embedder->kallsyms->table, address);
+	}
+	embed_symbol(embedder, entry);
+	/* A call that never returns can be the last instruction of its function. */
+	if (!entry || entry->start == address)
+		embed_symbol(embedder, symtab_find(&embedder->kallsyms->table, address - 1));
+}
+
+void symbol_embedder_see_addresses(struct symbol_embedder *embedder, const uint64_t *addresses,
+				   size_t count)
+{
+	if (G_UNLIKELY(embedder->container_cache))
+		container_cache_see_addresses(embedder->container_cache, addresses, count);
+	for (size_t i = 0; i < count; i++) {
+		uint64_t address = addresses[i];
+		uint64_t *recent;
+
+		if (address < embedder->kernel_floor || address >= (uint64_t)PERF_CONTEXT_MAX)
+			continue;
+		recent = &embedder->recent[(address ^ address >> RECENT_BITS) % (1 << RECENT_BITS)];
+		if (*recent != address) {
+			*recent = address;
+			see_new_address(embedder, address);
+		}
+	}
+}
+
+const GByteArray *symbol_embedder_take(struct symbol_embedder *embedder)
+{
+	flush_symbols(embedder);
+	if (embedder->taken)
+		g_byte_array_set_size(embedder->records, 0);
+	embedder->taken = true;
+	return embedder->records;
+}
+
+void symbol_embedder_restart(struct symbol_embedder *embedder)
+{
+	embedder->vdso_embedded = false;
+	g_hash_table_remove_all(embedder->files);
+	forget_symbols(embedder);
+}
+
+static void visit_if_known(build_id_visitor visit, void *context, const char *path,
+			   struct build_id id, bool kernel)
+{
+	if (id.size)
+		visit(context, path, &id, kernel);
+}
+
+void symbol_embedder_each_build_id(const struct symbol_embedder *embedder, build_id_visitor visit,
+				   void *context)
+{
+	const struct embedded_file *file;
+	GHashTableIter files;
+	const void *vdso;
+	size_t size;
+
+	if (embedder->options.no_build_ids)
+		return;
+	for (size_t i = 0; i < embedder->kernel_maps->len; i++) {
+		const char *path =
+			i ? g_array_index(embedder->kernel_maps, struct mapped_file, i).path
+			  : KERNEL_OBJECT;
+
+		visit_if_known(visit, context, path, running_build_id(path), true);
+	}
+	g_hash_table_iter_init(&files, embedder->files);
+	while (g_hash_table_iter_next(&files, (void **)&file, NULL))
+		visit_if_known(visit, context, file->path, file->build_id, false);
+	vdso = embedder->vdso_embedded ? running_vdso(&size) : NULL;
+	if (vdso) {
+		struct image *image = image_from_memory(vdso, size);
+
+		if (image)
+			visit_if_known(visit, context, VDSO_OBJECT, image->build_id, false);
+		image_free(image);
+	}
+}
+
+void symbol_embedder_finish(struct symbol_embedder *embedder)
+{
+	if (embedder->container_cache)
+		container_cache_store(embedder->container_cache);
+}
