@@ -1,13 +1,17 @@
 # SPDX-License-Identifier: GPL-2.0
 # What must hold of an installation, however it was made. Each check takes its prefix.
 
+load "${BASH_SOURCE[0]%/*}/../../tools/perfx/tests/harness"
+
 # Runs in a folder of its own, away from the checkout.
 check_records_and_reports() {
+	local -x PERFX_BINARY=$1/bin/perfx
+
 	cd "$BATS_TEST_TMPDIR" || return
 	# shellcheck disable=SC2016 # the workload's own variable
-	"$1/bin/perfx" record -e cpu-clock -F 1000 -- bash -c 'for ((i = 0; i < 50000; i++)); do :; done'
-	"$1/bin/perfx" report --show-overhead --format=json | jq -e '.complete and .samples > 0'
-	"$1/bin/perfx" report | grep bash
+	"$PERFX" record -e cpu-clock -F 1000 -- bash -c 'for ((i = 0; i < 50000; i++)); do :; done'
+	"$PERFX" report --show-overhead --format=json | jq -e '.complete and .samples > 0'
+	"$PERFX" report | grep bash
 }
 
 check_every_command_has_a_man_page() {

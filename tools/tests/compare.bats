@@ -3,6 +3,8 @@
 # Run times repeat only in the instruction-counted guest, so this boots one. Even a dummy
 # event costs a little around exec and exit, so the identical runs wait, then time their own loop.
 
+load ../perfx/tests/harness
+
 @test "compare finds 5% injected into the run time, and no difference between identical runs" {
 	# shellcheck disable=SC2016
 	"$BATS_TEST_DIRNAME/../../scripts/vm" --icount --smp 1 -- sh -c 'cd /tmp

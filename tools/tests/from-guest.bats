@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # Files that the arm64 guest writes, in one boot, and this machine reads.
 
-bats_require_minimum_version 1.5.0
+load ../perfx/tests/harness
 
 setup_file() {
 	cd "$BATS_FILE_TMPDIR" || return
@@ -18,7 +18,7 @@ record() { perfx record -q -e cpu-clock -F 4000 "$@" >/dev/null; }
 record -g -o kernel.data -- "$WORKLOADS/places" kernel 20
 record --call-graph dwarf,16384 -o handler.data -- "$WORKLOADS/places" handler 10
 record --call-graph dwarf -o vdso.data -- "$WORKLOADS/places" vdso 40
-record -g -o killed.data -- sh -c '"$WORKLOADS/places" kernel 20; sleep 2; kill -9 $PPID' || true
+record -g -o killed.data -- sh -c '"$WORKLOADS/places" kernel 20; sleep 2; kill -9 $PPID' || [ $? = 137 ]
 
 # With no more privilege than the systemd unit gives, beside a profiler with an awkward name.
 ln -s "$(command -v perfx)" '/tmp/a"b\c'
@@ -33,13 +33,13 @@ setup() {
 	cd "$BATS_FILE_TMPDIR" || return
 }
 
-teardown() {
+clean_up() {
 	[[ -z ${exporter:-} ]] || { kill "$exporter" && wait "$exporter"; } || true
 }
 
 @test "kernel and user symbols of another architecture report here, even after kill -9" {
 	for file in kernel.data killed.data; do
-		run "$PERFX" report -i "$file" --folded
+		run -0 "$PERFX" report -i "$file" --folded
 		[[ $output == *";main;outer;middle;"*";el0_svc;"*";ksys_read;vfs_read;"* ]]
 	done
 	[[ $("$PERFX" report -i killed.data --format=json | jq .complete) == false ]]

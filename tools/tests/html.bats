@@ -2,12 +2,12 @@
 # SPDX-License-Identifier: GPL-2.0
 # The HTML page, in headless Chromium.
 
-bats_require_minimum_version 1.5.0
+load ../perfx/tests/harness
 
 setup_file() {
 	"$PERFX_ROOT/scripts/deps" browser
 	cd "$BATS_FILE_TMPDIR" || return
-	"${PERFX%/*}/bench/long_recording" 256 3600 30000 50000 | "$PERFX" report -i - --html large.html
+	"$PERFX_BUILD/bench/long_recording" 256 3600 30000 50000 | "$PERFX" report -i - --html large.html
 
 	# Without its policy the page runs the probe, and its names have only their escaping to rely on.
 	{
@@ -69,7 +69,7 @@ seen() {
 }
 
 @test "a page that cannot be written is an error" {
-	"${PERFX%/*}/bench/long_recording" 1 1 1000 0 >empty.data
+	"$PERFX_BUILD/bench/long_recording" 1 1 1000 0 >empty.data
 	run -1 "$PERFX" report -i empty.data --html /dev/full
 	[[ $output == *"cannot write /dev/full: No space left"* ]]
 }

@@ -17,7 +17,8 @@ setup_file() {
 }
 
 @test "the package has the program's version" {
-	[ "$("$UNPACKED/usr/bin/perfx" --version)" = "perfx version $(dpkg-deb -f "$DEBS"/perfx_*.deb Version)" ]
+	run -0 "$UNPACKED/usr/bin/perfx" --version
+	[ "$output" = "perfx version $(dpkg-deb -f "$DEBS"/perfx_*.deb Version)" ]
 }
 
 @test "the packaged perfx records and reports" {

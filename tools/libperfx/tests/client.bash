@@ -1,9 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck disable=SC2154 # bats sets $output
 
+load "${BASH_SOURCE[0]%/*}/../../perfx/tests/harness"
+
+CLIENT=$PERFX_BUILD/libperfx-client
+
 # client EVENTS [FAULTS]
 client() {
-	run "${PERFX%/*}/libperfx-client" "$@"
+	run -0 "$CLIENT" "$@"
 }
 
 # What the client printed for a name.

@@ -2,7 +2,7 @@
 # What the tests of perfx record share, on the host and in the guest.
 # shellcheck shell=bash disable=SC2034 # the tests use what is set here
 
-bats_require_minimum_version 1.5.0
+load "${BASH_SOURCE[0]%/*}/harness"
 
 SUBJECT=$WORKLOADS/subject
 
@@ -11,27 +11,19 @@ setup() {
 	export PERFX_STATE_DIR=$BATS_TEST_TMPDIR/state XDG_CACHE_HOME=$BATS_FILE_TMPDIR/cache
 }
 
-teardown() {
+clean_up() {
 	end_started
 }
 
-# What a test starts in the background ends with it.
+# What a test starts in the background ends with it. The recorder must not have failed before that.
 end_started() {
-	local pid
+	local ended=0
 
-	for pid in ${recorder:-} ${subject:-}; do
-		{ kill -KILL "$pid" && wait "$pid"; } 2>/dev/null || true
-	done
-}
-
-# eventually COMMAND...: gives it 30 seconds to succeed.
-eventually() {
-	local deadline=$((SECONDS + 30))
-
-	until "$@"; do
-		((SECONDS < deadline)) || return 1
-		sleep 0.05
-	done
+	[[ -z ${subject:-} ]] || { kill -KILL "$subject" && wait "$subject"; } 2>/dev/null || true
+	[[ -n ${recorder:-} ]] || return 0
+	kill -KILL "$recorder" 2>/dev/null || true
+	wait "$recorder" 2>/dev/null || ended=$?
+	((ended == 0 || ended == 137)) || { echo "the recorder had ended with $ended" && false; }
 }
 
 await_subject() {
@@ -45,18 +37,19 @@ start_subject() {
 	await_subject
 }
 
-# start_recorder ARGUMENT...: sets $recorder; its messages go to the file "said".
+# start_recorder ARGUMENT...: sets $recorder to perfx's own PID; its messages go to the file "said".
 start_recorder() {
-	"$PERFX" record "$@" >subject.pid 2>said 3>&- &
+	"$PERFX_BINARY" record "$@" >subject.pid 2>said 3>&- &
 	recorder=$!
 }
 
-# Sets $status.
+# await_recorder [STATUS]: it must end with that status, by default 0.
 await_recorder() {
 	status=0
 	wait "$recorder" || status=$?
 	recorder=
 	cat said
+	((status == ${1:-0}))
 }
 
 is_running() {

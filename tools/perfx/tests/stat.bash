@@ -2,6 +2,8 @@
 # What the tests of perfx stat share, on the host and in the guest.
 # shellcheck shell=bash
 
+load "${BASH_SOURCE[0]%/*}/harness"
+
 # counts ARGUMENT...: leaves perfx stat's JSON in the file "counts".
 counts() {
 	"$PERFX" stat --format=json -o counts "$@"
@@ -19,7 +21,23 @@ holds() {
 refuses() {
 	local said status=0
 
-	said=$("$PERFX" "${@:3}" 2>&1) || status=$?
+	said=$(PERFX_MAY_EXIT=$1 "$PERFX" "${@:3}" 2>&1) || status=$?
 	echo "perfx ${*:3}: $status: $said"
 	((status == $1)) && [[ $said == *"$2"* && ! -e ran ]]
+}
+
+# has_stock_fields OPTION...: the output of -x differs from stock perf's in its numbers alone.
+has_stock_fields() {
+	local figures='1d; s/ *[0-9.]+/N/g; s|[KMG]/sec|/sec|'
+
+	perf stat -x, "$@" -e cpu-clock,cs -o theirs true
+	"$PERFX" stat -x, "$@" -e cpu-clock,cs -o ours true
+	diff <(sed -E "$figures" theirs) <(sed -E "$figures" ours)
+}
+
+# has_stock_keys OPTION...: and so does that of -j.
+has_stock_keys() {
+	perf stat -j "$@" -e cs true 2>&1 | jq -ce keys_unsorted >theirs
+	"$PERFX" stat -j "$@" -e cs true 2>&1 | jq -ce keys_unsorted >ours
+	diff theirs ours
 }

@@ -42,7 +42,7 @@ repeat() {
 		listing|but text
 		swapped|byte-swapped, recorded on a big-endian machine
 		zeros|unknown kind
-		$PERFX|ELF
+		$PERFX_BINARY|ELF
 		.|directory
 		missing|No such file
 	END
@@ -66,13 +66,13 @@ repeat() {
 	perf record -q -N --no-bpf-event -e cpu-clock -F 4000 -g -m 4 -o perf.data -- \
 		"$WORKLOADS/places" user 30000 >pid 3>&- &
 	recorder=$!
-	for _ in {1..200}; do
-		[ "$(json '.samples > 200' perf.data 2>/dev/null)" != true ] || break
-		sleep 0.1
-	done
-	run "$PERFX" report -i perf.data
+	# Until perf has written its header, perfx rightly refuses the file.
+	has_grown() { [ "$(PERFX_MAY_EXIT=1 json '.samples > 200' perf.data 2>/dev/null)" = true ]; }
+	eventually has_grown
+	run -0 "$PERFX" report -i perf.data
 	kill -9 "$recorder" "$(<pid)"
-	[[ $status == 0 && $output == *'[.] spin'*'killed, or is still running'* ]]
+	wait "$recorder" || true
+	[[ $output == *'[.] spin'*'killed, or is still running'* ]]
 	[ "$(json '[.complete, .events[0].rows[0].symbol]' perf.data --no-children)" = '[false,"spin"]' ]
 }
 
@@ -94,7 +94,7 @@ repeat() {
 		for bytes in '\377\377\377\377\377\377\377\377' '\377\377\377\177\0\0\0\0'; do
 			cp "$whole" bad.data
 			printf %b "$bytes" | overwrite bad.data "$offset"
-			run capped report -i bad.data
+			PERFX_MAY_EXIT=1 run capped report -i bad.data
 			[[ $status == [01] && $output == *'offset 0x'* ]]
 		done
 	done

@@ -5,17 +5,13 @@
 load ../record
 load ../bill
 
-@test "calibrate measures a sample and stores it, or says that it cannot tell" {
-	run --separate-stderr "$PERFX" calibrate --format=json
+@test "calibrate measures a sample and stores it" {
+	run -0 --separate-stderr "$PERFX" calibrate --format=json
 	echo "$output $stderr"
 	jq -e '.schema == 1 and (.calibration | .format == 1 and .whole.timer_sample.ns > 100 and
 		.whole.timer_sample.spread_ns >= 0 and .whole.stack_kib != null)' <<<"$output"
 	jq -e --arg release "$(uname -r)" '.calibration.kernel | startswith($release)' <<<"$output"
-	if ((status == 0)); then
-		[[ $("$PERFX" calibrate --show --format=json) == "$output" ]]
-	else
-		[[ $status == 1 && $stderr == *"too noisy to tell"* && ! -e $PERFX_STATE_DIR ]]
-	fi
+	[[ $("$PERFX" calibrate --show --format=json) == "$output" ]]
 }
 
 @test "a calibration of format 1 is read, also after an editor has saved it" {

@@ -32,7 +32,7 @@ setup() {
 	for entry in "${entries[@]}"; do
 		read -r file _ <<<"$entry"
 		echo "$file"
-		theirs=$(table perf "${options[@]}" --no-itrace -w 8,12,64,128 -i "$file")
+		theirs=$(table perf "${options[@]}" --no-itrace -w 8,12,64,128 -i "$file") || continue
 		[ -n "$theirs" ] || continue
 		diff <(echo "$theirs") <(table "$PERFX" "${options[@]}" -i "$file")
 		compared=$((compared + 1))

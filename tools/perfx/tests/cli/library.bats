@@ -5,7 +5,6 @@ load ../../../libperfx/tests/client
 
 @test "libperfx counts the last span of the calling thread alone" {
 	client page-faults:u,task-clock 500
-	[ "$status" -eq 0 ]
 	[ "$(value name0)" = page-faults:u ]
 	between 500 count0 900
 	[ "$(value percent0)" = 100 ]
@@ -43,17 +42,17 @@ load ../../../libperfx/tests/client
 }
 
 @test "libperfx names an event that it cannot take" {
-	client page-fualts
-	[ "$status" -eq 1 ]
+	run -1 "$CLIENT" page-fualts
 	[[ $(value error) == *page-fualts* ]]
-	client duration_time
+	run -1 "$CLIENT" duration_time
 	[ "$(value open)" = EINVAL ]
 	[[ $(value error) == *'one thread'* ]]
 }
 
+# bats test_tags=runs-no-perfx
 @test "libperfx exports what its header declares, all of it versioned, and nothing else" {
 	declared=$(grep -oP '^[a-z].*?\Kperfx_\w+(?=\()' "$PERFX_ROOT/include/perfx.h" | sort)
-	run nm -D --defined-only --format=just-symbols "${PERFX%/*}/libperfx.so"
+	run -0 nm -D --defined-only --format=just-symbols "$PERFX_BUILD/libperfx.so"
 	[ "$(sed -n 's/@@PERFX_[0-9.]*$//p' <<<"$output" | sort)" = "$declared" ]
 	[ "$(grep -cv 'PERFX_[0-9.]*$' <<<"$output")" -eq 0 ]
 }

@@ -2,7 +2,7 @@
 # shellcheck shell=bash
 # For the tests of the commands that read recordings.
 
-bats_require_minimum_version 1.5.0
+load "${BASH_SOURCE[0]%/*}/../harness"
 
 export RECORDINGS=$PERFX_ROOT/tools/perfx/tests/recordings
 

@@ -11,11 +11,11 @@ MANY_EVENTS=$(printf 'faults,%.0s' {1..20})cs
 	await_subject
 	eventually has_samples perf.data 100
 	kill -KILL "$recorder"
-	await_recorder
+	await_recorder 137
 	is_running "$subject"
 	reported perf.data . | jq -e '.complete == false and .overhead.recorder_ns > 0'
 	profile_names perf.data subject_spin
-	"$PERFX" script | grep -q "filename=$SUBJECT"
+	"$PERFX" script | grep "filename=$SUBJECT"
 }
 
 # A command that fills a file quickly, and leaves proof that it ran to its end.
@@ -37,8 +37,8 @@ FILLER=(--call-graph dwarf -- sh -c "$WORKLOADS/subject spin 150 >/dev/null; tou
 }
 
 @test "a closed pipe stops the recording, and not the command" {
-	"$PERFX" record -o - "${FILLER[@]}" 2>said | head -c 100000 >piped
-	((PIPESTATUS[0] == 125))
+	record_into_head() { "$PERFX" record -o - "${FILLER[@]}" 2>said | head -c 100000 >piped; }
+	run -125 record_into_head
 	grep -q 'closed the pipe' said
 	[ -e finished ]
 	has_samples piped
@@ -50,8 +50,7 @@ FILLER=(--call-graph dwarf -- sh -c "$WORKLOADS/subject spin 150 >/dev/null; tou
 		start_recorder -- sh -c "$SUBJECT spin 60000; true"
 		await_subject
 		kill "-$signal" "$recorder"
-		await_recorder
-		((status == 128 + $(kill -l "$signal")))
+		await_recorder $((128 + $(kill -l "$signal")))
 		eventually has_ended "$subject"
 		[ "$(reported perf.data .complete)" = true ]
 	done
@@ -66,7 +65,7 @@ FILLER=(--call-graph dwarf -- sh -c "$WORKLOADS/subject spin 150 >/dev/null; tou
 		exit 9
 	END
 	press_ctrl_c() { await_subject && printf '\003' && eventually has_ended "$subject"; }
-	run -9 script -qec "exec '$PERFX' record -- sh command.sh" /dev/null < <(press_ctrl_c)
+	run -9 script -qec "exec '$PERFX_BINARY' record -- sh command.sh" /dev/null < <(press_ctrl_c)
 	[ "$(<signals)" = caught ]
 	[ "$(reported perf.data .complete)" = true ]
 }
@@ -79,16 +78,15 @@ FILLER=(--call-graph dwarf -- sh -c "$WORKLOADS/subject spin 150 >/dev/null; tou
 	eventually is_complete
 	is_running "$recorder"
 	kill -INT "$recorder"
-	await_recorder
-	((status == 130))
+	await_recorder 130
 }
 
 @test "without a command, a signal is the normal end" {
-	start_recorder -a
+	start_subject spin 60000
+	start_recorder -p "$subject"
 	eventually test -e perf.data
 	kill -INT "$recorder"
 	await_recorder
-	((status == 0))
 	[ "$(reported perf.data .complete)" = true ]
 }
 

@@ -20,7 +20,7 @@ words() {
 		diff <(words perf script $options -i "$file" | sed -E "$own_names") \
 			<(words "$PERFX" script $options -i "$file" | sed -E "$own_names")
 	done
-	"$PERFX" script -i "$file" | grep -Eq $'^\t +[0-9a-f]+ middle\\+0x[0-9a-f]+ \\(/.*/places\\)$'
+	"$PERFX" script -i "$file" | grep -E $'^\t +[0-9a-f]+ middle\\+0x[0-9a-f]+ \\(/.*/places\\)$'
 }
 
 @test "script prints tracepoint fields, and report sorts by them" {
@@ -36,7 +36,7 @@ words() {
 	local options=(script -f -F "event,period,time" -i "$RECORDINGS/v1-group.data")
 
 	diff <(words perf "${options[@]}") <(words "$PERFX" "${options[@]}")
-	"$PERFX" "${options[@]}" | grep -q page-faults
+	"$PERFX" "${options[@]}" | grep page-faults
 }
 
 @test "script refuses a field or an option that it lacks" {
@@ -53,5 +53,5 @@ words() {
 				<("$PERFX" evlist "$options" -i "$RECORDINGS/v1-$kind.data")
 		done
 	done
-	[ "$("$PERFX" evlist -F -i - <"$RECORDINGS/v1-pipe.data" | head -1)" = 'cycles: sample_freq=500' ]
+	[ "$("$PERFX" evlist -F -i - <"$RECORDINGS/v1-pipe.data" | sed -n 1p)" = 'cycles: sample_freq=500' ]
 }

@@ -30,18 +30,9 @@ EXECS=sched:sched_process_exec
 }
 
 @test "-x and -j have stock perf's fields" {
-	local flags
-
-	for flags in '' '-a -A' '-a --per-core' '-a --per-socket' '-I 1000'; do
-		# shellcheck disable=SC2086
-		perf stat -x, $flags -e cpu-clock,cs -o theirs true
-		# shellcheck disable=SC2086
-		"$PERFX" stat -x, $flags -e cpu-clock,cs -o ours true
-		diff <(sed -E '1d; s/ *[0-9.]+/N/g; s|[KMG]/sec|/sec|' theirs) \
-			<(sed -E '1d; s/ *[0-9.]+/N/g; s|[KMG]/sec|/sec|' ours)
-	done
-	diff <(perf stat -j -a --per-core -e cs true 2>&1 | jq -c keys_unsorted) \
-		<("$PERFX" stat -j -a --per-core -e cs true 2>&1 | jq -c keys_unsorted)
+	has_stock_fields
+	has_stock_fields -I 1000
+	has_stock_keys
 }
 
 @test "names stay text in every layout" {
@@ -68,29 +59,9 @@ EXECS=sched:sched_process_exec
 	holds '(.intervals | length) >= 2'
 	holds '([.intervals[].events[0].count] | add) == .events[0].count'
 	holds '([.intervals[].events[1].count] | add) == .elapsed_ns'
-	run -0 "$PERFX" stat -a -x, -I 10 --interval-count 3 -e cs
+	start_subject spin 60000
+	run -0 "$PERFX" stat -p "$subject" -x, -I 10 --interval-count 3 -e cs
 	[ "${#lines[@]}" = 3 ]
-}
-
-@test "-A, --per-socket and -C split and choose CPUs" {
-	local online
-
-	online=$(getconf _NPROCESSORS_ONLN)
-	counts -a -A -e cpu-clock --duration 0.05
-	holds "(.events | length) == $online and all(.events[]; .count >= 5e7)"
-	counts -a --per-socket -e cs true
-	holds "([.events[].nr_cpus] | add) == $online"
-	counts -C 0 -A -e cs true
-	holds '[.events[].cpu] == [0]'
-}
-
-@test "-G names the cgroup of the events before it, or of each in turn" {
-	counts -e cs,faults -G / true
-	holds '[.events[].cgroup] == ["/", "/"]'
-	counts -e cs,faults -G / -e cpu-clock true
-	holds '[.events[].cgroup] == ["/", "/", null]'
-	counts -e cs,faults,cpu-clock -G ,/ true
-	holds '[.events[].cgroup] == [null, "/", null]'
 }
 
 @test "-D leaves the start out" {
@@ -124,12 +95,12 @@ EXECS=sched:sched_process_exec
 }
 
 @test "a signal reaches the command, and the counts are still printed" {
-	"$PERFX" stat -e cs --format=json -o counts -- "$SUBJECT" spin 60000 >subject.pid 3>&- &
+	"$PERFX_BINARY" stat -e cs --format=json -o counts -- "$SUBJECT" spin 60000 \
+		>subject.pid 2>said 3>&- &
 	recorder=$!
 	await_subject
 	kill -TERM "$recorder"
-	wait "$recorder" || status=$?
-	[ "$status" = 143 ]
+	await_recorder 143
 	has_ended "$subject"
 	holds '.events[0].status == "counted"'
 }

@@ -3,7 +3,7 @@
 # Each source of symbols, and each file that must not be one.
 # shellcheck disable=SC2154 # run sets $stderr
 
-bats_require_minimum_version 1.5.0
+load ../harness
 
 setup_file() {
 	export BUILT=$BATS_FILE_TMPDIR
@@ -15,9 +15,12 @@ setup_file() {
 
 setup() {
 	cd "$BATS_TEST_TMPDIR" || return
-	export HOME=$PWD XDG_CACHE_HOME=$BUILT/cache PERFX_STATE_DIR=$PWD
+	export HOME=$PWD XDG_CACHE_HOME=$PWD/cache PERFX_STATE_DIR=$PWD
 	cp "$BUILT/plain" app
-	rm -rf "$XDG_CACHE_HOME/perfx/objects"
+}
+
+clean_up() {
+	[[ -z ${container:-} ]] || { kill -9 "$container" && wait "$container"; } 2>/dev/null || true
 }
 
 build() {
@@ -152,7 +155,8 @@ need_namespaces() {
 	DEBUGINFOD_URLS=file://$PWD/server DEBUGINFOD_VERBOSE=1 top
 	[[ $top == "app [.] 0x"* && $stderr == *"$PWD/app: it was not found"* ]]
 	[[ $stderr != *debuginfod* ]]
-	run -1 grep -E 'dwfl_|debuginfod|connect' <(nm -D --undefined-only "$PERFX")
+	nm -D --undefined-only "$PERFX_BINARY" >imports
+	run -1 grep -E 'dwfl_|debuginfod|connect' imports
 }
 
 @test "the vDSO travels with the file, and is unwound through" {
@@ -191,10 +195,8 @@ need_namespaces() {
 		>started 3>&- &
 	container=$!
 	read -r inner <started
-	run record -p "$(pgrep -P "$container")" --duration 0.5
+	record -p "$(pgrep -P "$container")" --duration 0.5
 	top
-	kill -9 "$container"
-	wait "$container" || true
 	[[ $inner == 1 && $top == *"[.] JS:*count down" ]]
 }
 

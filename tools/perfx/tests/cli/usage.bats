@@ -9,14 +9,15 @@ load ../stat
 	local command option
 
 	for command in stat list check compare; do
-		"$PERFX" --help | grep -q "^  $command "
+		"$PERFX" --help | grep "^  $command "
 		"$PERFX" help $command >usage
 		grep -q "^usage: perfx $command" usage
 		[[ $command != compare ]] || sed -i '/--event/,$d' usage
+		grep -o -e '--[a-z-]*' usage | grep -v -e --help >options
 		while read -r option; do
 			grep -q -e "$option" "$PERFX_ROOT/Documentation/man/perfx-$command.rst" ||
 				{ echo "$command $option" && false; }
-		done < <(grep -o -e '--[a-z-]*' usage | grep -v -e --help)
+		done <options
 	done
 	run -0 "$PERFX" --version
 	[[ $output == 'perfx version '[0-9]* ]]

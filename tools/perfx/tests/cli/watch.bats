@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: GPL-2.0
 
-bats_require_minimum_version 1.5.0
+load ../harness
 
 @test "on an unpatched kernel watch exits 1, says why, and writes nothing" {
 	[[ ! -d /sys/kernel/perf_overhead ]] || skip "this kernel has the series"

@@ -45,7 +45,7 @@ bill() {
 	rmdir /sys/fs/cgroup/switching
 	bill '.payers | .method == "shared_by_samples" and .cgroups[0].name == "/switching" and
 		(.commands | INDEX(.name) | .switcher.percent > 3 * .subject.percent)'
-	"$PERFX" report --show-overhead | grep -q 'shared out by samples'
+	"$PERFX" report --show-overhead | grep 'shared out by samples'
 }
 
 @test "bill: time and CPU narrow it, and the pieces add up" {
@@ -86,11 +86,9 @@ bill() {
 	bill '.trust.lost_records == 0'
 }
 
+# tools/tests/counted-guest.bats checks the figures, in a guest where they repeat.
 @test "calibrate prices each kind that this machine has" {
-	run --separate-stderr "$PERFX" calibrate --format=json
-	echo "$output $stderr"
-	# Whether emulation is steady enough is not for this test to say.
-	[[ $status == 0 || $stderr == *"too noisy"* ]]
+	run -0 --separate-stderr "$PERFX" calibrate --format=json
 	jq -e '.calibration | .whole.timer_sample.ns > 0 and (.unseen |
 		all(.timer, .sideband, .sched, .inherit, .deferred, .control, .swevent, .tracepoint,
 		    .kprobe, .uprobe, .breakpoint; . != null))' <<<"$output"

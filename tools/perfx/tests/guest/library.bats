@@ -22,16 +22,17 @@ load ../bill
 }
 
 @test "libperfx hears another profiler" {
-	run perf record -q -B -N --no-bpf-event -e cpu-clock -F 500 -o "$BATS_TEST_TMPDIR/perf.data" -- \
-		"${PERFX%/*}/libperfx-client" task-clock
+	run -0 perf record -q -B -N --no-bpf-event -e cpu-clock -F 500 -o "$BATS_TEST_TMPDIR/perf.data" -- \
+		"$CLIENT" task-clock
 	[ "$(value timer_count)" -ge 10 ]
 }
 
 @test "libperfx counts for a user who may not listen, and says so" {
 	paranoid=$(cat /proc/sys/kernel/perf_event_paranoid)
 	echo 2 >/proc/sys/kernel/perf_event_paranoid
-	run setpriv --reuid 65534 "${PERFX%/*}/libperfx-client" page-faults:u 500
+	run setpriv --reuid 65534 "$CLIENT" page-faults:u 500
 	echo "$paranoid" >/proc/sys/kernel/perf_event_paranoid
+	((status == 0))
 	between 500 count0 900
 	[ "$(value measured)" = nan ]
 	[[ $(value note) == *perf_event_paranoid* ]]
@@ -48,8 +49,7 @@ load ../bill
 
 # bats test_tags=pmu
 @test "the library's example prints cycles and overhead" {
-	run "${PERFX%/*}/libperfx-example"
-	[ "$status" -eq 0 ]
+	run -0 "$PERFX_BUILD/libperfx-example"
 	grep -E '^cycles +[1-9][0-9.]+ +[0-9.]+$' <<<"$output"
 	grep -E '^overhead, measured \(ns\) +[0-9.]+ +[0-9.]+$' <<<"$output"
 }

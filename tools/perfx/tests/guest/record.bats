@@ -6,11 +6,11 @@ load ../record
 
 CPU1=/sys/devices/system/cpu/cpu1/online
 
-teardown() {
-	end_started
+clean_up() {
 	echo 1 >"$CPU1"
 	umount disk 2>/dev/null || true
 	[[ ! -e settings ]] || sh settings
+	end_started
 }
 
 # set_kernel NAME VALUE: until the test ends.
@@ -47,6 +47,13 @@ as_nobody() {
 	reported perf.data . | jq -e '.samples > 0 and .overhead.available == false'
 }
 
+@test "record: -a knows the tasks and mappings that were there before" {
+	start_subject spin 60000
+	"$PERFX" record -a -e cpu-clock -F 500 --duration 0.3
+	stock_agrees perf.data
+	grep 'subject  *subject  *\[\.\] subject_spin' stock.report
+}
+
 @test "record: the bills of a series count each operation once" {
 	cat >command.sh <<-'END'
 		dd if=/dev/zero of=/dev/null bs=1 count=1500 status=none
@@ -65,7 +72,7 @@ as_nobody() {
 	eventually has_samples perf.data 50
 	subject=$(pidof dd)
 	kill -KILL "$recorder" "$subject"
-	await_recorder
+	await_recorder 137
 	reported perf.data . | jq -e '.complete == false and .overhead.kinds.timer.count > 0'
 	"$PERFX" report 2>/dev/null | grep -E '\[k\] .*(clear_user|read_zero|rep_stos)'
 }
@@ -90,8 +97,7 @@ resumes_on_cpu1() {
 	taskset -c 1 "$SUBJECT" spin 100
 	kill -INT "$recorder"
 	await_recorder
-	((status == 0))
-	perf script -C 1 -F comm,event 2>stock.said | grep -q 'subject.*cpu-clock'
+	perf script -C 1 -F comm,event 2>stock.said | grep 'subject.*cpu-clock'
 	[ ! -s stock.said ]
 	profile_names perf.data subject_spin
 }
@@ -136,7 +142,7 @@ resumes_on_cpu1() {
 	for flags in '-e cpu-clock -g' '-e cpu-clock:u -g' '-e cpu-clock --call-graph dwarf'; do
 		# shellcheck disable=SC2086 # several flags
 		run -0 as_nobody "$PERFX" record -F 200 $flags -- "$SUBJECT" spin 60
-		"$PERFX" report --folded | grep -q ';main;.*subject_spin'
+		"$PERFX" report --folded | grep ';main;.*subject_spin'
 	done
 }
 
@@ -168,5 +174,5 @@ resumes_on_cpu1() {
 	rmdir /sys/fs/cgroup/recorded
 	reported perf.data . | jq -e '.samples > 10 and .overhead.kinds.timer.count > 10'
 	"$PERFX" script >samples
-	run ! grep -q " $subject " samples
+	run -1 grep " $subject " samples
 }

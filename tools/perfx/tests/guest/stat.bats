@@ -16,10 +16,10 @@ setup_file() {
 	cp $PARANOID "$BATS_FILE_TMPDIR/paranoid"
 }
 
-teardown() {
-	end_started
+clean_up() {
 	cat "$BATS_FILE_TMPDIR/paranoid" >$PARANOID
 	echo 1 >$CPU1
+	end_started
 }
 
 as_nobody() {
@@ -37,7 +37,7 @@ as_nobody() {
 
 # bats test_tags=pmu
 @test "stat: counters that another program holds are not counted, and the cause is given" {
-	perf stat -a -e "$(cycles 7 :D)" -o /dev/null -- sh -c "
+	perf stat -a -e "$(cycles 7 :D)" -o /dev/null -- sh -ec "
 		'$PERFX' stat -e cycles,cycles:D,cs --format=json -o counts true
 		'$PERFX' stat -e cycles -o text true
 		'$PERFX' check >checked"
@@ -64,6 +64,34 @@ as_nobody() {
 @test "stat: -D leaves the start out of the counts and the bill alike" {
 	counts --show-overhead -D 1s -e faults -- sh -c 'sleep 1.5; :'
 	holds '.overhead.kinds.swevent.count == .events[0].count'
+}
+
+@test "stat: -A, --per-socket and -C split and choose CPUs" {
+	local online
+
+	online=$(nproc)
+	counts -a -A -e cpu-clock --duration 0.05
+	holds "(.events | length) == $online and all(.events[]; .count >= 5e7)"
+	counts -a --per-socket -e cs true
+	holds "([.events[].nr_cpus] | add) == $online"
+	counts -C 0 -A -e cs true
+	holds '[.events[].cpu] == [0]'
+}
+
+@test "stat: -G names the cgroup of the events before it, or of each in turn" {
+	counts -e cs,faults -G / true
+	holds '[.events[].cgroup] == ["/", "/"]'
+	counts -e cs,faults -G / -e cpu-clock true
+	holds '[.events[].cgroup] == ["/", "/", null]'
+	counts -e cs,faults,cpu-clock -G ,/ true
+	holds '[.events[].cgroup] == [null, "/", null]'
+}
+
+@test "stat: -x and -j have stock perf's fields for CPUs, cores and sockets" {
+	has_stock_fields -a -A
+	has_stock_fields -a --per-core
+	has_stock_fields -a --per-socket
+	has_stock_keys -a --per-core
 }
 
 @test "stat: -G counts in each cgroup, and work in a nested one is billed once" {

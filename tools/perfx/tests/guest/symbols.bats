@@ -2,14 +2,14 @@
 # SPDX-License-Identifier: GPL-2.0
 # What only a machine of our own can show: modules, and hidden kernel addresses.
 
-bats_require_minimum_version 1.5.0
+load ../harness
 
 setup() {
 	cd "$BATS_TEST_TMPDIR" || return
 	export XDG_CACHE_HOME=$BATS_FILE_TMPDIR
 }
 
-teardown() {
+clean_up() {
 	echo 0 >/proc/sys/kernel/kptr_restrict
 }
 

@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: GPL-2.0
 
-bats_require_minimum_version 1.5.0
+load ../harness
 
 setup() {
 	cd "$BATS_TEST_TMPDIR" || return
@@ -9,10 +9,15 @@ setup() {
 	started=()
 }
 
-teardown() {
-	((${#started[@]} == 0)) || kill "${started[@]}" 2>/dev/null || true
-	wait
+clean_up() {
+	local pid result=0
+
 	echo 1 >/sys/devices/system/cpu/cpu1/online
+	for pid in "${started[@]}"; do
+		kill "$pid" 2>/dev/null || true
+		wait "$pid" || (($? == 128 + 15)) || result=1
+	done
+	return "$result"
 }
 
 # profile PROGRAM FLAG...: starts it on a busy loop, and returns once that runs.
@@ -46,7 +51,7 @@ start_watching() {
 }
 
 @test "a profiler's name stays text on the terminal" {
-	ln -s "$(command -v perfx)" $'\e[2Jevil'
+	ln -s "$PERFX_BINARY" $'\e[2Jevil'
 	profile $'./\e[2Jevil' -e cpu-clock:u -F 200
 	run -0 perfx watch --duration 0.3
 	[[ $output == *'\x1b[2Jevil'*"cpu-clock at 200 Hz"*timer* && $output != *$'\e'* ]]
@@ -57,10 +62,12 @@ start_watching() {
 	start_watching --interval 0.2
 	echo 0 >/sys/devices/system/cpu/cpu1/online
 	echo 1 >/sys/devices/system/cpu/cpu1/online
-	profile perfx -e cpu-clock:u -F 200 -C 1
-	timeout 60 jq -en 'first(inputs | .overhead.cpus[] | select(.cpu == 1 and .kinds.timer.count > 0))' <&4
+	profile "$PERFX_BINARY" -e cpu-clock:u -F 200 -C 1
+	timeout 60 jq -n 'first(inputs | .overhead.cpus[] | select(.cpu == 1 and .kinds.timer.count > 0))' <&4 |
+		jq -e '.cpu == 1'
 	kill "${started[0]}"
 	wait "${started[0]}"
+	unset 'started[0]'
 }
 
 @test "watch needs the privilege, and says which" {

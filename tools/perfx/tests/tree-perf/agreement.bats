@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # perfx and the patched tools/perf ($TREE_PERF) read each other's files alike. Runs in a guest.
 
-bats_require_minimum_version 1.5.0
+load ../harness
 
 # shellcheck disable=SC2016
 BUSY=(sh -c 'for i in 1 2 3 4 5; do /bin/true; dd if=/dev/zero of=/dev/null count=5000 status=none; done')
@@ -59,8 +59,8 @@ require_agreement() {
 }
 
 @test "all CPUs recorded by perfx into rotated files" {
-	perfx record -a -e cpu-clock -F 500 --switch-output=1s -- timeout 2.5 sh -c 'while :; do :; done' ||
-		[ $? = 124 ]
+	run -124 perfx record -a -e cpu-clock -F 500 --switch-output=1s -- \
+		timeout 2.5 sh -c 'while :; do :; done'
 	files=(perf.data.[0-9]*)
 	((${#files[@]} >= 2))
 	require_agreement "${files[0]}"

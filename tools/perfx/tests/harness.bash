@@ -1,0 +1,69 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# Every bats file that runs perfx loads this, so that no failure of perfx goes unnoticed.
+#
+# $PERFX, and "perfx" on PATH, become checked_perfx.c. A test then fails if perfx ever exits with
+# a status other than 0, unless the test asked for that status: with "run -N", or by setting
+# PERFX_MAY_EXIT=N for the command. Where the process ID or the file matters, use $PERFX_BINARY,
+# which is perfx itself, and check its status.
+#
+# teardown() is taken. A file that has something to undo defines clean_up().
+
+[[ -z ${HARNESS_LOADED:-} ]] || return 0
+HARNESS_LOADED=yes
+
+bats_require_minimum_version 1.5.0
+set -o pipefail
+shopt -s inherit_errexit
+
+export PERFX_BUILD=${WORKLOADS%/*}
+# A test inherits these from the process that ran setup_file().
+if [[ $PERFX != "$PERFX_BUILD/checked/perfx" ]]; then
+	export PERFX_BINARY=$PERFX PERFX=$PERFX_BUILD/checked/perfx PATH=$PERFX_BUILD/checked:$PATH
+fi
+exec 9>>"${BATS_TEST_TMPDIR:-$BATS_FILE_TMPDIR}.failures"
+
+eval "bats_own_$(declare -f run)"
+run() {
+	[[ $1 != -[1-9]* ]] || local -x PERFX_MAY_EXIT=${1#-}
+	bats_own_run "$@"
+}
+
+# jq 1.6's -e passes on empty input, and judges only the last result. Here each must be true.
+jq() {
+	local argument results
+
+	for argument; do
+		[[ $argument =~ ^(-[a-zA-Z]*e[a-zA-Z]*|--exit-status)$ ]] || continue
+		results=$(command jq "$@") || return
+		echo "$results"
+		[[ -n $results && $'\n'$results$'\n' != *$'\n'@(false|null)$'\n'* ]]
+		return
+	done
+	command jq "$@"
+}
+
+clean_up() {
+	:
+}
+
+teardown() {
+	local log result=0
+
+	clean_up || result=1
+	for log in "$BATS_FILE_TMPDIR.failures" "$BATS_TEST_TMPDIR.failures"; do
+		[[ ! -s $log ]] || { cat "$log" && result=1; }
+	done
+	return "$result"
+}
+readonly -f teardown
+
+# eventually COMMAND...: gives it 30 seconds to succeed.
+eventually() {
+	local deadline=$((SECONDS + 30))
+
+	until "$@"; do
+		((SECONDS < deadline)) || return 1
+		sleep 0.05
+	done
+}

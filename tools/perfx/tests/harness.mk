@@ -1,0 +1,7 @@
+# SPDX-License-Identifier: GPL-2.0
+
+$(BUILD)/checked/perfx: tools/perfx/tests/checked_perfx.c
+	@mkdir -p $(@D)
+	$(CC) -D_GNU_SOURCE $(PERFX_CFLAGS) -O2 $< -o $@
+
+workloads: $(BUILD)/checked/perfx
