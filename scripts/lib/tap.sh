@@ -22,12 +22,19 @@ JUDGE_TAP='
 		else if (status && !failed) print "failed\t" suite ": exit status " status
 	}'
 
+# timed NAME COMMAND...: prints the name, the command's output, and then how long it took.
+timed() {
+	local TIMEFORMAT="== $1: took %0R s (CPU: %0U s user, %0S s system)"
+
+	echo "== $1"
+	{ time "${@:2}" </dev/null; } 2>&1
+}
+
 # run_suite NAME skipped|failed COMMAND...: the second argument is what a skip counts as.
 run_suite() {
 	local log=$RESULTS/${1//\//-}.tap status=0
 
-	echo "== $1"
-	"${@:3}" </dev/null 2>&1 | tee "$log" || status=$?
+	timed "$1" "${@:3}" | tee "$log" || status=$?
 	awk -v suite="$1" -v skips="$2" -v status="$status" "$JUDGE_TAP" "$log" >"$log.verdicts"
 }
 
@@ -35,8 +42,7 @@ run_suite() {
 run_check() {
 	local verdict=passed
 
-	echo "== $1"
-	"${@:2}" </dev/null || verdict=failed
+	timed "$@" || verdict=failed
 	printf '%s\t%s\n' "$verdict" "$1" >"$RESULTS/${1//\//-}.verdicts"
 }
 

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: GPL-2.0
+# shellcheck disable=SC2030,SC2031 # each test is a process of its own
 
 bats_require_minimum_version 1.5.0
 
@@ -32,6 +33,13 @@ totals() (
 	[ "$output" = "0 passed, 1 failed" ]
 	run -1 totals skipped '1..2\nok 1 a\nnot ok 2 b\n' 1
 	[ "$output" = "1 passed, 1 failed" ]
+}
+
+@test "a check is followed by its duration" {
+	# shellcheck source=scripts/lib/tap.sh
+	source "$SCRIPTS/lib/tap.sh"
+	RESULTS=$BATS_TEST_TMPDIR run -0 run_check nap sleep 1
+	[[ ${lines[-1]} == "== nap: took "[1-9]*" s (CPU: 0 s user, 0 s system)" ]]
 }
 
 @test "deps names the missing packages before it installs them, and only those" {
