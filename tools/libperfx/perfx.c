@@ -5,8 +5,8 @@
 #include <perfx.h>
 #include <string.h>
 
-#include "counters/counters.h"
 #include "counters/listener.h"
+#include "counters/open_target.h"
 #include "events/parse.h"
 #include "meter/calibration_store.h"
 

@@ -2,7 +2,8 @@
 #include "calibrate/calibrate.h"
 
 #include "base/clock.h"
-#include "calibrate/calibrator.h"
+#include "calibrate/calibrate_kinds.h"
+#include "calibrate/calibrate_sampling.h"
 #include "counters/listener.h"
 #include "meter/calibration_store.h"
 
@@ -19,50 +20,6 @@
 #define HOOKS_LINGER_US 1100000
 /* A noisy trial is tried again, while the whole has taken less than this. */
 #define RETRY_UNTIL_NS (5 * NS_PER_S)
-#define MAX_ATTEMPTS 3
-
-/* A fork gets slower by a step whenever process IDs outgrow a level of the kernel's table. */
-static bool is_reliable(const struct experiment *experiment, const struct experiment_result *result)
-{
-	return !result->unseen.noisy && !result->whole.noisy &&
-	       !(result->drifted && experiment->loop.kind == LOOP_FORK);
-}
-
-struct experiment_result calibrator_run(struct calibrator *calibrator,
-					struct experiment *experiment)
-{
-	struct experiment_result best = { .whole = { NAN, NAN, false },
-					  .unseen = { NAN, NAN, false } };
-	G_GNUC_UNUSED g_autoptr(GPtrArray) events = experiment->events;
-
-	experiment->listen = calibrator->listen;
-
-	for (unsigned int attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
-		struct experiment_result result;
-
-		if (!experiment_run(experiment, calibrator->calibration, &result,
-				    calibrator->error ? NULL : &calibrator->error))
-			break;
-		if (!attempt || result.unseen.spread_ns < best.unseen.spread_ns ||
-		    is_reliable(experiment, &result))
-			best = result;
-		/* The trials of sampling are repeated anyway, and that of rotation has bounds. */
-		if (is_reliable(experiment, &best) || experiment->loop.kind == LOOP_SPIN ||
-		    experiment->loop.kind == LOOP_COMPUTE || monotonic_ns() > calibrator->deadline)
-			break;
-	}
-	return best;
-}
-
-struct measurement calibrator_measure_kind(struct calibrator *calibrator,
-					   struct experiment *experiment)
-{
-	struct experiment_result result = calibrator_run(calibrator, experiment);
-
-	if (calibrator->listen)
-		calibrator->calibration->unseen[experiment->kind] = result.unseen;
-	return result.whole;
-}
 
 static void stay_on_this_cpu(void)
 {

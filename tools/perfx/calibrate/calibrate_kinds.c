@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "calibrate/calibrator.h"
+#include "calibrate/calibrate_kinds.h"
 
 #include "base/sysfs.h"
 #include "events/parse.h"

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "calibrate/calibrator.h"
+#include "calibrate/calibrate_sampling.h"
 
 #include "base/clock.h"
 #include "base/stats.h"
-#include "counters/counters.h"
+#include "counters/open_target.h"
 #include "symbols/unwind.h"
 
 #include <math.h>

@@ -3,7 +3,7 @@
 #ifndef PERFX_CALIBRATE_CALIBRATOR_H
 #define PERFX_CALIBRATE_CALIBRATOR_H
 
-#include "calibrate/experiment.h"
+#include "calibrate/experiment_run.h"
 
 struct calibrator {
 	struct calibration *calibration;
@@ -21,17 +21,5 @@ struct experiment_result calibrator_run(struct calibrator *calibrator,
 /* The same, but enters the kind's unseen cost, and returns the whole cost of an operation. */
 struct measurement calibrator_measure_kind(struct calibrator *calibrator,
 					   struct experiment *experiment);
-
-/* calibrate_sampling.c: the kinds that interrupt, and the whole cost of their samples. */
-void calibrate_sampling(struct calibrator *calibrator);
-
-/* calibrate_kinds.c: the kinds that a program runs into. All but the first need a listener. */
-void calibrate_software_events(struct calibrator *calibrator);
-void calibrate_switches(struct calibrator *calibrator);
-void calibrate_forks(struct calibrator *calibrator);
-void calibrate_sideband(struct calibrator *calibrator);
-void calibrate_rotation(struct calibrator *calibrator);
-void calibrate_control(struct calibrator *calibrator);
-void calibrate_tracing(struct calibrator *calibrator);
 
 #endif

@@ -4,11 +4,9 @@
 #define PERFX_CALIBRATE_EXPERIMENT_H
 
 #include "calibrate/loops.h"
-#include "ledger/calibration.h"
+#include "events/event.h"
 
 #define EXPERIMENT_MAX_RUNS 16
-/* A figure is noisy if it is less certain than this share of the operation's whole cost. */
-#define EXPERIMENT_NOISY_ABOVE 0.25
 
 struct timings {
 	size_t count;
@@ -29,29 +27,10 @@ struct experiment {
 	const struct timings *bare;
 };
 
-struct experiment_result {
-	/* Per operation: the slowdown, and what the kernel and the other kinds' prices leave of it.
-	 */
-	struct measurement whole, unseen;
-	/* Per sample. */
-	double chains, frames, stack_kib;
-	/* Per operation, by the kernel. */
-	double measured_ns;
-	/* The loop itself became faster or slower meanwhile. */
-	bool drifted;
-};
-
 /* Both add an event to the trial. A sampler has the fields and the clock that record asks for. */
 struct perf_event_attr *experiment_add_counter(struct experiment *experiment, uint32_t type,
 					       uint64_t config);
 struct perf_event_attr *experiment_add_sampler(struct experiment *experiment, uint32_t type,
 					       uint64_t config, uint64_t period);
-
-/* The median, and half of its 95% interval. */
-struct measurement experiment_median(const double *values, size_t count);
-bool experiment_time_bare(struct experiment *experiment, struct timings *timings, GError **error);
-/* @known are those of the other kinds, as far as they are known. */
-bool experiment_run(struct experiment *experiment, const struct calibration *known,
-		    struct experiment_result *result, GError **error);
 
 #endif

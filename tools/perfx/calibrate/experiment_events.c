@@ -2,38 +2,18 @@
 #include "calibrate/experiment_events.h"
 
 #include "base/stats.h"
+#include "counters/open_target.h"
 
 #include <errno.h>
 #include <math.h>
 #include <sched.h>
 #include <sys/mman.h>
-#include <time.h>
 #include <unistd.h>
 
 /* A gap this many times the usual one held something else besides the sample. */
 #define SHARED_GAP_FACTOR 2
 /* What any user may lock: the default of kernel.perf_event_mlock_kb, less the control page. */
 #define RING_BYTES ((size_t)512 * 1024)
-
-struct perf_event_attr *experiment_add_counter(struct experiment *experiment, uint32_t type,
-					       uint64_t config)
-{
-	if (!experiment->events)
-		experiment->events = events_new();
-	return &events_add(experiment->events, "calibration", type, config)->attr;
-}
-
-struct perf_event_attr *experiment_add_sampler(struct experiment *experiment, uint32_t type,
-					       uint64_t config, uint64_t period)
-{
-	struct perf_event_attr *attr = experiment_add_counter(experiment, type, config);
-
-	attr->sample_period = period;
-	attr->sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
-	attr->use_clockid = 1;
-	attr->clockid = CLOCK_MONOTONIC;
-	return attr;
-}
 
 static bool map_ring(struct experiment_events *opened, GError **error)
 {

@@ -4,8 +4,9 @@
 
 #include "cli/command.h"
 #include "cli/options.h"
-#include "counters/counters.h"
+#include "counters/open_target.h"
 #include "events/catalog.h"
+#include "events/parse.h"
 #include "render/json.h"
 #include "render/message.h"
 #include "render/table.h"

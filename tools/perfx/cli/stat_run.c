@@ -7,6 +7,7 @@
 #include "base/clock.h"
 #include "base/units.h"
 #include "cli/command.h"
+#include "counters/open_target.h"
 #include "meter/meter.h"
 #include "os/workload.h"
 #include "render/message.h"

@@ -1,9 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/*
- * Opens a list of events on a target. It does what the machine allows (another
- * event, fewer attr bits, user space only, a lower rate, more descriptors),
- * leaves a note for each such step, and explains each refusal.
- */
+/* The perf event descriptors of one run. open_target.h opens them. */
 #ifndef PERFX_COUNTERS_COUNTERS_H
 #define PERFX_COUNTERS_COUNTERS_H
 
@@ -72,26 +68,12 @@ struct count {
 /* What counter_read() needs in attr.read_format. */
 #define COUNTER_READ_FORMAT (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)
 
-struct cpu_change {
-	int cpu;
-	bool online;
-};
-
-/*
- * Sets attr.size, disabled, enable_on_exec and inherit; everything else in the
- * attrs is the caller's. The counters are left disabled. Threads that exit
- * meanwhile are left out. Tasks are also followed onto CPUs that are offline now.
- */
-struct counters *counters_open(const struct counters_plan *plan, GError **error);
+struct counters *counters_new(const struct counters_plan *plan);
+/* Takes over @note, and keeps it unless it is there already. */
+void counters_note(struct counters *counters, char *note);
+bool counters_enable_from(struct counters *counters, unsigned int first, GError **error);
 bool counters_enable(struct counters *counters, GError **error);
 bool counters_disable(struct counters *counters, GError **error);
-/*
- * For a target of CPUs; call it now and then. Retires the counters of CPUs
- * that have been offline since the last call, and appends new ones (enabled if
- * the rest are) for CPUs that are back. Appends each change to @changes, an
- * array of struct cpu_change, unless that is NULL. Costs a stat() per CPU.
- */
-bool counters_follow_cpus(struct counters *counters, GArray *changes, GError **error);
 void counters_close(struct counters *counters);
 
 /* All zero for a pinned event that lost its counter. */

@@ -25,16 +25,4 @@ static inline bool attempt_is_cpu_wide(const struct open_attempt *attempt)
 	return attempt->pid == -1 || attempt->flags & PERF_FLAG_PID_CGROUP;
 }
 
-/* Changes the attr in answer to the errno @code. False if there is nothing left to give. */
-bool open_fallback(struct open_attempt *attempt, int code);
-/* Makes @event what the attempt, which succeeded, has opened. */
-void open_fallback_commit(const struct open_attempt *attempt, struct event *event);
-
-/* Whether the event, a member that was refused, opens outside its group. */
-bool attempt_opens_alone(const struct open_attempt *attempt);
-/* Whether @code says that the machine lacks the event, rather than that we may not have it. */
-bool open_error_is_unsupported(int code);
-/* Why the kernel said @code, and what to do about it. The caller frees it. */
-char *open_error_explain(const struct open_attempt *attempt, int code);
-
 #endif

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The kernel refuses with a bare errno. This finds out which of its many reasons applied. */
-#include "counters/open_attempt.h"
+#include "counters/open_error.h"
 
 #include <errno.h>
 #include <inttypes.h>

@@ -6,8 +6,10 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "counters/counters_state.h"
 #include "counters/listener.h"
-#include "counters/open_attempt.h"
+#include "counters/open_error.h"
+#include "counters/open_fallback.h"
 
 struct open_site {
 	struct counters *counters;
@@ -19,14 +21,6 @@ struct open_site {
 	/* By audience: whether it has its listener here. */
 	bool *has_listener;
 };
-
-void counters_note(struct counters *counters, char *note)
-{
-	if (g_ptr_array_find_with_equal_func(counters->notes, note, g_str_equal, NULL))
-		g_free(note);
-	else
-		g_ptr_array_add(counters->notes, note);
-}
 
 static int open_as(const struct open_attempt *attempt, bool listens)
 {

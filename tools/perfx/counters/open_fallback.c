@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What to give up, and in which order, when the kernel refuses an event. */
-#include "counters/open_attempt.h"
+#include "counters/open_fallback.h"
 
 #include <errno.h>
 #include <inttypes.h>
 
+#include "counters/open_error.h"
 #include "os/access.h"
 
 /* Each copies one feature from @from to @to, which also serves to clear it. */

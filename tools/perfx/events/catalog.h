@@ -3,7 +3,7 @@
 #ifndef PERFX_EVENTS_CATALOG_H
 #define PERFX_EVENTS_CATALOG_H
 
-#include "events/parse.h"
+#include "events/event.h"
 
 enum event_class {
 	CLASS_HARDWARE,

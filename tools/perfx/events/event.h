@@ -74,6 +74,14 @@ struct event {
 	bool busy;
 };
 
+/* Where the machine describes its events. NULL, for this or a member, is the usual place. */
+struct event_sources {
+	/* Holds a directory for each PMU. */
+	const char *pmus;
+	/* Holds events/SYSTEM/NAME/id. */
+	const char *tracefs;
+};
+
 GPtrArray *events_new(void);
 /* Appends an event that stands alone, for code that needs no parser. */
 struct event *events_add(GPtrArray *events, const char *name, uint32_t type, uint64_t config);

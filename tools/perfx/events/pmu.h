@@ -3,7 +3,7 @@
 #ifndef PERFX_EVENTS_PMU_H
 #define PERFX_EVENTS_PMU_H
 
-#include "events/parse.h"
+#include "events/event.h"
 
 struct pmu {
 	char *name, *path;

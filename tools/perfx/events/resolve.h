@@ -3,7 +3,7 @@
 #ifndef PERFX_EVENTS_RESOLVE_H
 #define PERFX_EVENTS_RESOLVE_H
 
-#include "events/parse.h"
+#include "events/event.h"
 
 /* HEAD[/TERMS/][MODIFIERS], where the head may end in modifiers of its own. */
 struct event_spec {

@@ -2,7 +2,7 @@
 #ifndef PERFX_EVENTS_TRACEPOINT_H
 #define PERFX_EVENTS_TRACEPOINT_H
 
-#include "events/parse.h"
+#include "events/event.h"
 
 /* The "system:name" of each tracepoint that the two patterns match. The array owns them. */
 GPtrArray *tracepoints_match(const struct event_sources *sources, const char *system,

@@ -2,6 +2,7 @@
 #include "meter/watcher.h"
 
 #include "counters/listener.h"
+#include "counters/open_target.h"
 #include "meter/meter.h"
 
 struct watcher {

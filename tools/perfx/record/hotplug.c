@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "base/units.h"
+#include "counters/open_target.h"
 
 #include <linux/netlink.h>
 #include <sys/socket.h>

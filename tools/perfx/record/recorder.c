@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Sets a recording up. Whatever can be refused is tried here, before the workload starts. */
+#include "record/recorder.h"
+
+#include "counters/open_target.h"
 #include "record/recorder_state.h"
 
 #include <unistd.h>

@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Runs a recording. All that is done between meter_start() and meter_stop() is on the bill. */
-#include "record/recorder_state.h"
+#include "record/recorder.h"
 
 #include "base/clock.h"
 #include "base/units.h"
 #include "perfdata/encode.h"
 #include "record/file/existing_tasks.h"
+#include "record/recorder_state.h"
 
 #include <errno.h>
 

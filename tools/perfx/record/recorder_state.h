@@ -6,7 +6,7 @@
 #include "record/drain.h"
 #include "record/hotplug.h"
 #include "record/rate_control.h"
-#include "record/recorder.h"
+#include "record/recorder_options.h"
 
 struct recorder {
 	const struct recorder_options *options;

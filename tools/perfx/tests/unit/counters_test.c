@@ -6,8 +6,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "counters/counters.h"
 #include "counters/listener.h"
+#include "counters/open_target.h"
 #include "events/parse.h"
 #include "tests/unit/test.h"
 

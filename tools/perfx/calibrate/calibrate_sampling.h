@@ -1,0 +1,10 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Measures the kinds that interrupt a program, and the whole cost of their samples. */
+#ifndef PERFX_CALIBRATE_CALIBRATE_SAMPLING_H
+#define PERFX_CALIBRATE_CALIBRATE_SAMPLING_H
+
+#include "calibrate/calibrator.h"
+
+void calibrate_sampling(struct calibrator *calibrator);
+
+#endif

@@ -1,0 +1,51 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "calibrate/calibrator.h"
+
+#include "base/clock.h"
+
+#include <math.h>
+
+#define MAX_ATTEMPTS 3
+
+/* A fork gets slower by a step whenever process IDs outgrow a level of the kernel's table. */
+static bool is_reliable(const struct experiment *experiment, const struct experiment_result *result)
+{
+	return !result->unseen.noisy && !result->whole.noisy &&
+	       !(result->drifted && experiment->loop.kind == LOOP_FORK);
+}
+
+struct experiment_result calibrator_run(struct calibrator *calibrator,
+					struct experiment *experiment)
+{
+	struct experiment_result best = { .whole = { NAN, NAN, false },
+					  .unseen = { NAN, NAN, false } };
+	G_GNUC_UNUSED g_autoptr(GPtrArray) events = experiment->events;
+
+	experiment->listen = calibrator->listen;
+
+	for (unsigned int attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
+		struct experiment_result result;
+
+		if (!experiment_run(experiment, calibrator->calibration, &result,
+				    calibrator->error ? NULL : &calibrator->error))
+			break;
+		if (!attempt || result.unseen.spread_ns < best.unseen.spread_ns ||
+		    is_reliable(experiment, &result))
+			best = result;
+		/* The trials of sampling are repeated anyway, and that of rotation has bounds. */
+		if (is_reliable(experiment, &best) || experiment->loop.kind == LOOP_SPIN ||
+		    experiment->loop.kind == LOOP_COMPUTE || monotonic_ns() > calibrator->deadline)
+			break;
+	}
+	return best;
+}
+
+struct measurement calibrator_measure_kind(struct calibrator *calibrator,
+					   struct experiment *experiment)
+{
+	struct experiment_result result = calibrator_run(calibrator, experiment);
+
+	if (calibrator->listen)
+		calibrator->calibration->unseen[experiment->kind] = result.unseen;
+	return result.whole;
+}

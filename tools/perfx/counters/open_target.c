@@ -1,0 +1,321 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "counters/open_target.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/units.h"
+#include "counters/counters_state.h"
+#include "counters/open_events.h"
+#include "os/cgroup.h"
+
+#define ATTACH_TRIES 3
+
+static struct event *event_at(const struct counters *counters, unsigned int index)
+{
+	return counters->plan.events->pdata[index];
+}
+
+static bool prepare_events(struct counters *counters, GError **error)
+{
+	const struct target *target = counters->plan.target;
+
+	for (unsigned int i = 0; i < counters->plan.events->len; i++) {
+		struct event *event = event_at(counters, i);
+
+		if (event->tool && !counters->plan.skip_unsupported)
+			return fail(error, EINVAL, "only perfx stat can measure %s", event->name);
+		event->attr.size = sizeof(event->attr);
+		if (!event->inherit_given)
+			event->attr.inherit = !target->no_inherit && !target_is_cpus(target);
+		if (event->most_precise)
+			event->attr.precise_ip = 3;
+	}
+	return true;
+}
+
+static bool holds(const char *outer, const char *inner)
+{
+	return g_str_has_prefix(inner, outer) && inner[strlen(outer)] == '/';
+}
+
+/* A cgroup's listener also hears the cgroups below it, which so must have none. */
+static void choose_listener_scopes(struct counters *counters, const GPtrArray *paths,
+				   bool whole_cpus)
+{
+	bool some_inherit = false;
+
+	for (unsigned int i = 0; i < counters->plan.events->len; i++)
+		some_inherit |= event_at(counters, i)->attr.inherit;
+	for (unsigned int i = 0; i < counters->plan.events->len; i++) {
+		struct event_state *state = &counters->state->events[i];
+		const char *path =
+			event_at(counters, i)->cgroup ? paths->pdata[state->listener_scope] : NULL;
+		bool covered = path && whole_cpus;
+
+		for (unsigned int j = 0; path && j < paths->len; j++)
+			covered |= holds(paths->pdata[j], path);
+		if (covered || event_at(counters, i)->attr.inherit != some_inherit)
+			state->listener_scope = -1;
+	}
+}
+
+static bool open_cgroups(struct counters *counters, GError **error)
+{
+	g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
+	GArray *fds = counters->state->cgroup_fds;
+	bool whole_cpus = false;
+
+	for (unsigned int i = 0; i < counters->plan.events->len; i++) {
+		const char *name = event_at(counters, i)->cgroup;
+		g_autofree char *path = name ? cgroup_path(name, error) : NULL;
+		unsigned int known = paths->len;
+
+		whole_cpus |= !name;
+		if (!name)
+			continue;
+		if (!path)
+			return false;
+		if (!g_ptr_array_find_with_equal_func(paths, path, g_str_equal, &known)) {
+			int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+			if (fd < 0)
+				return fail_errno(error, "cannot open the cgroup %s", path);
+			g_array_append_val(fds, fd);
+			g_ptr_array_add(paths, g_steal_pointer(&path));
+		}
+		counters->state->events[i].cgroup_fd = g_array_index(fds, int, known);
+		counters->state->events[i].listener_scope = (int)known;
+	}
+	choose_listener_scopes(counters, paths, whole_cpus);
+	return true;
+}
+
+static bool choose_cpus(struct counters *counters, GError **error)
+{
+	const struct target *target = counters->plan.target;
+	struct counters_state *state = counters->state;
+
+	if (!target->cpus && !target_is_cpus(target) && !counters->plan.per_cpu)
+		return true;
+	state->cpus = target->cpus ? cpus_copy(target->cpus) : cpus_present(error);
+	return state->cpus;
+}
+
+static unsigned int cpus_per_task(const struct counters *counters)
+{
+	return counters->state->cpus ? counters->state->cpus->count : 1;
+}
+
+static void reserve_descriptors(struct counters *counters, size_t tasks)
+{
+	struct descriptor_limit *fd_limit = &counters->state->fd_limit;
+
+	descriptors_release(fd_limit);
+	*fd_limit =
+		descriptors_reserve(tasks * cpus_per_task(counters) * counters->plan.events->len);
+}
+
+/* Now that it is known how many events this machine has, and how many threads were left. */
+static bool check_descriptors(struct counters *counters, size_t tasks, GError **error)
+{
+	struct descriptor_limit *fd_limit = &counters->state->fd_limit;
+
+	fd_limit->needed -=
+		tasks * cpus_per_task(counters) * counters->plan.events->len - counters->all->len;
+	if (fd_limit->needed > fd_limit->allowed)
+		return descriptors_fail(fd_limit, error);
+	if (fd_limit->needed > fd_limit->before)
+		counters_note(
+			counters,
+			g_strdup_printf("raised the limit on file descriptors from %ju to %ju",
+					(uintmax_t)fd_limit->before, (uintmax_t)fd_limit->allowed));
+	return true;
+}
+
+static bool open_on_tasks(struct counters *counters, const pid_t *tids, size_t count,
+			  GError **error)
+{
+	const struct cpus *cpus = counters->state->cpus;
+
+	reserve_descriptors(counters, count);
+	for (size_t task = 0; task < count; task++) {
+		for (unsigned int i = 0; i < cpus_per_task(counters); i++) {
+			if (open_events(counters, tids[task], cpus ? cpus->cpu[i] : -1, error) ==
+			    OPEN_FAILED)
+				return false;
+		}
+	}
+	return check_descriptors(counters, count, error);
+}
+
+static unsigned int count_new_threads(const struct target *target, GArray *known)
+{
+	g_autoptr(GArray) now = target_threads(target);
+	unsigned int count = 0;
+
+	for (unsigned int i = 0; i < now->len; i++)
+		count += !g_array_binary_search(known, &g_array_index(now, pid_t, i),
+						target_compare_tasks, NULL);
+	return count;
+}
+
+/*
+ * A thread that starts meanwhile inherits the events only if its parent had
+ * them by then. Nothing tells which it was, and opening on it could count it
+ * twice, so the way to be sure is to start again.
+ */
+static bool attach(struct counters *counters, GError **error)
+{
+	const struct target *target = counters->plan.target;
+
+	for (int tries = 1;; tries++) {
+		g_autoptr(GArray) tids = target_threads(target);
+		unsigned int new_threads;
+
+		g_ptr_array_set_size(counters->all, 0);
+		if (!open_on_tasks(counters, (pid_t *)tids->data, tids->len, error))
+			return false;
+		new_threads = target->no_inherit ? 0 : count_new_threads(target, tids);
+		if (!new_threads)
+			break;
+		if (tries == ATTACH_TRIES) {
+			counters_note(
+				counters,
+				g_strdup_printf(
+					"%u thread%s started while perfx was attaching, and may be left out",
+					new_threads, plural(new_threads)));
+			break;
+		}
+	}
+	return counters->all->len || target_is_alive(target) ||
+	       fail(error, ESRCH, "the tasks to watch have exited");
+}
+
+/*
+ * Tells a CPU's spells online apart, even if it left and came back between two
+ * looks: the kernel makes this directory anew, with a new inode, each time.
+ */
+static uint64_t hotplug_generation(const struct cpus *online, int cpu)
+{
+	char path[64];
+	struct stat status;
+
+	if (!cpus_has(online, cpu))
+		return 0;
+	g_snprintf(path, sizeof(path), "/sys/devices/system/cpu/cpu%d/topology", cpu);
+	return stat(path, &status) ? 1 : status.st_ino;
+}
+
+static void retire(struct counters *counters, int cpu)
+{
+	for (unsigned int i = 0; i < counters->all->len; i++) {
+		struct counter *counter = counters->all->pdata[i];
+
+		counter->retired |= counter->cpu == cpu;
+	}
+}
+
+static void report_change(GArray *changes, int cpu, bool online)
+{
+	struct cpu_change change = { cpu, online };
+
+	if (changes)
+		g_array_append_val(changes, change);
+}
+
+bool counters_follow_cpus(struct counters *counters, GArray *changes, GError **error)
+{
+	struct counters_state *state = counters->state;
+	unsigned int before = counters->all->len;
+	g_autofree struct cpus *online = NULL;
+
+	if (!state->hotplug_generations)
+		return true;
+	online = cpus_online(error);
+	if (!online)
+		return false;
+	for (unsigned int i = 0; i < state->cpus->count; i++) {
+		int cpu = state->cpus->cpu[i];
+		uint64_t generation = hotplug_generation(online, cpu);
+		enum open_result result;
+
+		if (generation == state->hotplug_generations[i])
+			continue;
+		if (state->hotplug_generations[i]) {
+			retire(counters, cpu);
+			report_change(changes, cpu, false);
+		}
+		result = generation ? open_events(counters, -1, cpu, error) : OPEN_GONE;
+		state->hotplug_generations[i] = result == OPEN_DONE ? generation : 0;
+		if (result == OPEN_FAILED)
+			return false;
+		if (result == OPEN_DONE)
+			report_change(changes, cpu, true);
+	}
+	return !counters->enabled || counters_enable_from(counters, before, error);
+}
+
+static bool open_on_cpus(struct counters *counters, GError **error)
+{
+	struct counters_state *state = counters->state;
+	g_autoptr(GString) offline = g_string_new(NULL);
+	g_autofree struct cpus *missing = NULL;
+	g_autofree char *list = NULL;
+
+	state->hotplug_generations = g_new0(uint64_t, state->cpus->count);
+	reserve_descriptors(counters, 1);
+	if (!counters_follow_cpus(counters, NULL, error))
+		return false;
+	for (unsigned int i = 0; i < state->cpus->count; i++) {
+		if (!state->hotplug_generations[i])
+			g_string_append_printf(offline, "%d,", state->cpus->cpu[i]);
+	}
+	missing = cpus_parse(offline->str, NULL);
+	list = cpus_format(missing);
+	if (missing->count == state->cpus->count)
+		return fail(error, ENODEV, "every chosen CPU (%s) is offline", list);
+	if (missing->count)
+		counters_note(counters, g_strdup_printf("offline, and watched once back: CPU%s %s",
+							plural(missing->count), list));
+	return check_descriptors(counters, 1, error);
+}
+
+/* On a hybrid machine, -C may choose none of the CPUs that have an event. */
+static bool check_all_opened(struct counters *counters, GError **error)
+{
+	for (unsigned int i = 0; i < counters->plan.events->len; i++) {
+		struct event *event = event_at(counters, i);
+
+		if (!counters->state->events[i].already_open && !event->unsupported && !event->tool)
+			event->unsupported = g_strdup("none of the chosen CPUs has it");
+	}
+	if (counters->all->len || counters->plan.skip_unsupported)
+		return true;
+	return fail(error, ENODEV, "none of the chosen CPUs can count %s",
+		    event_at(counters, 0)->name);
+}
+
+static bool open_on_target(struct counters *counters, GError **error)
+{
+	if (target_is_cpus(counters->plan.target))
+		return open_on_cpus(counters, error);
+	if (target_is_attached(counters->plan.target))
+		return attach(counters, error);
+	return open_on_tasks(counters, &counters->plan.pid, 1, error);
+}
+
+struct counters *counters_open(const struct counters_plan *plan, GError **error)
+{
+	g_autoptr(counters_t) counters = counters_new(plan);
+
+	if (!access_check_syscall(error) || !prepare_events(counters, error) ||
+	    !open_cgroups(counters, error) || !choose_cpus(counters, error) ||
+	    !open_on_target(counters, error) || !check_all_opened(counters, error))
+		return NULL;
+	return g_steal_pointer(&counters);
+}
