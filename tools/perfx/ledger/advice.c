@@ -1,14 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * What to change. Each adviser works out what one change would save, from the parts of the bill
- * that the change touches. Only perfx's own part counts: no flag lowers another profiler's cost.
+ * Each adviser proposes one change, and works out what it would save from the parts of the bill
+ * that it touches. Only perfx's own part counts: no flag lowers another profiler's cost.
  */
-#include "ledger/books.h"
+#include "ledger/advice.h"
 
 #include "base/cpus.h"
+#include "ledger/cost.h"
+#include "ledger/numbers.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define NO_ADVICE_BELOW_PERCENT 0.5
 /* A change has to save this share of the total to be worth a line. */
@@ -24,7 +27,7 @@
 #define MAX_EVENTS_NAMED 16
 
 struct facts {
-	const struct ledger *ledger;
+	const struct run *run;
 	const struct tally *sum;
 	const struct bill *bill;
 };
@@ -34,19 +37,14 @@ struct proposal {
 	double stall_saved_ns, recorder_saved_ns;
 };
 
-static double own(const struct facts *facts, unsigned int kind)
+static double own_ns(const struct facts *facts, unsigned int kind)
 {
 	return cost_own_ns(&facts->bill->cost.kinds[kind]);
 }
 
 static double price(const struct facts *facts, enum whole_cost cost)
 {
-	return measurement_ns(&facts->ledger->calibration.whole[cost]);
-}
-
-static const struct event_note *event_at(const struct facts *facts, guint index)
-{
-	return &g_array_index(facts->ledger->events, struct event_note, index);
+	return measurement_ns(&facts->run->calibration.whole[cost]);
 }
 
 static bool is_dummy(const struct event_note *event)
@@ -54,20 +52,20 @@ static bool is_dummy(const struct event_note *event)
 	return event->attr_type == PERF_TYPE_SOFTWARE && event->config == PERF_COUNT_SW_DUMMY;
 }
 
-/* The first sampling event that goes by time, or the first that does not. */
-static const struct event_note *sampler(const struct facts *facts, bool timed)
+/* Returns the first timer or PMU event that samples or, without @periodic, the first other one. */
+static const struct event_note *sampler(const struct facts *facts, bool periodic)
 {
-	for (guint i = 0; i < facts->ledger->events->len; i++) {
-		const struct event_note *event = event_at(facts, i);
+	for (guint i = 0; i < facts->run->events->len; i++) {
+		const struct event_note *event = run_event(facts->run, i);
 
 		if (event->rate && !is_dummy(event) &&
-		    timed == (source_of(event->attr_type, event->config) != SOURCE_EVENT))
+		    periodic == (source_of(event->attr_type, event->config) != SOURCE_EVENT))
 			return event;
 	}
 	return NULL;
 }
 
-/* The recorder's time that grows with what it drains. */
+/* Returns the part of the recorder's time that grows with the records that it reads. */
 static double draining_ns(const struct facts *facts)
 {
 	return or_zero(facts->bill->cost.recorder_ns) * cost_draining_share(facts->sum);
@@ -86,7 +84,7 @@ static char *shell_word(const char *text)
 	return g_strdup(text);
 }
 
-static void say(struct proposal *proposal, const char *topic, const char *reason, char *change)
+static void propose(struct proposal *proposal, const char *topic, const char *reason, char *change)
 {
 	proposal->advice = (struct bill_advice){ topic, g_strdup(reason), change, NAN, NAN };
 }
@@ -94,27 +92,27 @@ static void say(struct proposal *proposal, const char *topic, const char *reason
 static void lower_rate(const struct facts *facts, struct proposal *proposal)
 {
 	const struct event_note *event = sampler(facts, true);
-	double timed = facts->sum->samples[SOURCE_TIMER] + facts->sum->samples[SOURCE_PMU];
+	double periodic = tally_periodic_samples(facts->sum);
 	double kept = 1.0 / RATE_DIVISOR;
 	uint64_t hz;
 
-	if (!event || facts->ledger->rate_changed || event->rate > UINT64_MAX / RATE_DIVISOR)
+	if (!event || facts->run->rate_changed || event->rate > UINT64_MAX / RATE_DIVISOR)
 		return;
 	if (event->flags & EVENT_FREQ) {
 		hz = MAX(event->rate / RATE_DIVISOR, MIN_RATE_HZ);
 		kept = (double)hz / (double)event->rate;
-		say(proposal, "rate", "Each sample has a price, and fewer may do.",
-		    g_strdup_printf("-F %" PRIu64, hz));
+		propose(proposal, "rate", "Each sample has a price, and fewer may do.",
+			g_strdup_printf("-F %" PRIu64, hz));
 	} else {
-		say(proposal, "rate", "Each sample has a price, and fewer may do.",
-		    g_strdup_printf("-c %" PRIu64, event->rate * RATE_DIVISOR));
+		propose(proposal, "rate", "Each sample has a price, and fewer may do.",
+			g_strdup_printf("-c %" PRIu64, event->rate * RATE_DIVISOR));
 	}
-	proposal->recorder_saved_ns = draining_of(facts, timed) * (1 - kept);
+	proposal->recorder_saved_ns = draining_of(facts, periodic) * (1 - kept);
 	proposal->stall_saved_ns =
 		facts->bill->cost.sampling_ns * (1 - kept) - proposal->recorder_saved_ns;
 }
 
-/* Every hit is still counted; what is saved is writing it out. */
+/* A software event or tracepoint still counts every hit, so only writing samples is saved. */
 static void longer_period(const struct facts *facts, struct proposal *proposal)
 {
 	const struct event_note *event = sampler(facts, false);
@@ -125,20 +123,20 @@ static void longer_period(const struct facts *facts, struct proposal *proposal)
 	if (!event || sampler(facts, true) || event->flags & EVENT_FREQ ||
 	    event->rate > UINT32_MAX || !facts->bill->available || isnan(writing_ns))
 		return;
-	say(proposal, "period", "These events are sampled very often.",
-	    g_strdup_printf("-c %" PRIu64, event->rate * EVENT_PERIOD_FACTOR));
-	proposal->stall_saved_ns = (samples * writing_ns + own(facts, PERF_UNWIND_OVERHEAD) +
-				    own(facts, PERF_DEFERRED_OVERHEAD)) *
+	propose(proposal, "period", "These events are sampled very often.",
+		g_strdup_printf("-c %" PRIu64, event->rate * EVENT_PERIOD_FACTOR));
+	proposal->stall_saved_ns = (samples * writing_ns + own_ns(facts, PERF_UNWIND_OVERHEAD) +
+				    own_ns(facts, PERF_DEFERRED_OVERHEAD)) *
 				   dropped;
 	proposal->recorder_saved_ns = draining_of(facts, samples) * dropped;
 }
 
-/* Wake-ups and the recorder's work both go by the bytes in the ring. */
+/* Wake-ups and the recorder's work are both proportional to the bytes in the ring. */
 static void save_bytes(const struct facts *facts, double bytes, struct proposal *proposal)
 {
 	double share = fraction(bytes, facts->sum->bytes);
 
-	proposal->stall_saved_ns += own(facts, PERF_DEFERRED_OVERHEAD) * share;
+	proposal->stall_saved_ns += own_ns(facts, PERF_DEFERRED_OVERHEAD) * share;
 	proposal->recorder_saved_ns = draining_ns(facts) * share;
 }
 
@@ -157,12 +155,12 @@ static void frame_pointers(const struct facts *facts, struct proposal *proposal)
 
 	if (sum->stacks <= 0)
 		return;
-	say(proposal, "frame_pointers",
-	    "Copying stacks is costly, and programs with frame pointers do not need it.",
-	    g_strdup("--call-graph fp"));
+	propose(proposal, "frame_pointers",
+		"Copying stacks is costly, and programs with frame pointers do not need it.",
+		g_strdup("--call-graph fp"));
 	/* Without a calibration, the walk is taken to be a small part of the copy. */
 	proposal->stall_saved_ns =
-		isnan(copies - walks) ? own(facts, PERF_UNWIND_OVERHEAD) * 0.75 : copies - walks;
+		isnan(copies - walks) ? own_ns(facts, PERF_UNWIND_OVERHEAD) * 0.75 : copies - walks;
 	save_bytes(facts, sum->stack_room_bytes - sum->stack_frames * sizeof(uint64_t), proposal);
 }
 
@@ -175,12 +173,12 @@ static void smaller_stack_copy(const struct facts *facts, struct proposal *propo
 
 	if (size < MIN_STACK_BYTES)
 		return;
-	say(proposal, "stack_size", "A smaller stack copy loses only the outermost callers.",
-	    g_strdup_printf("--call-graph dwarf,%.0f", size));
+	propose(proposal, "stack_size", "A smaller stack copy loses only the outermost callers.",
+		g_strdup_printf("--call-graph dwarf,%.0f", size));
 	proposal->stall_saved_ns = copying_ns(facts, uncopied);
 	if (isnan(proposal->stall_saved_ns))
 		proposal->stall_saved_ns =
-			own(facts, PERF_UNWIND_OVERHEAD) * fraction(uncopied, sum->stack_bytes);
+			own_ns(facts, PERF_UNWIND_OVERHEAD) * fraction(uncopied, sum->stack_bytes);
 	save_bytes(facts, (room - size) * sum->stacks, proposal);
 }
 
@@ -191,33 +189,33 @@ static bool is_multiplexed(const struct event_note *event)
 
 static void longer_rotation(const struct facts *facts, struct proposal *proposal)
 {
-	for (guint i = 0; i < facts->ledger->events->len; i++) {
-		const struct event_note *event = event_at(facts, i);
+	for (guint i = 0; i < facts->run->events->len; i++) {
+		const struct event_note *event = run_event(facts->run, i);
 		g_autofree char *pmu = shell_word(event->pmu);
 
 		if (!is_multiplexed(event) || !event->mux_interval_ms ||
 		    event->mux_interval_ms > UINT16_MAX)
 			continue;
-		say(proposal, "rotation",
-		    "The events outnumber the counters, and take turns often.",
-		    g_strdup_printf(
-			    "echo %" PRIu64
-			    " > /sys/bus/event_source/devices/%s/perf_event_mux_interval_ms",
-			    event->mux_interval_ms * ROTATION_FACTOR, pmu));
+		propose(proposal, "rotation",
+			"The events outnumber the counters, and take turns often.",
+			g_strdup_printf(
+				"echo %" PRIu64
+				" > /sys/bus/event_source/devices/%s/perf_event_mux_interval_ms",
+				event->mux_interval_ms * ROTATION_FACTOR, pmu));
 		proposal->stall_saved_ns =
-			own(facts, PERF_MUX_OVERHEAD) * (1 - 1.0 / ROTATION_FACTOR);
+			own_ns(facts, PERF_MUX_OVERHEAD) * (1 - 1.0 / ROTATION_FACTOR);
 		return;
 	}
 }
 
-/* On average this many of the PMU's events were counting at once. */
+/* Returns how many of the PMU's events were counting at once, on average. */
 static double counters_in_use(const struct facts *facts)
 {
 	double counters = 0;
 
-	for (guint i = 0; i < facts->ledger->events->len; i++)
-		counters += fraction((double)event_at(facts, i)->running_ns,
-				     (double)event_at(facts, i)->wanted_ns);
+	for (guint i = 0; i < facts->run->events->len; i++)
+		counters += fraction((double)run_event(facts->run, i)->running_ns,
+				     (double)run_event(facts->run, i)->wanted_ns);
 	return counters;
 }
 
@@ -227,10 +225,10 @@ static void fewer_events(const struct facts *facts, struct proposal *proposal)
 	g_autoptr(GString) list = g_string_new(NULL);
 	g_autofree char *quoted = NULL;
 
-	for (guint i = 0; i < facts->ledger->events->len; i++) {
-		const struct event_note *event = event_at(facts, i);
+	for (guint i = 0; i < facts->run->events->len; i++) {
+		const struct event_note *event = run_event(facts->run, i);
 
-		/* The list would not say what the user's did. */
+		/* A list of names cannot repeat a group, or a name that was too long to store. */
 		if (event->flags & (EVENT_IN_GROUP | EVENT_NAME_CUT))
 			return;
 		if (is_dummy(event) || event->flags & EVENT_UNSUPPORTED)
@@ -244,30 +242,31 @@ static void fewer_events(const struct facts *facts, struct proposal *proposal)
 	if (!kept || kept == all || kept > MAX_EVENTS_NAMED || tally_samples(facts->sum) > 0)
 		return;
 	quoted = shell_word(list->str);
-	say(proposal, "events", "The events outnumber the counters; these would fit.",
-	    g_strdup_printf("-e %s", quoted));
-	proposal->stall_saved_ns = own(facts, PERF_MUX_OVERHEAD) +
-				   own(facts, PERF_INHERIT_OVERHEAD) * (1 - kept / all);
+	propose(proposal, "events", "The events outnumber the counters; these would fit.",
+		g_strdup_printf("-e %s", quoted));
+	proposal->stall_saved_ns = own_ns(facts, PERF_MUX_OVERHEAD) +
+				   own_ns(facts, PERF_INHERIT_OVERHEAD) * (1 - kept / all);
 }
 
+/* Returns what it costs that the events follow tasks through switches and forks. */
 static double following_ns(const struct facts *facts)
 {
 	/* While anyone listens, a switch passes the hooks even if no event follows it. */
 	double passing_ns =
-		or_zero(measurement_ns(&facts->ledger->calibration.unseen[UNSEEN_BYSTANDER])) *
+		or_zero(measurement_ns(&facts->run->calibration.unseen[UNSEEN_BYSTANDER])) *
 		facts->sum->count[PERF_SCHED_OVERHEAD];
 
-	return fmax(own(facts, PERF_SCHED_OVERHEAD) - passing_ns, 0) +
-	       own(facts, PERF_INHERIT_OVERHEAD);
+	return fmax(own_ns(facts, PERF_SCHED_OVERHEAD) - passing_ns, 0) +
+	       own_ns(facts, PERF_INHERIT_OVERHEAD);
 }
 
 static void count_per_cpu(const struct facts *facts, struct proposal *proposal)
 {
-	if (facts->bill->scope != SCOPE_TASKS || facts->ledger->run.ring_bytes)
+	if (facts->bill->scope != SCOPE_TASKS || facts->run->note.ring_bytes)
 		return;
-	say(proposal, "per_cpu",
-	    "Counters that follow tasks cost at each switch and fork; a CPU's do not, but count all its tasks.",
-	    g_strdup(facts->ledger->run.flags & RUN_ATTACHED ? "-a instead of -p or -t" : "-a"));
+	propose(proposal, "per_cpu",
+		"Counters that follow tasks cost at each switch and fork; a CPU's do not, but count all its tasks.",
+		g_strdup(facts->run->note.flags & RUN_ATTACHED ? "-a instead of -p or -t" : "-a"));
 	proposal->stall_saved_ns = following_ns(facts);
 }
 
@@ -275,27 +274,27 @@ static void fewer_cpus(const struct facts *facts, struct proposal *proposal)
 {
 	const struct bill *bill = facts->bill;
 	g_autofree struct cpus *used = g_malloc0(sizeof(*used) + bill->nr_cpus * sizeof(int));
-	double opened = (double)facts->ledger->run.nr_cpus;
+	double opened = (double)facts->run->note.nr_cpus;
 	g_autofree char *list = NULL;
 
 	for (size_t i = 0; i < bill->nr_cpus; i++) {
 		if (bill->cpus[i].cost.denominator_ns >= MIN_CPU_SHARE * bill->cost.denominator_ns)
 			used->cpu[used->count++] = bill->cpus[i].cpu;
 	}
-	if (bill->scope != SCOPE_TASKS || !facts->ledger->run.ring_bytes || !used->count)
+	if (bill->scope != SCOPE_TASKS || !facts->run->note.ring_bytes || !used->count)
 		return;
 	list = cpus_format(used);
-	if (!(facts->ledger->run.flags & RUN_ATTACHED)) {
-		say(proposal, "per_cpu",
-		    "Each new task inherits an event for every CPU; watching the CPUs that it uses avoids that, but samples all their tasks.",
-		    g_strdup_printf("-C %s", list));
+	if (!(facts->run->note.flags & RUN_ATTACHED)) {
+		propose(proposal, "per_cpu",
+			"Each new task inherits an event for every CPU; watching the CPUs that it uses avoids that, but samples all their tasks.",
+			g_strdup_printf("-C %s", list));
 		proposal->stall_saved_ns = following_ns(facts);
 	} else if (used->count < opened) {
-		say(proposal, "cpus",
-		    "Each new task inherits an event for every CPU, and the workload uses only some.",
-		    g_strdup_printf("-C %s", list));
+		propose(proposal, "cpus",
+			"Each new task inherits an event for every CPU, and the workload uses only some.",
+			g_strdup_printf("-C %s", list));
 		proposal->stall_saved_ns =
-			own(facts, PERF_INHERIT_OVERHEAD) * (1 - used->count / opened);
+			own_ns(facts, PERF_INHERIT_OVERHEAD) * (1 - used->count / opened);
 	}
 }
 
@@ -317,14 +316,14 @@ static bool deserves_advice(const struct bill *bill)
 	       (bill->available || bill->calibrated);
 }
 
-void advice_fill(const struct ledger *ledger, const struct tally *sum, struct bill *bill)
+void advice_fill(const struct run *run, const struct tally *sum, struct bill *bill)
 {
 	static void (*const advisers[])(const struct facts *, struct proposal *) = {
 		lower_rate,	 longer_period, frame_pointers, smaller_stack_copy,
 		longer_rotation, fewer_events,	count_per_cpu,	fewer_cpus,
 	};
 	struct proposal proposals[G_N_ELEMENTS(advisers)] = { 0 };
-	const struct facts facts = { ledger, sum, bill };
+	const struct facts facts = { run, sum, bill };
 
 	if (!deserves_advice(bill))
 		return;

@@ -1,31 +1,37 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * What profiling cost. Documentation/bill.md explains the parts. Times are nanoseconds, and
- * every double is NAN where it is unknown.
+ * What profiling cost. ledger/cost.c has the model, and Documentation/bill.md what users see. Times
+ * are nanoseconds, and every double is NAN where it is unknown.
  */
 #ifndef PERFX_LEDGER_BILL_H
 #define PERFX_LEDGER_BILL_H
 
 #include "perfdata/overhead.h"
 
+/* What was profiled. */
 enum bill_scope {
 	SCOPE_TASKS,   /* a command, -p or -t: the percentage is a slowdown */
 	SCOPE_CPUS,    /* -a or -C: the percentage is a share of online time */
 	SCOPE_CGROUPS, /* -G: billed as tasks are */
 };
 
+/* The operations of one enum perf_overhead_kind. */
 struct bill_kind {
 	double count, time_ns, max_ns;
-	double estimated_ns; /* what no hook sees of these operations */
-	double foreign_ns;   /* how much of @time_ns served someone else's events */
+	/* What they cost beyond @time_ns, according to the calibration. */
+	double estimated_ns;
+	/* How much of @time_ns served the events of another process or of the kernel. */
+	double foreign_ns;
 };
 
 /* The figures that exist for the whole run and for each CPU. */
 struct bill_cost {
-	double total_ns; /* the sum of the known ones of the next three */
+	/* The total is the sum of those of the next three parts that are known. */
+	double total_ns;
 	double measured_ns, estimated_ns, recorder_ns;
 	double denominator_ns, percent;
-	double busy_ns, busy_percent; /* SCOPE_CPUS only */
+	/* Only SCOPE_CPUS has these: the time that was not idle, and the total's share of it. */
+	double busy_ns, busy_percent;
 	/* How much of @total_ns would shrink in step with perfx's sampling rate. */
 	double sampling_ns;
 	struct bill_kind kinds[NR_KINDS];
@@ -38,7 +44,7 @@ struct bill_cpu {
 	double samples;
 };
 
-/* The run, cut into at most BILL_MAX_SLOTS equal slots. */
+/* The timeline cuts the run into at most this many equal slots. */
 #define BILL_MAX_SLOTS 256
 
 struct bill_slot {
@@ -47,14 +53,16 @@ struct bill_slot {
 };
 
 struct bill_timeline {
-	uint64_t begin; /* of the first slot, on the samples' clock */
+	/* When the first slot starts, on the samples' clock. */
+	uint64_t begin;
 	uint64_t slot_ns;
 	size_t nr_slots;
 	struct bill_slot *slots;
-	/* In any scope, the share of the time on cpus[i] in slot s: [i * nr_slots + s]. */
+	/* Element i * nr_slots + s is the cost on the bill's cpus[i], as a share of slot s. */
 	float *cpu_percent;
 };
 
+/* How long single operations took. */
 struct bill_stalls {
 	double buckets[NR_BUCKETS]; /* bucket N: 2^N to 2^(N+1) - 1 ns */
 	double p50_under_ns, p99_under_ns;
@@ -76,20 +84,22 @@ struct bill_starved_event {
 	double running_percent;
 };
 
-/* Whether the profile can be trusted. */
+/* What is missing from the profile, as opposed to the bill. */
 struct bill_trust {
 	double lost_records;
 	GArray *losses;		   /* struct bill_loss, one per CPU that lost any */
 	unsigned int pages_needed; /* the -m that would have held them, or 0 */
 	double throttles, throttled_ns;
+	/* kernel.perf_event_max_sample_rate, which the kernel lowers if sampling is slow. */
 	double ceiling_before_hz, ceiling_after_hz;
 	GArray *multiplexed; /* struct bill_starved_event */
 };
 
+/* A command or a cgroup that lost @cost_ns, which is @percent of its CPU time. */
 struct bill_payer {
 	char *name;
 	double cost_ns, cpu_ns;
-	double percent; /* of its own CPU time */
+	double percent;
 };
 
 #define BILL_MAX_ADVICE 3
@@ -109,8 +119,9 @@ typedef struct bill {
 	/* Whether a part of the total is unknown; if so, @missing says which, and what to do. */
 	bool lower_bound;
 	char *missing;
+	/* Whether there is an estimated part. */
 	bool calibrated;
-	/* Whether the run's end was seen. */
+	/* False if the recorder was killed or is still running. */
 	bool complete;
 
 	struct bill_cost cost;
@@ -128,7 +139,7 @@ typedef struct bill {
 	struct bill_timeline timeline;
 	struct bill_stalls stalls;
 	struct bill_trust trust;
-	/* struct bill_payer, the hardest hit first; shared out by samples; may be empty. */
+	/* Arrays of struct bill_payer, the largest percentage first. They may be empty. */
 	GArray *commands, *cgroups;
 	size_t nr_advice;
 	struct bill_advice advice[BILL_MAX_ADVICE];
@@ -137,7 +148,9 @@ typedef struct bill {
 void bill_free(struct bill *bill);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(bill_t, bill_free)
 
-/* What budgets, gates and warnings apply to: the worst CPU for SCOPE_CPUS, else the whole. */
+/* Returns how long after the start of the run @time is, or NAN if either is unknown (0). */
+double bill_since_begin(const struct bill *bill, uint64_t time);
+/* Returns what budgets, gates and warnings apply to: the worst CPU for CPUs, else the run. */
 const struct bill_cost *bill_judged_cost(const struct bill *bill);
 
 #define BILL_WARNING_PERCENT 5.0
@@ -148,7 +161,7 @@ enum gate_verdict {
 	GATE_OVER,     /* exit 3 */
 };
 
-/* --max-overhead. *@why is always set, to one sentence that the caller frees. */
+/* Decides --max-overhead. *@why is always set, to one sentence that the caller frees. */
 enum gate_verdict bill_gate(const struct bill *bill, double max_percent, bool file_complete,
 			    char **why);
 

@@ -7,36 +7,37 @@
 
 #include <json-c/json.h>
 
-/* Changes only if an older reader would go wrong; readers skip keys that they do not know. */
+/* Readers skip keys that they do not know, so this changes only if an older one would go wrong. */
 #define CALIBRATION_FORMAT 1
 
 /* A median and its uncertainty. Both are NAN if it was not measured. */
 struct measurement {
 	double ns, spread_ns;
-	/* The spread was too wide to tell. The bill treats such a figure as unknown where it
-	 * matters. */
+	/* The spread is too wide. The bill takes the figure as unknown, unless it hardly counts. */
 	bool noisy;
 };
 
-/* Whole costs, for where the kernel measures nothing, and for predictions. */
+/* All that an operation costs. These serve runs without a listener, and advice. */
 enum whole_cost {
 	WHOLE_TIMER_SAMPLE,
 	WHOLE_PMU_SAMPLE,
 	WHOLE_EVENT_COUNT,  /* a hit of a software event */
 	WHOLE_EVENT_SAMPLE, /* a hit that is also sampled */
-	WHOLE_CALL_CHAIN,   /* to start one */
-	WHOLE_FRAME,	    /* each entry in it */
-	WHOLE_STACK_COPY,   /* to start one, user registers included */
+	WHOLE_CALL_CHAIN,   /* a call chain, before its first entry */
+	WHOLE_FRAME,	    /* each entry in a call chain */
+	WHOLE_STACK_COPY,   /* a stack copy and the user registers, before the first byte */
 	WHOLE_STACK_KIB,    /* each KiB copied */
 	NR_WHOLE_COSTS
 };
 
-/* Unseen costs go by kind; these two follow the kinds. */
+/*
+ * An unseen cost is what an outermost operation costs beyond the time that the kernel reports for
+ * it. There is one for each kind, and then these two.
+ */
 enum {
-	/* Each half of a context switch that serves no event, while the hooks for it are on. */
+	/* A switch-out or switch-in that passes perf's hooks and serves no event. */
 	UNSEEN_BYSTANDER = NR_KINDS,
-	/* Freeing inherited events, which happens later: per microsecond of measured inherit time.
-	 */
+	/* Freeing inherited events after a grace period, per microsecond of inherit time. */
 	UNSEEN_FREEING,
 	NR_UNSEEN
 };
@@ -44,7 +45,6 @@ enum {
 struct calibration {
 	char cpu_model[128];
 	char kernel[160];
-	/* Per outermost operation: what it costs beyond the time that the kernel reports. */
 	struct measurement unseen[NR_UNSEEN];
 	struct measurement whole[NR_WHOLE_COSTS];
 };
@@ -52,22 +52,24 @@ struct calibration {
 /* Makes every figure unknown. */
 void calibration_init(struct calibration *calibration);
 
+/* These return a cost's key in the calibration file. */
 const char *unseen_cost_name(unsigned int cost);
 const char *whole_cost_name(enum whole_cost cost);
-/* NAN if it is unknown or noisy. */
+/* Returns NAN if the measurement is unknown or noisy. */
 double measurement_ns(const struct measurement *measurement);
-/* (@more - @less) / @divisor, and not below zero. */
+/* Returns (@more - @less) / @divisor, but not less than zero. */
 struct measurement measurement_difference(struct measurement more, struct measurement less,
 					  double divisor);
 
+/* A figure is steady if it is known and not noisy. Returns whether a sample's cost is. */
 bool calibration_has_steady(const struct calibration *calibration);
-/* "sched, frame", which the caller frees; NULL if none is noisy. */
+/* Returns a list such as "frame, sched", which the caller frees, or NULL if none is noisy. */
 char *calibration_noisy_names(const struct calibration *calibration);
 /* Replaces unknown and noisy figures with steady ones of @earlier. Returns whether it did. */
 bool calibration_fill_gaps(struct calibration *calibration, const struct calibration *earlier);
 
 struct json_object *calibration_to_json(const struct calibration *calibration);
-/* The text of a calibration file. The caller frees it. */
+/* Returns the text of a calibration file, which the caller frees. */
 char *calibration_format(const struct calibration *calibration);
 /* On failure every figure is unknown. */
 bool calibration_parse(const char *text, struct calibration *calibration, GError **error);

@@ -1,50 +1,72 @@
 // SPDX-License-Identifier: GPL-2.0
-/* From tallies to the three parts of the total, and the denominators. */
-#include "ledger/books.h"
+/*
+ * The cost model.
+ *
+ * An operation is one piece of perf's work in the kernel, such as a PMU interrupt. Each has a kind.
+ * A listener reports, for each kind, how many operations there were, how long they took, and how
+ * many were nested in another operation. The scope is what the listener hears: tasks, CPUs or
+ * cgroups. A price is a cost that `perfx calibrate` has measured.
+ *
+ *	total = measured + estimated + recorder
+ *
+ * The measured part is the sum of the kinds' times.
+ *
+ * The estimated part is what the kernel's hooks cannot time, such as entering and leaving an
+ * interrupt. A nested operation has none, since all of it is inside the outer one. For each kind:
+ *
+ *	estimated = (count - nested) * the kind's price
+ *
+ * Two kinds have a further term. Switching tasks passes perf's hooks even where it serves no event,
+ * so sched adds a price for each such switch-out and switch-in. Inherited events are freed after a
+ * grace period, so inherit adds a price for each microsecond that was measured. Without a listener
+ * nothing is measured, and the estimate is the whole price of each sample, frame and stack copy.
+ *
+ * Those two parts are the stalls: time during which the scope's own work stood still.
+ *
+ * The recorder's part is perfx's CPU time. If the scope is CPUs, perfx is itself sampled and its
+ * calls into perf are measured. That time is among the stalls already, so it is taken out here.
+ *
+ * The percentage is the total over a denominator. For CPUs, that is their online time. For tasks
+ * and cgroups it is their CPU time less the stalls, which is how long they would have run without
+ * profiling; so the percentage is a slowdown.
+ *
+ * For example, a command runs for 1,000 ms of CPU time and is sampled 1,000 times. Each sample is
+ * an NMI that takes 6 us, and a nested call-chain walk that takes 2 us more. An NMI's price is
+ * 2 us, and perfx uses 5 ms of CPU time:
+ *
+ *	measured    = 1,000 * 6 us + 1,000 * 2 us             =   8 ms
+ *	estimated   = 1,000 * 2 us, and nothing for the walks =   2 ms
+ *	total       = 8 ms + 2 ms + 5 ms                      =  15 ms
+ *	denominator = 1,000 ms - 8 ms - 2 ms                  = 990 ms
+ *	percentage  = 15 ms / 990 ms                          = 1.52%
+ *
+ * Now take the same figures for a CPU that is online for 1,000 ms and busy for 500 ms. A PMU
+ * samples only busy time, of which the stalls are 10 ms / 500 ms = 2%. So 2% of the recorder's 5 ms
+ * are stalls, its part is 4.9 ms, and the percentage is 14.9 ms / 1,000 ms = 1.49%.
+ *
+ * tests/unit/ledger_test.c checks both examples.
+ */
+#include "ledger/cost.h"
 
-void tally_add(struct tally *sum, const struct tally *tally, double share)
-{
-	const double *from = (const double *)tally;
-	double *to = (double *)sum;
+#include "ledger/numbers.h"
 
-	for (size_t i = 0; i < sizeof(*sum) / sizeof(double); i++)
-		to[i] += from[i] * share;
-}
+/* A noisy price is still used if its uncertainty adds up to under this share of measured time. */
+#define NEGLIGIBLE_SPREAD 0.02
 
-double tally_samples(const struct tally *tally)
-{
-	return tally->samples[SOURCE_TIMER] + tally->samples[SOURCE_PMU] +
-	       tally->samples[SOURCE_EVENT];
-}
-
-void ledger_tally(const struct ledger *ledger, struct tally *sum)
-{
-	*sum = (struct tally){ 0 };
-	for (guint i = 0; i < ledger->cpus->len; i++) {
-		const struct cpu_book *book = ledger->cpus->pdata[i];
-
-		if (book)
-			tally_add(sum, &book->tally, 1);
-	}
-}
-
-/* The notes of a run that listens may come before its first overhead record. */
-static bool ledger_listens(const struct ledger *ledger)
-{
-	return ledger_listened(ledger) || (ledger->nr_runs && !ledger->run.unavailable[0]);
-}
+/* Which of a price's two figures to add up. */
+enum figure {
+	PRICE,
+	SPREAD
+};
 
 static double outermost(const struct tally *tally, unsigned int kind)
 {
 	return MAX(tally->count[kind] - tally->nested[kind], 0);
 }
 
-/* A noisy price still serves where all its doubt is under this share of the measured time. */
-#define HARMLESS_DOUBT 0.02
-
-/* A cost or its spread, by what the calibration says of one. NAN if that is needed and unknown. */
-static double priced(const struct tally *tally, const struct measurement *price, double amount,
-		     bool spread)
+/* Returns @amount times @price, or NAN if the price is needed and is unknown or too noisy. */
+static double times_price(const struct tally *tally, const struct measurement *price, double amount,
+			  enum figure figure)
 {
 	double measured_ns = 0;
 
@@ -52,42 +74,44 @@ static double priced(const struct tally *tally, const struct measurement *price,
 		return 0;
 	for (unsigned int kind = 0; price->noisy && kind < NR_KINDS; kind++)
 		measured_ns += tally->time[kind];
-	if (price->noisy && !(fabs(amount) * price->spread_ns < HARMLESS_DOUBT * measured_ns))
+	if (price->noisy && !(fabs(amount) * price->spread_ns < NEGLIGIBLE_SPREAD * measured_ns))
 		return NAN;
-	return amount * (spread ? price->spread_ns : price->ns);
+	return amount * (figure == SPREAD ? price->spread_ns : price->ns);
 }
 
 /*
- * Halves of context switches that go through perf's hooks and are no operation, beyond those that
- * the price of an operation holds. May be negative for one note, and adds up over all.
+ * Returns how many switch-outs and switch-ins passed perf's hooks without being an operation.
+ * Switches and operations come in different notes, so only the sum over a run is sure to be
+ * positive.
  */
-static double bystanders(const struct ledger *ledger, const struct tally *tally)
+static double eventless_switches(const struct cost_model *model, const struct tally *tally)
 {
-	switch (ledger_scope(ledger)) {
+	switch (model->scope) {
 	case SCOPE_CPUS:
 		return 2 * tally->switches - outermost(tally, PERF_SCHED_OVERHEAD);
 	case SCOPE_CGROUPS:
-		/* A switch between cgroups is one operation, with two halves. */
+		/* The kernel changes cgroups in the switch-out, and the switch-in has no work. */
 		return outermost(tally, PERF_SCHED_OVERHEAD);
 	default:
 		return 0;
 	}
 }
 
-static double unseen_ns(const struct ledger *ledger, const struct tally *tally, unsigned int kind,
-			bool spread)
+static double estimate_kind(const struct cost_model *model, const struct tally *tally,
+			    unsigned int kind, enum figure figure)
 {
-	const struct measurement *prices = ledger->calibration.unseen;
-	double ns = priced(tally, &prices[kind], outermost(tally, kind), spread);
+	const struct measurement *prices = model->calibration->unseen;
+	double ns = times_price(tally, &prices[kind], outermost(tally, kind), figure);
 
 	if (kind == PERF_SCHED_OVERHEAD)
-		ns += priced(tally, &prices[UNSEEN_BYSTANDER], bystanders(ledger, tally), spread);
+		ns += times_price(tally, &prices[UNSEEN_BYSTANDER],
+				  eventless_switches(model, tally), figure);
 	if (kind == PERF_INHERIT_OVERHEAD)
-		ns += priced(tally, &prices[UNSEEN_FREEING], tally->time[kind] / 1000, spread);
+		ns += times_price(tally, &prices[UNSEEN_FREEING], tally->time[kind] / 1000, figure);
 	return ns < 0 ? 0 : ns;
 }
 
-/* The sum of those that are known; NAN if that leaves nothing. */
+/* Adds up the known costs. Returns NAN if some are unknown and the others are all zero. */
 static double sum_known(const double *costs, size_t count)
 {
 	bool any_unknown = false;
@@ -100,61 +124,60 @@ static double sum_known(const double *costs, size_t count)
 	return any_unknown && sum <= 0 ? NAN : sum;
 }
 
-static double samples_ns(const struct ledger *ledger, const struct tally *tally, bool spread)
+static double estimate_samples(const struct cost_model *model, const struct tally *tally,
+			       enum figure figure)
 {
-	const struct measurement *whole = ledger->calibration.whole;
-	const double costs[] = {
-		priced(tally, &whole[WHOLE_TIMER_SAMPLE], tally->samples[SOURCE_TIMER], spread),
-		priced(tally, &whole[WHOLE_PMU_SAMPLE], tally->samples[SOURCE_PMU], spread),
-		priced(tally, &whole[WHOLE_EVENT_SAMPLE], tally->samples[SOURCE_EVENT], spread),
-		priced(tally, &whole[WHOLE_CALL_CHAIN], tally->chains, spread),
-		priced(tally, &whole[WHOLE_FRAME], tally->frames, spread),
-		priced(tally, &whole[WHOLE_STACK_COPY], tally->stacks, spread),
-		priced(tally, &whole[WHOLE_STACK_KIB], tally->stack_bytes / 1024, spread),
+	const double amounts[NR_WHOLE_COSTS] = {
+		[WHOLE_TIMER_SAMPLE] = tally->samples[SOURCE_TIMER],
+		[WHOLE_PMU_SAMPLE] = tally->samples[SOURCE_PMU],
+		[WHOLE_EVENT_SAMPLE] = tally->samples[SOURCE_EVENT],
+		[WHOLE_CALL_CHAIN] = tally->chains,
+		[WHOLE_FRAME] = tally->frames,
+		[WHOLE_STACK_COPY] = tally->stacks,
+		[WHOLE_STACK_KIB] = tally->stack_bytes / 1024,
 	};
+	double costs[NR_WHOLE_COSTS];
 
-	return sum_known(costs, G_N_ELEMENTS(costs));
+	for (unsigned int i = 0; i < NR_WHOLE_COSTS; i++)
+		costs[i] = times_price(tally, &model->calibration->whole[i], amounts[i], figure);
+	return sum_known(costs, NR_WHOLE_COSTS);
 }
 
-static double sum_priced(const struct ledger *ledger, const struct tally *tally, bool spread)
+static double estimate(const struct cost_model *model, const struct tally *tally,
+		       enum figure figure)
 {
 	double costs[NR_KINDS];
 
-	if (!ledger->has_calibration)
+	if (!model->has_calibration)
 		return NAN;
-	/* Counting costs something too, but without a listener only samples can be priced. */
-	if (!ledger_listens(ledger))
-		return ledger->run.ring_bytes ? samples_ns(ledger, tally, spread) : NAN;
+	/* Counting has a cost too, but without a listener only samples can be counted. */
+	if (!model->listens)
+		return model->has_ring ? estimate_samples(model, tally, figure) : NAN;
 	for (unsigned int kind = 0; kind < NR_KINDS; kind++)
-		costs[kind] = unseen_ns(ledger, tally, kind, spread);
+		costs[kind] = estimate_kind(model, tally, kind, figure);
 	return sum_known(costs, NR_KINDS);
 }
 
-double cost_estimate(const struct ledger *ledger, const struct tally *tally)
+double cost_estimate(const struct cost_model *model, const struct tally *tally)
 {
-	return sum_priced(ledger, tally, false);
+	return estimate(model, tally, PRICE);
 }
 
-double cost_estimate_spread(const struct ledger *ledger, const struct tally *tally)
+double cost_estimate_spread(const struct cost_model *model, const struct tally *tally)
 {
-	return sum_priced(ledger, tally, true);
+	return estimate(model, tally, SPREAD);
 }
 
-double cost_scope_factor(const struct ledger *ledger)
+double cost_unscaled_scope_ns(const struct cost_model *model, const struct tally *tally)
 {
-	return fmax(fraction(ledger->command_cpu_ns, ledger->noted_scope_ns), 1);
-}
-
-double cost_noted_scope_ns(const struct ledger *ledger, const struct tally *tally)
-{
-	if (ledger_listens(ledger))
+	if (model->listens)
 		return tally->enabled_ns;
-	return ledger_scope(ledger) == SCOPE_CPUS ? tally->online_ns : tally->workload_ns;
+	return model->scope == SCOPE_CPUS ? tally->online_ns : tally->workload_ns;
 }
 
-double cost_scope_ns(const struct ledger *ledger, const struct tally *tally)
+double cost_scope_ns(const struct cost_model *model, const struct tally *tally)
 {
-	return cost_noted_scope_ns(ledger, tally) * cost_scope_factor(ledger);
+	return cost_unscaled_scope_ns(model, tally) * model->cpu_time_scale;
 }
 
 double cost_draining_share(const struct tally *tally)
@@ -175,143 +198,91 @@ double cost_own_ns(const struct bill_kind *kind)
 	       (1 - fraction(kind->foreign_ns, kind->time_ns));
 }
 
-static void fill_kinds(const struct ledger *ledger, const struct tally *tally,
-		       struct bill_cost *cost)
+static struct bill_kind kind_cost(const struct cost_model *model, const struct tally *tally,
+				  unsigned int kind)
 {
-	cost->measured_ns = ledger_listened(ledger) ? 0 : NAN;
-	for (unsigned int kind = 0; kind < NR_KINDS; kind++) {
-
-		if (!(ledger->measured_kinds >> kind & 1)) {
-			cost->kinds[kind] = (struct bill_kind){ NAN, NAN, NAN, NAN, NAN };
-			continue;
-		}
-		cost->kinds[kind] = (struct bill_kind){
-			.count = tally->count[kind],
-			.time_ns = tally->time[kind],
-			.max_ns = tally->count[kind] > 0 ? NAN : 0,
-			.estimated_ns = unseen_ns(ledger, tally, kind, false),
-			.foreign_ns = MIN(tally->foreign[kind], tally->time[kind]),
-		};
-		cost->measured_ns += tally->time[kind];
-	}
+	if (!(model->measured_kinds >> kind & 1))
+		return (struct bill_kind){ NAN, NAN, NAN, NAN, NAN };
+	return (struct bill_kind){
+		.count = tally->count[kind],
+		.time_ns = tally->time[kind],
+		.max_ns = tally->count[kind] > 0 ? NAN : 0,
+		.estimated_ns = estimate_kind(model, tally, kind, PRICE),
+		.foreign_ns = MIN(tally->foreign[kind], tally->time[kind]),
+	};
 }
 
-static void fill_longest(const struct cpu_book *book, struct bill_cost *cost)
+static double own_ns(const struct cost_model *model, const struct tally *tally, unsigned int kind)
 {
-	for (unsigned int kind = 0; kind < NR_KINDS; kind++) {
-		if (book->longest[kind].ns)
-			cost->kinds[kind].max_ns =
-				fmax(cost->kinds[kind].max_ns, (double)book->longest[kind].ns);
-	}
+	struct bill_kind cost = kind_cost(model, tally, kind);
+
+	return cost_own_ns(&cost);
 }
 
-/* The stalls that perfx's own timer and PMU samples cause. */
-static double sampling_stall_ns(const struct ledger *ledger, const struct tally *tally)
+/* Returns the stalls that perfx's own timer and PMU samples cause. */
+static double sampling_stall_ns(const struct cost_model *model, const struct tally *tally)
 {
-	double timed = tally->samples[SOURCE_TIMER] + tally->samples[SOURCE_PMU];
-	double share = fraction(timed, tally_samples(tally));
-	struct bill_cost cost;
+	double share = fraction(tally_periodic_samples(tally), tally_samples(tally));
 
-	if (!ledger_listened(ledger))
-		return or_zero(cost_estimate(ledger, tally)) * share;
-	fill_kinds(ledger, tally, &cost);
-	return cost_own_ns(&cost.kinds[PERF_NMI_OVERHEAD]) +
-	       cost_own_ns(&cost.kinds[PERF_TIMER_OVERHEAD]) +
-	       (cost_own_ns(&cost.kinds[PERF_UNWIND_OVERHEAD]) +
-		cost_own_ns(&cost.kinds[PERF_DEFERRED_OVERHEAD])) *
+	if (!model->measured_kinds)
+		return or_zero(cost_estimate(model, tally)) * share;
+	return own_ns(model, tally, PERF_NMI_OVERHEAD) + own_ns(model, tally, PERF_TIMER_OVERHEAD) +
+	       (own_ns(model, tally, PERF_UNWIND_OVERHEAD) +
+		own_ns(model, tally, PERF_DEFERRED_OVERHEAD)) *
 		       share;
 }
 
-static double busy_ns(const struct ledger *ledger, const struct tally *tally)
+static double busy_ns(const struct cost_model *model, const struct tally *tally)
 {
-	if (ledger_scope(ledger) != SCOPE_CPUS || tally->online_ns <= 0)
+	if (model->scope != SCOPE_CPUS || tally->online_ns <= 0)
 		return NAN;
 	return CLAMP(tally->busy_ns, 0, tally->online_ns);
 }
 
-/*
- * On a CPU that the run covers, perfx is itself sampled, and its calls are heard. That time is both
- * in its CPU time and among the stalls, so it is taken out of the first.
- */
-static double recorder_ns(const struct ledger *ledger, const struct tally *tally, double all_ns)
+double cost_recorder_ns(const struct cost_model *model, const struct tally *tally)
 {
-	double scope_ns = cost_scope_ns(ledger, tally);
-	double control_ns, sampled_ns;
-	struct bill_cost cost;
+	double scope_ns = cost_scope_ns(model, tally);
+	double sampled_ns, stalled_ns, control_ns;
 
-	if (ledger_scope(ledger) != SCOPE_CPUS || scope_ns <= 0)
+	if (model->scope != SCOPE_CPUS || scope_ns <= 0)
 		return tally->recorder_ns;
 	/* A timer also samples an idle CPU; a PMU does not. */
 	sampled_ns = tally->samples[SOURCE_PMU] > tally->samples[SOURCE_TIMER]
-			     ? fmax(busy_ns(ledger, tally), tally->recorder_ns)
+			     ? fmax(busy_ns(model, tally), tally->recorder_ns)
 			     : scope_ns;
-	fill_kinds(ledger, tally, &cost);
-	control_ns = cost_own_ns(&cost.kinds[PERF_CONTROL_OVERHEAD]);
-	return fmax(tally->recorder_ns *
-				    (1 - fraction(sampling_stall_ns(ledger, tally), sampled_ns)) -
-			    control_ns * fraction(tally->recorder_ns, all_ns),
-		    0);
+	stalled_ns = tally->recorder_ns * fraction(sampling_stall_ns(model, tally), sampled_ns);
+	/* Of the reads and enables on this CPU, the recorder made some while it ran here itself. */
+	control_ns = own_ns(model, tally, PERF_CONTROL_OVERHEAD) *
+		     fraction(tally->recorder_ns, model->all_recorder_ns);
+	return fmax(tally->recorder_ns - stalled_ns - control_ns, 0);
 }
 
-static void fill_cost(const struct ledger *ledger, const struct tally *tally, double recorder,
-		      struct bill_cost *cost)
+void cost_fill(const struct cost_model *model, const struct tally *tally, double recorder_ns,
+	       struct bill_cost *cost)
 {
-	double timed = tally->samples[SOURCE_TIMER] + tally->samples[SOURCE_PMU];
 	double stall_ns;
 
-	fill_kinds(ledger, tally, cost);
-	cost->estimated_ns = cost_estimate(ledger, tally);
-	cost->recorder_ns = ledger->has_usage ? recorder : NAN;
+	cost->measured_ns = model->measured_kinds ? 0 : NAN;
+	for (unsigned int kind = 0; kind < NR_KINDS; kind++) {
+		cost->kinds[kind] = kind_cost(model, tally, kind);
+		cost->measured_ns += or_zero(cost->kinds[kind].time_ns);
+	}
+	cost->estimated_ns = cost_estimate(model, tally);
+	cost->recorder_ns = model->has_usage ? recorder_ns : NAN;
 	stall_ns = or_zero(cost->measured_ns) + or_zero(cost->estimated_ns);
 	cost->total_ns = stall_ns + or_zero(cost->recorder_ns);
 	if (isnan(cost->measured_ns) && isnan(cost->estimated_ns) && isnan(cost->recorder_ns))
 		cost->total_ns = NAN;
 	cost->denominator_ns =
-		cost_denominator(ledger_scope(ledger), cost_scope_ns(ledger, tally), stall_ns);
+		cost_denominator(model->scope, cost_scope_ns(model, tally), stall_ns);
 	cost->percent = 100 * cost->total_ns / cost->denominator_ns;
 	/* /proc/stat counts in ticks, but a CPU is at least busy while it does perf's work. */
-	cost->busy_ns = busy_ns(ledger, tally);
+	cost->busy_ns = busy_ns(model, tally);
 	if (cost->busy_ns < cost->total_ns)
 		cost->busy_ns = cost->total_ns;
 	cost->busy_percent = cost->busy_ns > 0 ? 100 * cost->total_ns / cost->busy_ns : NAN;
-	cost->sampling_ns = sampling_stall_ns(ledger, tally) +
-			    or_zero(cost->recorder_ns) * fraction(timed, tally->records) *
+	cost->sampling_ns = sampling_stall_ns(model, tally) +
+			    or_zero(cost->recorder_ns) *
+				    fraction(tally_periodic_samples(tally), tally->records) *
 				    cost_draining_share(tally);
-}
-
-static void cpu_cost(const struct ledger *ledger, const struct cpu_book *book, double all_ns,
-		     struct bill_cost *cost)
-{
-	/* Where the recorder ran says nothing about the workload's time on that CPU. */
-	bool shares = ledger_scope(ledger) == SCOPE_CPUS;
-
-	fill_cost(ledger, &book->tally, shares ? recorder_ns(ledger, &book->tally, all_ns) : NAN,
-		  cost);
-	fill_longest(book, cost);
-}
-
-void ledger_cost(const struct ledger *ledger, int cpu, struct bill_cost *cost)
-{
-	static const struct cpu_book unseen;
-	double recorder = 0;
-	struct tally sum;
-
-	if (cpu >= 0) {
-		const struct cpu_book *book = ledger_find_cpu(ledger, cpu);
-
-		cpu_cost(ledger, book ? book : &unseen, ledger->recorder_ns, cost);
-		return;
-	}
-	ledger_tally(ledger, &sum);
-	for (guint i = 0; i < ledger->cpus->len; i++) {
-		const struct cpu_book *book = ledger->cpus->pdata[i];
-
-		if (book)
-			recorder += recorder_ns(ledger, &book->tally, ledger->recorder_ns);
-	}
-	fill_cost(ledger, &sum, recorder, cost);
-	for (guint i = 0; i < ledger->cpus->len; i++) {
-		if (ledger->cpus->pdata[i])
-			fill_longest(ledger->cpus->pdata[i], cost);
-	}
 }

@@ -1,43 +1,62 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Enters notes into the books. */
-#include "ledger/books.h"
+/* Keeps a tally for each CPU, and hands everything else to the module that it concerns. */
+#include "ledger/ledger.h"
+
+#include "ledger/advice.h"
+#include "ledger/cost.h"
+#include "ledger/listener_table.h"
+#include "ledger/lower_bound.h"
+#include "ledger/numbers.h"
+#include "ledger/payers.h"
+#include "ledger/per_cpu.h"
+#include "ledger/run.h"
+#include "ledger/stalls.h"
+#include "ledger/timeline.h"
+#include "ledger/trust.h"
+#include "ledger/window.h"
 
 #include <errno.h>
-#include <string.h>
 
-static guint listener_hash(gconstpointer key)
-{
-	const struct overhead_totals *totals = key;
+/* A CPU's listener is enabled all the time. One that is enabled for less follows a task. */
+#define ALWAYS_ENABLED_ABOVE 0.9
 
-	return g_int64_hash(&totals->id) * 8191 + (guint)totals->cpu;
-}
+struct ledger {
+	struct window window;
+	struct run run;
+	struct listener_table *listeners;
+	struct stalls *stalls;
+	struct trust *trust;
+	struct payers *payers;
+	/* NULL until something has happened inside the window. */
+	struct timeline *timeline;
 
-static gboolean listener_equal(gconstpointer left, gconstpointer right)
-{
-	const struct overhead_totals *a = left, *b = right;
-
-	return a->id == b->id && a->cpu == b->cpu;
-}
+	/* Each CPU's struct tally, of what happened inside the window. */
+	GPtrArray *tallies;
+	/* The time that those tallies cover. */
+	uint64_t begin, end;
+	/* How long the scope ran according to its events, inside the window or not. */
+	double all_scope_ns;
+	/* See struct cost_model. */
+	double all_recorder_ns;
+	uint64_t measured_kinds;
+	bool has_usage;
+	/* The events seem to follow tasks. This decides the scope if there is no run note. */
+	bool follows_tasks;
+};
 
 struct ledger *ledger_new(const struct ledger_window *window)
 {
+	static const struct ledger_window everything;
 	struct ledger *ledger = g_new0(struct ledger, 1);
 
-	ledger->from = window ? window->from : 0;
-	ledger->until = window && window->until ? window->until : UINT64_MAX;
-	if (window && window->nr_cpus) {
-		ledger->wanted_cpus = g_new0(bool, LEDGER_MAX_CPUS);
-		for (size_t i = 0; i < window->nr_cpus; i++) {
-			if (window->cpus[i] >= 0 && window->cpus[i] < LEDGER_MAX_CPUS)
-				ledger->wanted_cpus[window->cpus[i]] = true;
-		}
-	}
-	ledger->cpus = g_ptr_array_new_with_free_func(g_free);
-	ledger->listeners = g_hash_table_new_full(listener_hash, listener_equal, g_free, NULL);
-	ledger->first_of_id = g_hash_table_new(g_int64_hash, g_int64_equal);
-	ledger->events = g_array_new(FALSE, TRUE, sizeof(struct event_note));
-	ledger->throttled = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
-	calibration_init(&ledger->calibration);
+	window = window ? window : &everything;
+	window_init(&ledger->window, window->from, window->until, window->cpus, window->nr_cpus);
+	run_init(&ledger->run);
+	ledger->listeners = listener_table_new();
+	ledger->stalls = stalls_new();
+	ledger->trust = trust_new(&ledger->window);
+	ledger->payers = payers_new();
+	ledger->tallies = per_cpu_new();
 	return ledger;
 }
 
@@ -45,229 +64,118 @@ void ledger_free(struct ledger *ledger)
 {
 	if (!ledger)
 		return;
+	g_ptr_array_unref(ledger->tallies);
+	g_clear_pointer(&ledger->timeline, timeline_free);
 	payers_free(ledger->payers);
-	g_hash_table_unref(ledger->throttled);
-	g_array_unref(ledger->events);
-	g_hash_table_unref(ledger->first_of_id);
-	g_hash_table_unref(ledger->listeners);
-	g_ptr_array_unref(ledger->cpus);
-	g_free(ledger->wanted_cpus);
+	trust_free(ledger->trust);
+	stalls_free(ledger->stalls);
+	listener_table_free(ledger->listeners);
+	run_clear(&ledger->run);
+	window_clear(&ledger->window);
 	g_free(ledger);
 }
 
-enum bill_scope ledger_scope(const struct ledger *ledger)
+static enum bill_scope scope_of(const struct ledger *ledger)
 {
-	if (ledger->nr_runs)
-		return ledger->run.scope;
-	return ledger->follows_tasks || !ledger_listened(ledger) ? SCOPE_TASKS : SCOPE_CPUS;
+	if (ledger->run.nr_starts)
+		return ledger->run.note.scope;
+	return ledger->follows_tasks || !ledger->measured_kinds ? SCOPE_TASKS : SCOPE_CPUS;
 }
 
-static bool is_cpu(int64_t cpu)
+static struct cost_model model_of(const struct ledger *ledger)
 {
-	return cpu >= -1 && cpu < LEDGER_MAX_CPUS;
+	const struct run *run = &ledger->run;
+
+	return (struct cost_model){
+		.scope = scope_of(ledger),
+		.measured_kinds = ledger->measured_kinds,
+		.listens = ledger->measured_kinds || (run->nr_starts && !run->note.unavailable[0]),
+		.has_ring = run->note.ring_bytes,
+		.has_usage = ledger->has_usage,
+		.has_calibration = run->has_calibration,
+		.calibration = &run->calibration,
+		/* Events stop before their tasks have finished exiting, so wait() reports more. */
+		.cpu_time_scale = fmax(fraction(run->command_cpu_ns, ledger->all_scope_ns), 1),
+		.all_recorder_ns = ledger->all_recorder_ns,
+	};
 }
 
-bool ledger_wants(const struct ledger *ledger, uint64_t time, int cpu)
+/*
+ * Adds what happened on @cpu from @begin to @end, taking it to be spread evenly over that time.
+ * Returns the share of it that was inside the window.
+ */
+static double add_tally(struct ledger *ledger, int cpu, const struct tally *tally, uint64_t begin,
+			uint64_t end)
 {
-	if (time && (time < ledger->from || time > ledger->until))
-		return false;
-	return is_cpu(cpu) && (!ledger->wanted_cpus || (cpu >= 0 && ledger->wanted_cpus[cpu]));
-}
-
-struct cpu_book *ledger_find_cpu(const struct ledger *ledger, int cpu)
-{
-	return cpu >= -1 && cpu + 1 < (int)ledger->cpus->len ? ledger->cpus->pdata[cpu + 1] : NULL;
-}
-
-struct cpu_book *ledger_open_cpu(struct ledger *ledger, int cpu)
-{
-	struct cpu_book *book = ledger_find_cpu(ledger, cpu);
-
-	if (book || !ledger_wants(ledger, 0, cpu))
-		return book;
-	if (cpu + 1 >= (int)ledger->cpus->len)
-		g_ptr_array_set_size(ledger->cpus, cpu + 2);
-	book = g_new0(struct cpu_book, 1);
-	book->cpu = cpu;
-	ledger->cpus->pdata[cpu + 1] = book;
-	return book;
-}
-
-double ledger_since_begin(const struct ledger *ledger, uint64_t time)
-{
-	uint64_t begin = ledger->run.begin ? ledger->run.begin : ledger->begin;
-
-	if (!time || !begin)
-		return NAN;
-	return time > begin ? (double)(time - begin) : 0;
-}
-
-/* How much of what happened from @begin to @end is in the window, if it was spread evenly. */
-static double share_inside(const struct ledger *ledger, uint64_t begin, uint64_t end)
-{
-	uint64_t from = MAX(begin, ledger->from), until = MIN(end, ledger->until);
-
-	if (from > until)
-		return 0;
-	return end > begin ? (double)(until - from) / (double)(end - begin) : 1;
-}
-
-/* Returns the share that was entered. */
-static double enter(struct ledger *ledger, int cpu, const struct tally *tally, uint64_t begin,
-		    uint64_t end)
-{
-	uint64_t from = MAX(begin, ledger->from), until = MIN(end, ledger->until);
-	struct cpu_book *book = ledger_open_cpu(ledger, cpu);
-	double share = share_inside(ledger, begin, end);
+	const struct window *window = &ledger->window;
+	const struct run_note *run = &ledger->run.note;
+	uint64_t from = MAX(begin, window->from), until = MIN(end, window->until);
+	double share = window_share(window, begin, end);
+	struct cost_model model = model_of(ledger);
 	struct tally inside = { 0 };
 
-	ledger->noted_scope_ns += tally->enabled_ns + tally->workload_ns;
-	if (!book || share <= 0)
+	ledger->all_scope_ns += tally->enabled_ns + tally->workload_ns;
+	if (!window_has(window, 0, cpu) || share <= 0)
 		return 0;
 	if (!ledger->end || from < ledger->begin)
 		ledger->begin = from;
 	ledger->end = MAX(ledger->end, until);
 	tally_add(&inside, tally, share);
-	tally_add(&book->tally, &inside, 1);
-	timeline_add(ledger, book, &inside, from, until);
+	tally_add(per_cpu_get(ledger->tallies, cpu, sizeof(inside)), &inside, 1);
+	if (!ledger->timeline)
+		ledger->timeline = timeline_new(run->begin ? MAX(run->begin, window->from) : from,
+						run->interval_ns);
+	timeline_add(ledger->timeline, &model, cpu, &inside, from, until);
 	return share;
 }
 
-static void enter_longest(struct ledger *ledger, const struct overhead_totals *totals)
+static void add_longest(struct ledger *ledger, const struct overhead_totals *totals)
 {
-	struct cpu_book *book = ledger_open_cpu(ledger, totals->cpu);
-
-	for (unsigned int kind = 0; book && kind < NR_KINDS; kind++) {
+	for (unsigned int kind = 0; kind < NR_KINDS; kind++) {
 		const struct perf_overhead_entry *entry = &totals->entries[kind];
 
-		if (entry->max > book->longest[kind].ns && entry->max_at >= ledger->run.begin &&
-		    ledger_wants(ledger, entry->max_at, totals->cpu))
-			book->longest[kind] = (struct longest){ entry->max, entry->max_at };
+		if (entry->max_at >= ledger->run.note.begin &&
+		    window_has(&ledger->window, entry->max_at, totals->cpu))
+			stalls_add_longest(ledger->stalls, totals->cpu, kind, entry);
 	}
 }
 
-static void enter_change(struct ledger *ledger, const struct overhead_totals *change,
-			 uint64_t begin)
+static void add_difference(struct ledger *ledger, const struct overhead_totals *earlier,
+			   const struct overhead_totals *later)
 {
-	struct tally tally = { .enabled_ns = (double)change->time_enabled };
-	double share;
+	struct overhead_totals change = *later;
+	struct tally tally;
 
-	for (unsigned int kind = 0; kind < NR_KINDS; kind++) {
-		const struct perf_overhead_entry *entry = &change->entries[kind];
-
-		tally.count[kind] = (double)entry->count;
-		tally.nested[kind] = (double)entry->nested;
-		tally.time[kind] = (double)entry->time;
-		tally.foreign[kind] = (double)entry->foreign;
-	}
-	share = enter(ledger, change->cpu, &tally, MIN(begin, change->time), change->time);
-	for (unsigned int i = 0; i < NR_BUCKETS; i++)
-		ledger->buckets[i] += share * (double)change->buckets[i];
+	overhead_subtract(&change, earlier);
+	tally = tally_of_overhead(&change);
+	if (tally.enabled_ns < ALWAYS_ENABLED_ABOVE * (double)(later->time - earlier->time))
+		ledger->follows_tasks = true;
+	stalls_add_histogram(ledger->stalls, &change,
+			     add_tally(ledger, later->cpu, &tally, earlier->time, later->time));
 }
 
-/* Where a listener's first totals must have started. */
-static uint64_t opening_time(const struct ledger *ledger, const struct overhead_totals *totals)
-{
-	uint64_t at_latest = totals->time - MIN(totals->time, totals->time_enabled);
-
-	/* A CPU's listener may have been opened late, when the CPU came back. */
-	if (!ledger->run.begin || ledger->run.scope == SCOPE_CPUS)
-		return MAX(at_latest, ledger->run.begin);
-	return ledger->run.begin;
-}
-
-/* A listener that is bound to a CPU has the same totals there as in its sum over all CPUs. */
-static int cpu_of(const struct ledger *ledger, const struct overhead_totals *totals)
-{
-	const struct overhead_totals *first = g_hash_table_lookup(ledger->first_of_id, &totals->id);
-
-	if (first && (totals->cpu == -1 || (first->cpu == -1 && first->time_enabled)))
-		return first->cpu;
-	return totals->cpu;
-}
-
-static bool add_totals(struct ledger *ledger, const void *record, size_t size, bool is_base,
+/* With @is_opening, @record holds what an earlier file has billed, and is only subtracted. */
+static bool add_totals(struct ledger *ledger, const void *record, size_t size, bool is_opening,
 		       GError **error)
 {
-	struct overhead_totals totals, change, *latest;
+	struct listener_state *listener;
+	struct overhead_totals totals;
 
 	if (!overhead_decode(record, size, &totals, error))
 		return false;
-	if (!is_cpu(totals.cpu))
-		return fail(error, EBADMSG, "an overhead record names CPU %d; the limit is %d CPUs",
-			    totals.cpu, LEDGER_MAX_CPUS);
-	totals.cpu = cpu_of(ledger, &totals);
-	latest = g_hash_table_lookup(ledger->listeners, &totals);
-	if (!latest) {
-		if (g_hash_table_size(ledger->listeners) >= LEDGER_MAX_LISTENERS)
-			return fail(error, EFBIG, "there are more than %d listeners",
-				    LEDGER_MAX_LISTENERS);
-		latest = g_new0(struct overhead_totals, 1);
-		latest->id = totals.id;
-		latest->cpu = totals.cpu;
-		latest->time = MIN(opening_time(ledger, &totals), totals.time);
-		g_hash_table_add(ledger->listeners, latest);
-		if (!g_hash_table_contains(ledger->first_of_id, &latest->id))
-			g_hash_table_insert(ledger->first_of_id, &latest->id, latest);
-	}
+	listener = listener_table_get(ledger->listeners, &ledger->run.note, &totals, error);
+	if (!listener)
+		return false;
+	totals.cpu = listener->latest.cpu;
 	ledger->measured_kinds |= totals.kinds;
-	if (is_base) {
-		*latest = totals;
-		return true;
+	if (!is_opening) {
+		add_longest(ledger, &totals);
+		/* A read may have overtaken this record in its ring. Only its maxima are new. */
+		if (totals.time < listener->latest.time)
+			return true;
+		add_difference(ledger, &listener->latest, &totals);
 	}
-	enter_longest(ledger, &totals);
-	/* A record that a later read has overtaken holds nothing else that is new. */
-	if (totals.time < latest->time)
-		return true;
-	change = totals;
-	overhead_subtract(&change, latest);
-	/* A CPU's listener is enabled all the time; a task's only while the task runs. */
-	if ((double)change.time_enabled < 0.9 * (double)(totals.time - latest->time))
-		ledger->follows_tasks = true;
-	enter_change(ledger, &change, latest->time);
-	*latest = totals;
-	return true;
-}
-
-/* Fields that an older writer did not know are zero; those of a later one are dropped. */
-static void copy_note(void *note, size_t room, const void *payload, size_t size)
-{
-	memset(note, 0, room);
-	memcpy(note, payload, MIN(size, room));
-}
-
-static bool add_run(struct ledger *ledger, const void *payload, size_t size, GError **error)
-{
-	struct run_note run;
-
-	copy_note(&run, sizeof(run), payload, size);
-	if (run.scope > SCOPE_CGROUPS)
-		return fail(error, EBADMSG, "a run has the unknown scope %" G_GUINT64_FORMAT,
-			    run.scope);
-	run.unavailable[sizeof(run.unavailable) - 1] = '\0';
-	if (ledger->nr_runs++)
-		run.begin = ledger->run.begin;
-	ledger->run = run;
-	ledger->setup_ns += (double)run.setup_ns;
-	return true;
-}
-
-static bool add_event(struct ledger *ledger, const void *payload, size_t size, GError **error)
-{
-	struct event_note event;
-
-	copy_note(&event, sizeof(event), payload, size);
-	if (event.index > ledger->events->len)
-		return fail(error, EBADMSG, "the facts of event %" G_GUINT64_FORMAT " are early",
-			    event.index);
-	/* They serve only advice and trust, which can do without the rest. */
-	if (event.index >= LEDGER_MAX_EVENTS)
-		return true;
-	event.name[sizeof(event.name) - 1] = '\0';
-	event.pmu[sizeof(event.pmu) - 1] = '\0';
-	if (event.index == ledger->events->len)
-		g_array_set_size(ledger->events, ledger->events->len + 1);
-	g_array_index(ledger->events, struct event_note, event.index) = event;
+	listener->latest = totals;
 	return true;
 }
 
@@ -276,52 +184,16 @@ static bool add_usage(struct ledger *ledger, const void *payload, size_t size, G
 	struct usage_note usage;
 	struct tally tally;
 
-	copy_note(&usage, sizeof(usage), payload, size);
-	if (!is_cpu(usage.cpu) || usage.begin > usage.end)
+	note_copy(&usage, sizeof(usage), payload, size);
+	if (!per_cpu_can_hold(usage.cpu) || usage.begin > usage.end)
 		return fail(error, EBADMSG, "a usage note has an impossible CPU or time");
-	tally = (struct tally){
-		.online_ns = (double)usage.online_ns,
-		.offline_ns = (double)usage.offline_ns,
-		.busy_ns = (double)usage.busy_ns,
-		.workload_ns = (double)usage.workload_ns,
-		.recorder_ns = (double)usage.recorder_ns,
-		.upkeep_ns = (double)usage.upkeep_ns,
-		.records = (double)usage.records,
-		.bytes = (double)usage.bytes,
-		.switches = (double)usage.switches,
-		.chains = (double)usage.chains,
-		.frames = (double)usage.frames,
-		.stacks = (double)usage.stacks,
-		.stack_bytes = (double)usage.stack_bytes,
-		.stack_room_bytes = (double)usage.stack_room_bytes,
-		.stack_frames = (double)usage.stack_frames,
-	};
-	for (unsigned int source = 0; source < NR_SOURCES; source++)
-		tally.samples[source] = (double)usage.samples[source];
+	tally = tally_of_usage(&usage);
 	ledger->has_usage = true;
-	trust_add_noted_losses(ledger, &usage);
-	ledger->recorder_ns += tally.recorder_ns * share_inside(ledger, usage.begin, usage.end);
-	enter(ledger, (int)usage.cpu, &tally, usage.begin, usage.end);
+	trust_add_usage(ledger->trust, &usage);
+	ledger->all_recorder_ns +=
+		tally.recorder_ns * window_share(&ledger->window, usage.begin, usage.end);
+	add_tally(ledger, (int)usage.cpu, &tally, usage.begin, usage.end);
 	return true;
-}
-
-static void add_end(struct ledger *ledger, const void *payload, size_t size)
-{
-	struct end_note end;
-
-	copy_note(&end, sizeof(end), payload, size);
-	ledger->nr_ends++;
-	ledger->command_cpu_ns += (double)end.command_cpu_ns;
-	ledger->finish_ns += (double)end.finish_ns;
-	ledger->ceiling_after_hz = (double)end.ceiling_hz;
-}
-
-static bool add_calibration(struct ledger *ledger, const void *payload, size_t size, GError **error)
-{
-	g_autofree char *text = g_strndup(payload, size);
-
-	ledger->has_calibration = calibration_parse(text, &ledger->calibration, error);
-	return ledger->has_calibration;
 }
 
 bool ledger_add_note(struct ledger *ledger, unsigned int type, const void *payload, size_t size,
@@ -333,20 +205,8 @@ bool ledger_add_note(struct ledger *ledger, unsigned int type, const void *paylo
 		return add_totals(ledger, payload, size, type == CARRIER_OVERHEAD_BASE, error);
 	case CARRIER_USAGE:
 		return add_usage(ledger, payload, size, error);
-	case CARRIER_CALIBRATION:
-		return add_calibration(ledger, payload, size, error);
-	case CARRIER_RUN_FACTS:
-		return add_run(ledger, payload, size, error);
-	case CARRIER_EVENT_FACTS:
-		return add_event(ledger, payload, size, error);
-	case CARRIER_RUN_END:
-		add_end(ledger, payload, size);
-		return true;
-	case CARRIER_RATE_CHANGE:
-		ledger->rate_changed = true;
-		return true;
 	default:
-		return true;
+		return run_add_note(&ledger->run, type, payload, size, error);
 	}
 }
 
@@ -365,4 +225,166 @@ bool ledger_add_carrier(struct ledger *ledger, const struct carrier *carrier, GE
 void ledger_add_attr(struct ledger *ledger, const struct perf_event_attr *attr)
 {
 	ledger->follows_tasks |= attr->enable_on_exec;
+}
+
+void ledger_add_lost(struct ledger *ledger, uint64_t time, int cpu, uint64_t records)
+{
+	trust_add_lost(ledger->trust, time, cpu, records);
+}
+
+void ledger_add_throttle(struct ledger *ledger, uint64_t time, int cpu, uint64_t stream_id,
+			 bool throttled)
+{
+	trust_add_throttle(ledger->trust, time, cpu, stream_id, throttled);
+}
+
+void ledger_add_sighting(struct ledger *ledger, const struct sighting *activity)
+{
+	if (ledger->run.nr_starts && ledger->run.note.scope != SCOPE_CPUS)
+		return;
+	/* A record without a time was synthesized from /proc, and cost the kernel nothing. */
+	if (activity->time && activity->cpu >= 0 &&
+	    window_has(&ledger->window, activity->time, activity->cpu))
+		payers_add(ledger->payers, activity);
+}
+
+static struct tally sum_of_cpus(const struct ledger *ledger)
+{
+	struct tally sum = { 0 };
+
+	for (int cpu = -1; cpu < per_cpu_end(ledger->tallies); cpu++) {
+		const struct tally *tally = per_cpu_find(ledger->tallies, cpu);
+
+		if (tally)
+			tally_add(&sum, tally, 1);
+	}
+	return sum;
+}
+
+static void cost_of_cpu(const struct ledger *ledger, int cpu, struct bill_cost *cost)
+{
+	static const struct tally nothing;
+	const struct tally *tally = per_cpu_find(ledger->tallies, cpu);
+	struct cost_model model = model_of(ledger);
+
+	tally = tally ? tally : &nothing;
+	/* For tasks, the CPU that the recorder ran on is unrelated to those of the workload. */
+	cost_fill(&model, tally, model.scope == SCOPE_CPUS ? cost_recorder_ns(&model, tally) : NAN,
+		  cost);
+	stalls_fill_maxima(ledger->stalls, cpu, cost);
+}
+
+static void cost_of_run(const struct ledger *ledger, struct bill_cost *cost)
+{
+	struct cost_model model = model_of(ledger);
+	struct tally sum = sum_of_cpus(ledger);
+	double recorder_ns = 0;
+
+	for (int cpu = -1; cpu < per_cpu_end(ledger->tallies); cpu++) {
+		const struct tally *tally = per_cpu_find(ledger->tallies, cpu);
+
+		if (tally)
+			recorder_ns += cost_recorder_ns(&model, tally);
+	}
+	cost_fill(&model, &sum, recorder_ns, cost);
+	for (int cpu = -1; cpu < per_cpu_end(ledger->tallies); cpu++)
+		stalls_fill_maxima(ledger->stalls, cpu, cost);
+}
+
+void ledger_cost(const struct ledger *ledger, int cpu, struct bill_cost *cost)
+{
+	if (cpu >= 0)
+		cost_of_cpu(ledger, cpu, cost);
+	else
+		cost_of_run(ledger, cost);
+}
+
+static void fill_cpus(const struct ledger *ledger, const struct cost_model *model,
+		      struct bill *bill)
+{
+	size_t room = 0;
+
+	for (int number = 0; number < per_cpu_end(ledger->tallies); number++)
+		room += per_cpu_find(ledger->tallies, number) != NULL;
+	bill->cpus = g_new0(struct bill_cpu, room);
+	for (int number = 0; number < per_cpu_end(ledger->tallies); number++) {
+		const struct tally *tally = per_cpu_find(ledger->tallies, number);
+		struct bill_cpu *cpu = &bill->cpus[bill->nr_cpus];
+		double scope_ns;
+
+		if (!tally)
+			continue;
+		scope_ns = cost_scope_ns(model, tally);
+		cost_of_cpu(ledger, number, &cpu->cost);
+		/* The recorder may have run on a CPU that is no part of the run. */
+		if (scope_ns <= 0 && !tally_samples(tally) && !(cpu->cost.measured_ns > 0))
+			continue;
+		cpu->cpu = number;
+		cpu->samples = ledger->has_usage ? tally_samples(tally) : NAN;
+		if (tally->offline_ns > 0)
+			cpu->offline_ns = tally->online_ns + tally->offline_ns - scope_ns;
+		bill->nr_cpus++;
+		if (bill->scope == SCOPE_CPUS && !isnan(cpu->cost.percent) &&
+		    (!bill->worst_cpu || cpu->cost.percent > bill->worst_cpu->cost.percent))
+			bill->worst_cpu = cpu;
+	}
+}
+
+static void fill_owners(struct bill *bill)
+{
+	bill->own_ns = bill->foreign_ns = NAN;
+	if (!bill->available)
+		return;
+	bill->own_ns = or_zero(bill->cost.recorder_ns);
+	bill->foreign_ns = 0;
+	for (unsigned int i = 0; i < NR_KINDS; i++) {
+		const struct bill_kind *kind = &bill->cost.kinds[i];
+
+		bill->own_ns += cost_own_ns(kind);
+		bill->foreign_ns +=
+			or_zero(kind->time_ns) + or_zero(kind->estimated_ns) - cost_own_ns(kind);
+	}
+}
+
+static void fill_run(const struct ledger *ledger, const struct tally *sum, struct bill *bill)
+{
+	const struct run *run = &ledger->run;
+
+	bill->available = ledger->measured_kinds;
+	if (!bill->available)
+		bill->unavailable = g_strdup(run->note.unavailable[0]
+						     ? run->note.unavailable
+						     : "the recording holds no overhead records");
+	bill->complete = run->nr_ends >= run->nr_starts;
+	bill->begin = run->note.begin ? run->note.begin : ledger->begin;
+	bill->setup_ns = run->nr_starts ? run->setup_ns : NAN;
+	bill->finish_ns = run->nr_ends ? run->finish_ns : NAN;
+	bill->elapsed_ns = ledger->end ? (double)(ledger->end - ledger->begin) : NAN;
+	bill->samples = ledger->has_usage ? tally_samples(sum) : NAN;
+	bill->bytes = ledger->has_usage ? sum->bytes : NAN;
+}
+
+struct bill *ledger_bill(const struct ledger *ledger)
+{
+	struct bill *bill = g_new0(struct bill, 1);
+	struct cost_model model = model_of(ledger);
+	struct tally sum = sum_of_cpus(ledger);
+
+	bill->scope = model.scope;
+	bill->denominator = bill->scope == SCOPE_CPUS ? "online_cpu_time" : "workload_cpu_time";
+	cost_of_run(ledger, &bill->cost);
+	bill->missing = lower_bound_reason(&model, &bill->cost);
+	bill->lower_bound = bill->missing != NULL;
+	bill->calibrated = !isnan(bill->cost.estimated_ns);
+	bill->estimated_spread_ns = cost_estimate_spread(&model, &sum);
+	fill_run(ledger, &sum, bill);
+	fill_owners(bill);
+	fill_cpus(ledger, &model, bill);
+	stalls_fill(ledger->stalls, bill);
+	if (ledger->timeline)
+		timeline_fill(ledger->timeline, &model, bill);
+	trust_fill(ledger->trust, &ledger->run, &sum, bill);
+	payers_fill(ledger->payers, bill);
+	advice_fill(&ledger->run, &sum, bill);
+	return bill;
 }

@@ -1,51 +1,75 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The carrier payloads that hold all that a bill needs besides the kernel's own records. This is a
- * stored format (Documentation/bill.md). Fields are only ever appended, zero means "not known",
- * and a reader skips the types and trailing bytes that it does not know.
+ * A note is a fact that perfx records about its own run, because the bill needs it and the kernel's
+ * records lack it. In a file, each note is the payload of a carrier record (perfdata/carrier.h).
+ *
+ * This is a stored format; see Documentation/bill.md. Fields are only ever appended, zero means
+ * "not known", and a reader skips the types and trailing bytes that it does not know. Times are
+ * nanoseconds, and moments are on the samples' clock.
  */
 #ifndef PERFX_LEDGER_NOTES_H
 #define PERFX_LEDGER_NOTES_H
 
 #include <linux/perf_event.h>
 #include <stdint.h>
+#include <string.h>
 
 #define NOTE_VERSION 1
 
-#define RUN_ATTACHED (1U << 0) /* to tasks that were already running */
+/* Reads a stored note. Fields that an older perfx lacked become zero; a later one's are dropped. */
+static inline void note_copy(void *note, size_t room, const void *payload, size_t size)
+{
+	memset(note, 0, room);
+	memcpy(note, payload, size < room ? size : room);
+}
 
-/* CARRIER_RUN_FACTS opens a run, or a rotated file's span of it. */
+/* The run attached to tasks that were already running. */
+#define RUN_ATTACHED (1U << 0)
+
+/* CARRIER_RUN_FACTS: the first note of a run, and of each rotated file. */
 struct run_note {
 	uint64_t scope; /* enum bill_scope */
-	uint64_t flags;
-	uint64_t begin; /* on the samples' clock, as all times are */
+	uint64_t flags; /* RUN_* */
+	uint64_t begin;
+	/* perfx's CPU time before @begin. */
 	uint64_t setup_ns;
+	/* The time between a listener's records. */
 	uint64_t interval_ns;
-	uint64_t ring_bytes; /* 0 if the run only counts */
+	/* The size of each ring, or 0 if the run only counts. */
+	uint64_t ring_bytes;
 	uint64_t page_bytes;
+	/* kernel.perf_event_max_sample_rate at @begin. */
 	uint64_t ceiling_hz;
-	uint64_t nr_cpus;      /* that the events are opened on; 0 if they are bound to none */
-	char unavailable[192]; /* why nothing listens, or "" */
+	/* How many CPUs the events were first opened on, or 0 if they are not bound to CPUs. */
+	uint64_t nr_cpus;
+	/* Why the run has no listener, or "" if it has. */
+	char unavailable[192];
 };
 
+/* The rate is a frequency, not a period. */
 #define EVENT_FREQ (1U << 0)
-#define EVENT_IN_GROUP (1U << 1) /* and not its leader */
+/* The event is a member of a group, and not its leader. */
+#define EVENT_IN_GROUP (1U << 1)
 #define EVENT_UNSUPPORTED (1U << 2)
+/* The name was too long for the note. */
 #define EVENT_NAME_CUT (1U << 3)
 
 /* CARRIER_EVENT_FACTS: each event at the start, and again at the end if it can be multiplexed. */
 struct event_note {
 	uint64_t index;
 	uint64_t attr_type, config, sample_type;
-	uint64_t flags;
-	uint64_t rate; /* 0 if it only counts */
+	uint64_t flags; /* EVENT_* */
+	/* The period or frequency, or 0 if the event only counts. */
+	uint64_t rate;
 	uint64_t stack_size;
 	uint64_t mux_interval_ms;
-	uint64_t wanted_ns, running_ns; /* how long it should have counted, and did */
+	/* How long the event should have had a counter, and how long it had one. */
+	uint64_t wanted_ns, running_ns;
 	char pmu[40];
 	char name[128];
 };
 
+/* What causes an event's samples. */
 enum sample_source {
 	SOURCE_TIMER,
 	SOURCE_PMU,
@@ -62,33 +86,45 @@ static inline enum sample_source source_of(uint64_t attr_type, uint64_t config)
 	return SOURCE_PMU;
 }
 
-/* CARRIER_USAGE: what happened on one CPU (or -1) between two times. Not running totals. */
+/* CARRIER_USAGE: what happened on one CPU (-1 if unknown) from @begin to @end. */
 struct usage_note {
 	int64_t cpu;
 	uint64_t begin, end;
-	uint64_t online_ns, offline_ns; /* for CPUs that a CPU-wide run covers */
-	int64_t busy_ns; /* may be negative: /proc/stat counts in ticks, and catches up later */
-	uint64_t workload_ns; /* when no listener tells it */
+	/* These three are set only in a run on CPUs. */
+	uint64_t online_ns, offline_ns;
+	/* This can be negative, because /proc/stat counts in ticks and catches up later. */
+	int64_t busy_ns;
+	/* The workload's CPU time, in a run that has no listener to report it. */
+	uint64_t workload_ns;
+	/* perfx's CPU time, and the part of it that does not depend on the number of records. */
 	uint64_t recorder_ns;
-	uint64_t upkeep_ns; /* the part of @recorder_ns that no sample caused */
+	uint64_t upkeep_ns;
 	uint64_t records, bytes;
 	uint64_t samples[NR_SOURCES];
+	/* The samples that have a call chain, and the entries in those chains. */
 	uint64_t chains, frames;
-	uint64_t stacks, stack_bytes; /* as copied */
-	uint64_t stack_room_bytes;    /* as reserved in the records */
-	uint64_t stack_frames;	      /* that frame pointers would have found in the copies */
-	uint64_t switches;   /* its share of the machine's, by busy time; for runs on CPUs */
-	uint64_t passes;     /* over the rings */
-	uint64_t waiting_ns; /* the part of @recorder_ns between them */
-	/* A PERF_RECORD_LOST names its CPU only if samples do. */
+	/* The samples that have a stack copy, the bytes copied, and the bytes reserved for them. */
+	uint64_t stacks, stack_bytes;
+	uint64_t stack_room_bytes;
+	/* The frames that a walk by frame pointers would have found in those copies. */
+	uint64_t stack_frames;
+	/* In a run on CPUs, this CPU's share of the machine's context switches, by busy time. */
+	uint64_t switches;
+	/* How often perfx woke to read the rings, and the part of @recorder_ns that waking took. */
+	uint64_t passes;
+	uint64_t waiting_ns;
+	/* Losses are noted here, since a PERF_RECORD_LOST names its CPU only if samples do. */
 	uint64_t lost, largest_loss, first_loss_at, last_loss_at;
 };
 
-/* CARRIER_RUN_END */
+/* CARRIER_RUN_END: the last note of a run, and of each rotated file. */
 struct end_note {
+	/* perfx's CPU time after the workload ended. */
 	uint64_t finish_ns;
+	/* kernel.perf_event_max_sample_rate at the end. */
 	uint64_t ceiling_hz;
-	uint64_t command_cpu_ns; /* by wait(), if the run and the file cover all of the command */
+	/* What wait() reported, if this file covers a command from its start to its end. */
+	uint64_t command_cpu_ns;
 };
 
 #endif

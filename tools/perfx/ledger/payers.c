@@ -1,16 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Who paid. The kernel knows the CPU that perf work ran on, not the task. So each kind's time on a
- * CPU is shared out by the records that are the best evidence of who met that kind of work there.
+ * The kernel knows on which CPU perf worked, but not in which task. So each kind's time on a CPU is
+ * shared out among the tasks by a weight: the number of their records that go with that kind. For
+ * example, if a CPU spent 50 ms in sched, and one command has 90 of its 100 switch records, that
+ * command paid 45 ms.
  */
-#include "ledger/books.h"
+#include "ledger/payers.h"
+
+#include "ledger/cost.h"
+#include "ledger/numbers.h"
+#include "ledger/per_cpu.h"
+
+#include <string.h>
 
 #define MAX_PAYERS_SHOWN 10
 /* With fewer samples, a task's own CPU time is too uncertain to rank it by. */
 #define MIN_SAMPLES 10
-#define MAX_WITNESSES (1U << 20)
+#define MAX_TASKS (1U << 20)
 
-enum evidence {
+enum weight {
 	BY_TIME, /* the periods of one timer or PMU event */
 	BY_TIMER_SAMPLES,
 	BY_PMU_SAMPLES,
@@ -22,10 +30,10 @@ enum evidence {
 	BY_SIDEBAND,
 	BY_SWITCHES,
 	BY_TASK_RECORDS,
-	NR_EVIDENCE
+	NR_WEIGHTS
 };
 
-static const enum evidence best_evidence[NR_KINDS] = {
+static const enum weight best_weight[NR_KINDS] = {
 	[PERF_NMI_OVERHEAD] = BY_PMU_SAMPLES,
 	[PERF_MUX_OVERHEAD] = BY_TIME,
 	[PERF_SB_OVERHEAD] = BY_SIDEBAND,
@@ -44,130 +52,131 @@ static const enum evidence best_evidence[NR_KINDS] = {
 	[KIND_OTHER] = BY_TIME,
 };
 
-/* One command in one cgroup on one CPU. */
-struct witness {
+/* The weights of one command in one cgroup on one CPU. */
+struct task_weights {
 	const char *comm, *cgroup;
 	int cpu;
 	bool idle;
-	double evidence[NR_EVIDENCE];
+	double weights[NR_WEIGHTS];
 };
 
 struct payers {
-	GHashTable *witnesses;
-	struct witness *last;
+	GHashTable *tasks;
+	struct task_weights *last;
 	/* Only samples name a cgroup. Other records get the one that their command was last in. */
 	GHashTable *last_cgroups;
-	/* The event whose periods stand for time. */
+	/* The first timer or PMU event that was sampled. Its periods stand for CPU time. */
 	const struct perf_event_attr *clock;
 };
 
-static guint witness_hash(gconstpointer key)
+static guint task_hash(gconstpointer key)
 {
-	const struct witness *witness = key;
+	const struct task_weights *task = key;
 
-	return (g_direct_hash(witness->comm) * 31 + g_direct_hash(witness->cgroup)) * 31 +
-	       (guint)witness->cpu;
+	return (g_direct_hash(task->comm) * 31 + g_direct_hash(task->cgroup)) * 31 +
+	       (guint)task->cpu;
 }
 
-static gboolean witness_equal(gconstpointer left, gconstpointer right)
+static gboolean task_equal(gconstpointer left, gconstpointer right)
 {
-	const struct witness *a = left, *b = right;
+	const struct task_weights *a = left, *b = right;
 
 	return a->comm == b->comm && a->cgroup == b->cgroup && a->cpu == b->cpu &&
 	       a->idle == b->idle;
 }
 
+struct payers *payers_new(void)
+{
+	struct payers *payers = g_new0(struct payers, 1);
+
+	payers->tasks = g_hash_table_new_full(task_hash, task_equal, g_free, NULL);
+	payers->last_cgroups = g_hash_table_new(NULL, NULL);
+	return payers;
+}
+
 void payers_free(struct payers *payers)
 {
-	if (!payers)
-		return;
-	g_hash_table_unref(payers->witnesses);
+	g_hash_table_unref(payers->tasks);
 	g_hash_table_unref(payers->last_cgroups);
 	g_free(payers);
 }
 
-static struct witness *find_witness(struct payers *payers, const struct sighting *sighting)
+static struct task_weights *find_task(struct payers *payers, const struct sighting *activity)
 {
-	struct witness key = {
-		sighting->comm, sighting->cgroup, sighting->cpu, sighting->idle, {}
+	struct task_weights key = {
+		activity->comm, activity->cgroup, activity->cpu, activity->idle, {}
 	};
 
 	if (!key.cgroup)
 		key.cgroup = g_hash_table_lookup(payers->last_cgroups, key.comm);
-	if (payers->last && witness_equal(payers->last, &key))
+	if (payers->last && task_equal(payers->last, &key))
 		return payers->last;
-	if (sighting->cgroup)
+	if (activity->cgroup)
 		g_hash_table_insert(payers->last_cgroups, (char *)key.comm, (char *)key.cgroup);
-	payers->last = g_hash_table_lookup(payers->witnesses, &key);
-	if (!payers->last && g_hash_table_size(payers->witnesses) < MAX_WITNESSES) {
+	payers->last = g_hash_table_lookup(payers->tasks, &key);
+	if (!payers->last && g_hash_table_size(payers->tasks) < MAX_TASKS) {
 		payers->last = g_memdup2(&key, sizeof(key));
-		g_hash_table_add(payers->witnesses, payers->last);
+		g_hash_table_add(payers->tasks, payers->last);
 	}
 	return payers->last;
 }
 
-static void witness_sample(struct payers *payers, double *evidence, const struct sighting *sighting)
+static void weigh_sample(struct payers *payers, double *weights, const struct sighting *activity)
 {
-	const struct perf_event_attr *attr = sighting->attr;
+	const struct perf_event_attr *attr = activity->attr;
 	enum sample_source source = source_of(attr->type, attr->config);
 
-	evidence[BY_ANY_SAMPLES]++;
+	weights[BY_ANY_SAMPLES]++;
 	if (source != SOURCE_EVENT) {
-		evidence[source == SOURCE_TIMER ? BY_TIMER_SAMPLES : BY_PMU_SAMPLES]++;
-		evidence[BY_KERNEL_SAMPLES] += sighting->in_kernel && !sighting->idle;
+		weights[source == SOURCE_TIMER ? BY_TIMER_SAMPLES : BY_PMU_SAMPLES]++;
+		weights[BY_KERNEL_SAMPLES] += activity->in_kernel && !activity->idle;
 		if (!payers->clock)
 			payers->clock = attr;
 		if (attr == payers->clock)
-			evidence[BY_TIME] += (double)MAX(sighting->period, 1);
+			weights[BY_TIME] += (double)MAX(activity->period, 1);
 	} else if (attr->type == PERF_TYPE_SOFTWARE) {
-		evidence[BY_SOFTWARE_SAMPLES]++;
-		evidence[BY_SWITCHES] += attr->config == PERF_COUNT_SW_CONTEXT_SWITCHES;
+		weights[BY_SOFTWARE_SAMPLES]++;
+		weights[BY_SWITCHES] += attr->config == PERF_COUNT_SW_CONTEXT_SWITCHES;
 	} else {
-		evidence[attr->type == PERF_TYPE_BREAKPOINT ? BY_BREAKPOINT_SAMPLES
-							    : BY_TRACE_SAMPLES]++;
+		weights[attr->type == PERF_TYPE_BREAKPOINT ? BY_BREAKPOINT_SAMPLES
+							   : BY_TRACE_SAMPLES]++;
 	}
 }
 
-void ledger_add_sighting(struct ledger *ledger, const struct sighting *sighting)
+void payers_add(struct payers *payers, const struct sighting *activity)
 {
-	uint32_t type = sighting->record_type;
-	struct witness *witness;
+	struct task_weights *task = find_task(payers, activity);
+	uint32_t type = activity->record_type;
 
-	/* A record without a time was made up from /proc, and cost the kernel nothing. */
-	if ((ledger->nr_runs && ledger->run.scope != SCOPE_CPUS) || !sighting->time ||
-	    sighting->cpu < 0 || !ledger_wants(ledger, sighting->time, sighting->cpu))
-		return;
-	if (!ledger->payers) {
-		ledger->payers = g_new0(struct payers, 1);
-		ledger->payers->witnesses =
-			g_hash_table_new_full(witness_hash, witness_equal, g_free, NULL);
-		ledger->payers->last_cgroups = g_hash_table_new(NULL, NULL);
-	}
-	witness = find_witness(ledger->payers, sighting);
-	if (!witness)
+	if (!task)
 		return;
 	if (type == PERF_RECORD_SAMPLE) {
-		witness_sample(ledger->payers, witness->evidence, sighting);
+		weigh_sample(payers, task->weights, activity);
 		return;
 	}
-	witness->evidence[BY_SIDEBAND]++;
-	witness->evidence[BY_SWITCHES] +=
+	task->weights[BY_SIDEBAND]++;
+	task->weights[BY_SWITCHES] +=
 		type == PERF_RECORD_SWITCH || type == PERF_RECORD_SWITCH_CPU_WIDE;
-	witness->evidence[BY_TASK_RECORDS] += type == PERF_RECORD_FORK || type == PERF_RECORD_EXIT;
+	task->weights[BY_TASK_RECORDS] += type == PERF_RECORD_FORK || type == PERF_RECORD_EXIT;
 }
 
-/* What one unit of each evidence is worth on one CPU. */
+/* How one CPU's cost is shared out. */
 struct rates {
-	double evidence[NR_EVIDENCE];
-	double busy_weight; /* BY_TIME, without the idle task */
-	double cost_ns[NR_EVIDENCE];
+	/* The sums of all tasks' weights, and of BY_TIME without the idle task's. */
+	double weights[NR_WEIGHTS];
+	double busy_weight;
+	/* What one unit of each weight pays, and how much CPU time one of BY_TIME stands for. */
+	double cost_ns[NR_WEIGHTS];
 	double cpu_ns;
 };
 
-/* Work that strikes at any moment falls on tasks by their time; the rest, by what they ask for. */
-static enum evidence fallback_evidence(unsigned int kind)
+/*
+ * Returns the weight to use if a CPU has no records of the best one. Interrupts fall on tasks by
+ * their CPU time. Other work is done when a task calls into the kernel.
+ */
+static enum weight fallback_weight(unsigned int kind)
 {
-	switch (best_evidence[kind]) {
+	switch (best_weight[kind]) {
 	case BY_TIME:
 	case BY_TIMER_SAMPLES:
 	case BY_PMU_SAMPLES:
@@ -178,35 +187,36 @@ static enum evidence fallback_evidence(unsigned int kind)
 	}
 }
 
-static void share_out(struct rates *rates, double ns, enum evidence first, enum evidence second)
+/* Shares out @ns by the first of the weights that this CPU has any of. */
+static void share_out(struct rates *rates, double ns, enum weight first, enum weight second)
 {
-	const enum evidence choices[] = { first, second, BY_TIME, BY_ANY_SAMPLES };
+	const enum weight choices[] = { first, second, BY_TIME, BY_ANY_SAMPLES };
 
 	for (size_t i = 0; i < G_N_ELEMENTS(choices); i++) {
-		if (rates->evidence[choices[i]] > 0) {
-			rates->cost_ns[choices[i]] += ns / rates->evidence[choices[i]];
+		if (rates->weights[choices[i]] > 0) {
+			rates->cost_ns[choices[i]] += ns / rates->weights[choices[i]];
 			return;
 		}
 	}
 }
 
-static void set_rates(const struct ledger *ledger, const struct bill_cpu *cpu, struct rates *rates)
+static void set_rates(const struct payers *payers, const struct bill_cpu *cpu, struct rates *rates)
 {
-	const struct perf_event_attr *clock = ledger->payers->clock;
+	const struct perf_event_attr *clock = payers->clock;
 	const struct bill_cost *cost = &cpu->cost;
 
 	for (unsigned int i = 0; i < NR_KINDS; i++) {
 		const struct bill_kind *kind = &cost->kinds[i];
 		double own_ns = cost_own_ns(kind);
-		enum evidence best = best_evidence[i], fallback = fallback_evidence(i);
+		enum weight best = best_weight[i], fallback = fallback_weight(i);
 
 		share_out(rates, own_ns, best, fallback);
-		/* Our samples say nothing of another profiler's events, but all see a switch. */
+		/* Our samples do not show another profiler's events; switches and forks do. */
 		share_out(rates, or_zero(kind->time_ns) + or_zero(kind->estimated_ns) - own_ns,
 			  best == BY_SWITCHES || best == BY_TASK_RECORDS ? best : fallback,
 			  fallback);
 	}
-	if (!ledger_listened(ledger))
+	if (isnan(cost->measured_ns))
 		share_out(rates, or_zero(cost->estimated_ns), BY_ANY_SAMPLES, BY_TIME);
 	if (!clock)
 		rates->cpu_ns = NAN;
@@ -218,31 +228,31 @@ static void set_rates(const struct ledger *ledger, const struct bill_cpu *cpu, s
 				 rates->busy_weight);
 }
 
-struct account {
+struct payer_sum {
 	double cost_ns, cpu_ns, samples;
 };
 
-static void charge(GHashTable *accounts, const char *name, const struct witness *witness,
+static void charge(GHashTable *sums, const char *name, const struct task_weights *task,
 		   const struct rates *rates)
 {
-	struct account *account;
+	struct payer_sum *sum;
 
 	if (!name)
 		return;
-	account = g_hash_table_lookup(accounts, name);
-	if (!account) {
-		account = g_new0(struct account, 1);
-		g_hash_table_insert(accounts, (char *)name, account);
+	sum = g_hash_table_lookup(sums, name);
+	if (!sum) {
+		sum = g_new0(struct payer_sum, 1);
+		g_hash_table_insert(sums, (char *)name, sum);
 	}
-	for (unsigned int i = 0; i < NR_EVIDENCE; i++)
-		account->cost_ns += witness->evidence[i] * rates->cost_ns[i];
-	account->cpu_ns += witness->evidence[BY_TIME] * rates->cpu_ns;
-	account->samples += isnan(rates->cpu_ns) ? witness->evidence[BY_ANY_SAMPLES]
-						 : witness->evidence[BY_TIMER_SAMPLES] +
-							   witness->evidence[BY_PMU_SAMPLES];
+	for (unsigned int i = 0; i < NR_WEIGHTS; i++)
+		sum->cost_ns += task->weights[i] * rates->cost_ns[i];
+	sum->cpu_ns += task->weights[BY_TIME] * rates->cpu_ns;
+	sum->samples += isnan(rates->cpu_ns)
+				? task->weights[BY_ANY_SAMPLES]
+				: task->weights[BY_TIMER_SAMPLES] + task->weights[BY_PMU_SAMPLES];
 }
 
-static gint hardest_hit_first(gconstpointer left, gconstpointer right)
+static gint largest_share_first(gconstpointer left, gconstpointer right)
 {
 	const struct bill_payer *a = left, *b = right;
 
@@ -253,24 +263,24 @@ static gint hardest_hit_first(gconstpointer left, gconstpointer right)
 	return strcmp(a->name, b->name);
 }
 
-static void rank(GHashTable *accounts, GArray *payers)
+static void rank(GHashTable *sums, GArray *payers)
 {
 	GHashTableIter iter;
 	gpointer name, value;
 
-	g_hash_table_iter_init(&iter, accounts);
+	g_hash_table_iter_init(&iter, sums);
 	while (g_hash_table_iter_next(&iter, &name, &value)) {
-		const struct account *account = value;
-		struct bill_payer payer = { NULL, account->cost_ns, account->cpu_ns, NAN };
+		const struct payer_sum *sum = value;
+		struct bill_payer payer = { NULL, sum->cost_ns, sum->cpu_ns, NAN };
 
-		if (account->samples < MIN_SAMPLES || account->cost_ns <= 0)
+		if (sum->samples < MIN_SAMPLES || sum->cost_ns <= 0)
 			continue;
 		payer.name = g_strdup(name);
 		if (payer.cpu_ns > 0)
 			payer.percent = MIN(100 * payer.cost_ns / payer.cpu_ns, 100);
 		g_array_append_val(payers, payer);
 	}
-	g_array_sort(payers, hardest_hit_first);
+	g_array_sort(payers, largest_share_first);
 	g_array_set_size(payers, MIN(payers->len, MAX_PAYERS_SHOWN));
 }
 
@@ -287,28 +297,28 @@ static GArray *new_payer_array(void)
 	return payers;
 }
 
-/* Indexed by CPU number. */
-static struct rates *all_rates(const struct ledger *ledger, const struct bill *bill)
+/* Returns an array that is indexed by CPU number. */
+static struct rates *all_rates(const struct payers *payers, const struct bill *bill)
 {
 	struct rates *rates = g_new0(struct rates, LEDGER_MAX_CPUS);
 	GHashTableIter iter;
 	gpointer key;
 
-	g_hash_table_iter_init(&iter, ledger->payers->witnesses);
+	g_hash_table_iter_init(&iter, payers->tasks);
 	while (g_hash_table_iter_next(&iter, &key, NULL)) {
-		const struct witness *witness = key;
+		const struct task_weights *task = key;
 
-		for (unsigned int i = 0; i < NR_EVIDENCE; i++)
-			rates[witness->cpu].evidence[i] += witness->evidence[i];
-		if (!witness->idle)
-			rates[witness->cpu].busy_weight += witness->evidence[BY_TIME];
+		for (unsigned int i = 0; i < NR_WEIGHTS; i++)
+			rates[task->cpu].weights[i] += task->weights[i];
+		if (!task->idle)
+			rates[task->cpu].busy_weight += task->weights[BY_TIME];
 	}
 	for (size_t i = 0; i < bill->nr_cpus; i++)
-		set_rates(ledger, &bill->cpus[i], &rates[bill->cpus[i].cpu]);
+		set_rates(payers, &bill->cpus[i], &rates[bill->cpus[i].cpu]);
 	return rates;
 }
 
-void payers_fill(const struct ledger *ledger, struct bill *bill)
+void payers_fill(const struct payers *payers, struct bill *bill)
 {
 	g_autoptr(GHashTable) commands =
 		g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
@@ -320,21 +330,20 @@ void payers_fill(const struct ledger *ledger, struct bill *bill)
 
 	bill->commands = new_payer_array();
 	bill->cgroups = new_payer_array();
-	if (!ledger->payers || bill->scope != SCOPE_CPUS)
+	if (!g_hash_table_size(payers->tasks) || bill->scope != SCOPE_CPUS)
 		return;
-	rates = all_rates(ledger, bill);
-	g_hash_table_iter_init(&iter, ledger->payers->witnesses);
+	rates = all_rates(payers, bill);
+	g_hash_table_iter_init(&iter, payers->tasks);
 	while (g_hash_table_iter_next(&iter, &key, NULL)) {
-		const struct witness *witness = key;
+		const struct task_weights *task = key;
 
-		if (witness->idle)
+		if (task->idle)
 			continue;
-		charge(commands, witness->comm, witness, &rates[witness->cpu]);
+		charge(commands, task->comm, task, &rates[task->cpu]);
 		charge(cgroups,
-		       witness->cgroup
-			       ? witness->cgroup
-			       : g_hash_table_lookup(ledger->payers->last_cgroups, witness->comm),
-		       witness, &rates[witness->cpu]);
+		       task->cgroup ? task->cgroup
+				    : g_hash_table_lookup(payers->last_cgroups, task->comm),
+		       task, &rates[task->cpu]);
 	}
 	rank(commands, bill->commands);
 	rank(cgroups, bill->cgroups);

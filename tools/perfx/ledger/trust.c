@@ -1,22 +1,64 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What is missing from the profile: lost records, throttled time and multiplexed events. */
-#include "ledger/books.h"
+#include "ledger/trust.h"
 
-/* Below this, an event counts as multiplexed; above, the gap is only the order of enabling. */
+#include "ledger/numbers.h"
+#include "ledger/per_cpu.h"
+
+/* Events are enabled one after another, so a running time just short of 100% is no multiplexing. */
 #define MULTIPLEXED_BELOW_PERCENT 99.0
+#define MAX_THROTTLED_EVENTS 262144
+
+/* Two sources tell of the same losses: PERF_RECORD_LOST, and perfx's usage notes. */
+enum loss_source {
+	LOSS_RECORDS,
+	LOSS_NOTES,
+	NR_LOSS_SOURCES
+};
+
+struct losses {
+	double records;
+	uint64_t largest, first_at, last_at;
+};
 
 struct throttle {
 	uint64_t stream_id;
 	uint64_t since;
 };
 
-static void add_losses(struct ledger *ledger, int cpu, enum loss_source source, struct losses more)
+struct trust {
+	const struct window *window;
+	/* Each CPU has an array of struct losses, indexed by enum loss_source. */
+	GPtrArray *losses;
+	/* A struct throttle for each event that is throttled now, by its stream ID. */
+	GHashTable *throttled;
+	double throttles, throttled_ns;
+};
+
+struct trust *trust_new(const struct window *window)
+{
+	struct trust *trust = g_new0(struct trust, 1);
+
+	trust->window = window;
+	trust->losses = per_cpu_new();
+	trust->throttled = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+	return trust;
+}
+
+void trust_free(struct trust *trust)
+{
+	g_hash_table_unref(trust->throttled);
+	g_ptr_array_unref(trust->losses);
+	g_free(trust);
+}
+
+static void add_losses(struct trust *trust, int cpu, enum loss_source source, struct losses more)
 {
 	struct losses *losses;
 
-	if (!more.largest || !ledger_wants(ledger, more.last_at, cpu))
+	if (!more.largest || !window_has(trust->window, more.last_at, cpu))
 		return;
-	losses = &ledger_open_cpu(ledger, cpu)->losses[source];
+	losses = per_cpu_get(trust->losses, cpu, NR_LOSS_SOURCES * sizeof(*losses));
+	losses += source;
 	losses->records += more.records;
 	losses->largest = MAX(losses->largest, more.largest);
 	if (more.first_at && (!losses->first_at || more.first_at < losses->first_at))
@@ -24,130 +66,136 @@ static void add_losses(struct ledger *ledger, int cpu, enum loss_source source, 
 	losses->last_at = MAX(losses->last_at, more.last_at);
 }
 
-void ledger_add_lost(struct ledger *ledger, uint64_t time, int cpu, uint64_t records)
+void trust_add_lost(struct trust *trust, uint64_t time, int cpu, uint64_t records)
 {
-	add_losses(ledger, cpu, LOSS_RECORDS,
+	add_losses(trust, cpu, LOSS_RECORDS,
 		   (struct losses){ (double)records, records, time, time });
 }
 
-void trust_add_noted_losses(struct ledger *ledger, const struct usage_note *usage)
+void trust_add_usage(struct trust *trust, const struct usage_note *usage)
 {
-	add_losses(ledger, (int)usage->cpu, LOSS_NOTES,
+	add_losses(trust, (int)usage->cpu, LOSS_NOTES,
 		   (struct losses){ (double)usage->lost, usage->largest_loss, usage->first_loss_at,
 				    usage->last_loss_at });
 }
 
-void ledger_add_throttle(struct ledger *ledger, uint64_t time, int cpu, uint64_t stream_id,
-			 bool throttled)
+void trust_add_throttle(struct trust *trust, uint64_t time, int cpu, uint64_t stream_id,
+			bool throttled)
 {
-	struct throttle *throttle = g_hash_table_lookup(ledger->throttled, &stream_id);
+	struct throttle *throttle = g_hash_table_lookup(trust->throttled, &stream_id);
 
-	if (!ledger_wants(ledger, 0, cpu))
+	if (!window_has(trust->window, 0, cpu))
 		return;
 	if (throttled) {
 		struct throttle fresh = { stream_id, time };
 
-		ledger->throttles += ledger_wants(ledger, time, cpu);
+		trust->throttles += window_has(trust->window, time, cpu);
 		if (throttle)
 			*throttle = fresh;
-		else if (g_hash_table_size(ledger->throttled) < LEDGER_MAX_LISTENERS)
-			g_hash_table_add(ledger->throttled, g_memdup2(&fresh, sizeof(fresh)));
+		else if (g_hash_table_size(trust->throttled) < MAX_THROTTLED_EVENTS)
+			g_hash_table_add(trust->throttled, g_memdup2(&fresh, sizeof(fresh)));
 	} else if (throttle) {
-		uint64_t from = MAX(throttle->since, ledger->from);
-		uint64_t until = MIN(time, ledger->until);
+		uint64_t from = MAX(throttle->since, trust->window->from);
+		uint64_t until = MIN(time, trust->window->until);
 
 		if (until > from)
-			ledger->throttled_ns += (double)(until - from);
-		g_hash_table_remove(ledger->throttled, &stream_id);
+			trust->throttled_ns += (double)(until - from);
+		g_hash_table_remove(trust->throttled, &stream_id);
 	}
 }
 
-/* A ring that holds the full ring and the longest run of lost records too. */
-static unsigned int pages_needed(const struct ledger *ledger, const struct tally *sum,
+/* Returns the -m whose ring holds a full ring of today's size and the largest loss too. */
+static unsigned int pages_needed(const struct run_note *run, const struct tally *sum,
 				 uint64_t largest_loss)
 {
-	double bytes = (double)ledger->run.ring_bytes +
-		       (double)largest_loss * fraction(sum->bytes, sum->records);
+	double bytes =
+		(double)run->ring_bytes + (double)largest_loss * fraction(sum->bytes, sum->records);
 	unsigned int pages = 1;
 
-	if (!largest_loss || !ledger->run.ring_bytes || !ledger->run.page_bytes || !sum->records)
+	if (!largest_loss || !run->ring_bytes || !run->page_bytes || !sum->records)
 		return 0;
-	while (pages < 1U << 30 && (double)pages * (double)ledger->run.page_bytes < bytes)
+	while (pages < 1U << 30 && (double)pages * (double)run->page_bytes < bytes)
 		pages *= 2;
 	return pages;
 }
 
-/* Notes know the CPU; but other recorders write none, and a killed one may lack its last. */
-static enum loss_source fullest_source(const struct ledger *ledger)
+/*
+ * Usage notes are better, since they always name the CPU. But other recorders write none, and a
+ * perfx that was killed may not have written its last.
+ */
+static enum loss_source most_complete_source(const struct trust *trust)
 {
 	double surplus = 0;
 
-	for (guint i = 0; i < ledger->cpus->len; i++) {
-		const struct cpu_book *book = ledger->cpus->pdata[i];
+	for (int cpu = -1; cpu < per_cpu_end(trust->losses); cpu++) {
+		const struct losses *losses = per_cpu_find(trust->losses, cpu);
 
-		if (book)
-			surplus += book->losses[LOSS_NOTES].records -
-				   book->losses[LOSS_RECORDS].records;
+		if (losses)
+			surplus += losses[LOSS_NOTES].records - losses[LOSS_RECORDS].records;
 	}
 	return surplus >= 0 ? LOSS_NOTES : LOSS_RECORDS;
 }
 
-static void fill_losses(const struct ledger *ledger, const struct tally *sum,
-			struct bill_trust *trust)
+/* Returns the most records that were lost at once. */
+static uint64_t fill_losses(const struct trust *trust, struct bill *bill)
 {
-	enum loss_source source = fullest_source(ledger);
+	enum loss_source source = most_complete_source(trust);
 	uint64_t largest_loss = 0;
 
-	trust->losses = g_array_new(FALSE, FALSE, sizeof(struct bill_loss));
-	for (guint i = 0; i < ledger->cpus->len; i++) {
-		const struct cpu_book *book = ledger->cpus->pdata[i];
+	bill->trust.losses = g_array_new(FALSE, FALSE, sizeof(struct bill_loss));
+	for (int cpu = -1; cpu < per_cpu_end(trust->losses); cpu++) {
+		const struct losses *losses = per_cpu_find(trust->losses, cpu);
 		struct bill_loss loss;
 
-		if (!book || !book->losses[source].largest)
+		if (!losses || !losses[source].largest)
 			continue;
 		loss = (struct bill_loss){
-			.cpu = book->cpu,
-			.records = book->losses[source].records,
-			.first_at_ns = ledger_since_begin(ledger, book->losses[source].first_at),
-			.last_at_ns = ledger_since_begin(ledger, book->losses[source].last_at),
+			.cpu = cpu,
+			.records = losses[source].records,
+			.first_at_ns = bill_since_begin(bill, losses[source].first_at),
+			.last_at_ns = bill_since_begin(bill, losses[source].last_at),
 		};
-		g_array_append_val(trust->losses, loss);
-		trust->lost_records += loss.records;
-		largest_loss = MAX(largest_loss, book->losses[source].largest);
+		g_array_append_val(bill->trust.losses, loss);
+		bill->trust.lost_records += loss.records;
+		largest_loss = MAX(largest_loss, losses[source].largest);
 	}
-	trust->pages_needed = pages_needed(ledger, sum, largest_loss);
+	return largest_loss;
 }
 
-static void clear_starved(void *element)
+static void clear_multiplexed(void *element)
 {
 	g_free(((struct bill_starved_event *)element)->name);
 }
 
-static void fill_multiplexed(const struct ledger *ledger, struct bill_trust *trust)
+static GArray *multiplexed_events(const struct run *run)
 {
-	trust->multiplexed = g_array_new(FALSE, FALSE, sizeof(struct bill_starved_event));
-	g_array_set_clear_func(trust->multiplexed, clear_starved);
-	for (guint i = 0; i < ledger->events->len; i++) {
-		const struct event_note *event =
-			&g_array_index(ledger->events, struct event_note, i);
-		struct bill_starved_event starved = {
+	GArray *events = g_array_new(FALSE, FALSE, sizeof(struct bill_starved_event));
+
+	g_array_set_clear_func(events, clear_multiplexed);
+	for (guint i = 0; i < run->events->len; i++) {
+		const struct event_note *note = run_event(run, i);
+		struct bill_starved_event event = {
 			.running_percent =
-				100 * fraction((double)event->running_ns, (double)event->wanted_ns),
+				100 * fraction((double)note->running_ns, (double)note->wanted_ns),
 		};
 
-		if (!event->wanted_ns || starved.running_percent >= MULTIPLEXED_BELOW_PERCENT)
+		if (!note->wanted_ns || event.running_percent >= MULTIPLEXED_BELOW_PERCENT)
 			continue;
-		starved.name = g_strdup(event->name);
-		g_array_append_val(trust->multiplexed, starved);
+		event.name = g_strdup(note->name);
+		g_array_append_val(events, event);
 	}
+	return events;
 }
 
-void trust_fill(const struct ledger *ledger, const struct tally *sum, struct bill_trust *trust)
+void trust_fill(const struct trust *trust, const struct run *run, const struct tally *sum,
+		struct bill *bill)
 {
-	fill_losses(ledger, sum, trust);
-	fill_multiplexed(ledger, trust);
-	trust->throttles = ledger->throttles;
-	trust->throttled_ns = ledger->throttled_ns;
-	trust->ceiling_before_hz = ledger->run.ceiling_hz ? (double)ledger->run.ceiling_hz : NAN;
-	trust->ceiling_after_hz = ledger->ceiling_after_hz > 0 ? ledger->ceiling_after_hz : NAN;
+	struct bill_trust *out = &bill->trust;
+
+	out->pages_needed = pages_needed(&run->note, sum, fill_losses(trust, bill));
+	out->multiplexed = multiplexed_events(run);
+	out->throttles = trust->throttles;
+	out->throttled_ns = trust->throttled_ns;
+	out->ceiling_before_hz = run->note.ceiling_hz ? (double)run->note.ceiling_hz : NAN;
+	out->ceiling_after_hz = run->ceiling_after_hz > 0 ? run->ceiling_after_hz : NAN;
 }

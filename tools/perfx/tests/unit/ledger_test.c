@@ -43,6 +43,7 @@ static struct ledger *whole_run(enum bill_scope scope)
 	return ledger;
 }
 
+/* This test and the next are the worked examples in ledger/cost.c. */
 TEST(tasks_are_billed_by_slowdown)
 {
 	g_autoptr(ledger_t) ledger = whole_run(SCOPE_TASKS);

@@ -1,0 +1,50 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* From a tally to a cost and a percentage. cost.c opens with the model and a worked example. */
+#ifndef PERFX_LEDGER_COST_H
+#define PERFX_LEDGER_COST_H
+
+#include "ledger/bill.h"
+#include "ledger/calibration.h"
+#include "ledger/tally.h"
+
+/* All that a cost depends on besides its tally. */
+struct cost_model {
+	enum bill_scope scope;
+	/* Bit N is set if the kernel's records have measured kind N. */
+	uint64_t measured_kinds;
+	/* The run has listeners, even if their first record is still to come. */
+	bool listens;
+	/* The run takes samples, and does not only count. */
+	bool has_ring;
+	/* There are usage notes, which a file from another recorder lacks. */
+	bool has_usage;
+	/* Without a calibration, every price in @calibration is unknown. */
+	bool has_calibration;
+	const struct calibration *calibration;
+	/* A command's CPU time by wait(), over the time that its events saw; at least 1. */
+	double cpu_time_scale;
+	/* The recorder's CPU time on all CPUs, those outside --cpu included. */
+	double all_recorder_ns;
+};
+
+/* Fills in all of @cost but the kinds' maxima. @recorder_ns is NAN to leave that part out. */
+void cost_fill(const struct cost_model *model, const struct tally *tally, double recorder_ns,
+	       struct bill_cost *cost);
+
+/* Returns the estimated part, or its uncertainty. Both are NAN if no price is known. */
+double cost_estimate(const struct cost_model *model, const struct tally *tally);
+double cost_estimate_spread(const struct cost_model *model, const struct tally *tally);
+/* Returns the recorder's part for one CPU's @tally. */
+double cost_recorder_ns(const struct cost_model *model, const struct tally *tally);
+/* Returns the share of the recorder's time that grows with the number of records. */
+double cost_draining_share(const struct tally *tally);
+/* Returns the measured and estimated time of @kind that served perfx's own events. */
+double cost_own_ns(const struct bill_kind *kind);
+
+/* Returns how long the scope ran, stalls included, before cpu_time_scale is applied. */
+double cost_unscaled_scope_ns(const struct cost_model *model, const struct tally *tally);
+double cost_scope_ns(const struct cost_model *model, const struct tally *tally);
+/* Returns what a percentage is of, or NAN if that is not above zero. */
+double cost_denominator(enum bill_scope scope, double scope_ns, double stall_ns);
+
+#endif

@@ -1,0 +1,95 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "ledger/run.h"
+
+#include "ledger/bill.h"
+#include "perfdata/carrier.h"
+
+#include <errno.h>
+
+#define MAX_EVENTS 8192
+
+void run_init(struct run *run)
+{
+	*run = (struct run){ .events = g_array_new(FALSE, TRUE, sizeof(struct event_note)) };
+	calibration_init(&run->calibration);
+}
+
+void run_clear(struct run *run)
+{
+	g_array_unref(run->events);
+}
+
+static bool add_start(struct run *run, const void *payload, size_t size, GError **error)
+{
+	struct run_note note;
+
+	note_copy(&note, sizeof(note), payload, size);
+	if (note.scope > SCOPE_CGROUPS)
+		return fail(error, EBADMSG, "a run has the unknown scope %" G_GUINT64_FORMAT,
+			    note.scope);
+	note.unavailable[sizeof(note.unavailable) - 1] = '\0';
+	if (run->nr_starts++)
+		note.begin = run->note.begin;
+	run->note = note;
+	run->setup_ns += (double)note.setup_ns;
+	return true;
+}
+
+static bool add_event(struct run *run, const void *payload, size_t size, GError **error)
+{
+	struct event_note event;
+
+	note_copy(&event, sizeof(event), payload, size);
+	if (event.index > run->events->len)
+		return fail(error, EBADMSG, "the facts of event %" G_GUINT64_FORMAT " are early",
+			    event.index);
+	/* Only advice and warnings need the events, so those past the limit are left out. */
+	if (event.index >= MAX_EVENTS)
+		return true;
+	event.name[sizeof(event.name) - 1] = '\0';
+	event.pmu[sizeof(event.pmu) - 1] = '\0';
+	if (event.index == run->events->len)
+		g_array_set_size(run->events, run->events->len + 1);
+	g_array_index(run->events, struct event_note, event.index) = event;
+	return true;
+}
+
+static void add_end(struct run *run, const void *payload, size_t size)
+{
+	struct end_note end;
+
+	note_copy(&end, sizeof(end), payload, size);
+	run->nr_ends++;
+	run->command_cpu_ns += (double)end.command_cpu_ns;
+	run->finish_ns += (double)end.finish_ns;
+	run->ceiling_after_hz = (double)end.ceiling_hz;
+}
+
+static bool add_calibration(struct run *run, const void *payload, size_t size, GError **error)
+{
+	g_autofree char *text = g_strndup(payload, size);
+
+	run->has_calibration = calibration_parse(text, &run->calibration, error);
+	return run->has_calibration;
+}
+
+bool run_add_note(struct run *run, unsigned int type, const void *payload, size_t size,
+		  GError **error)
+{
+	switch (type) {
+	case CARRIER_CALIBRATION:
+		return add_calibration(run, payload, size, error);
+	case CARRIER_RUN_FACTS:
+		return add_start(run, payload, size, error);
+	case CARRIER_EVENT_FACTS:
+		return add_event(run, payload, size, error);
+	case CARRIER_RUN_END:
+		add_end(run, payload, size);
+		return true;
+	case CARRIER_RATE_CHANGE:
+		run->rate_changed = true;
+		return true;
+	default:
+		return true;
+	}
+}

@@ -1,0 +1,96 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "ledger/stalls.h"
+
+#include "ledger/per_cpu.h"
+
+#include <math.h>
+
+struct longest {
+	uint64_t ns, at;
+};
+
+struct stalls {
+	double buckets[NR_BUCKETS];
+	/* Each CPU has an array of struct longest, indexed by kind. */
+	GPtrArray *longest;
+};
+
+struct stalls *stalls_new(void)
+{
+	struct stalls *stalls = g_new0(struct stalls, 1);
+
+	stalls->longest = per_cpu_new();
+	return stalls;
+}
+
+void stalls_free(struct stalls *stalls)
+{
+	g_ptr_array_unref(stalls->longest);
+	g_free(stalls);
+}
+
+void stalls_add_histogram(struct stalls *stalls, const struct overhead_totals *change, double share)
+{
+	for (unsigned int i = 0; i < NR_BUCKETS; i++)
+		stalls->buckets[i] += share * (double)change->buckets[i];
+}
+
+void stalls_add_longest(struct stalls *stalls, int cpu, unsigned int kind,
+			const struct perf_overhead_entry *entry)
+{
+	struct longest *longest = per_cpu_get(stalls->longest, cpu, NR_KINDS * sizeof(*longest));
+
+	if (entry->max > longest[kind].ns)
+		longest[kind] = (struct longest){ entry->max, entry->max_at };
+}
+
+void stalls_fill_maxima(const struct stalls *stalls, int cpu, struct bill_cost *cost)
+{
+	const struct longest *longest = per_cpu_find(stalls->longest, cpu);
+
+	for (unsigned int kind = 0; longest && kind < NR_KINDS; kind++) {
+		if (longest[kind].ns)
+			cost->kinds[kind].max_ns =
+				fmax(cost->kinds[kind].max_ns, (double)longest[kind].ns);
+	}
+}
+
+/* Returns the upper end of the bucket that holds @quantile, or NAN for the last, which has none. */
+static double quantile_under_ns(const double *buckets, double quantile)
+{
+	double all = 0, so_far = 0;
+
+	for (unsigned int i = 0; i < NR_BUCKETS; i++)
+		all += buckets[i];
+	for (int i = 0; all > 0 && i < NR_BUCKETS - 1; i++) {
+		so_far += buckets[i];
+		if (so_far >= quantile * all)
+			return ldexp(2, i);
+	}
+	return NAN;
+}
+
+void stalls_fill(const struct stalls *stalls, struct bill *bill)
+{
+	struct bill_stalls *out = &bill->stalls;
+	struct longest worst = { 0 };
+
+	for (unsigned int i = 0; i < NR_BUCKETS; i++)
+		out->buckets[i] = bill->available ? stalls->buckets[i] : NAN;
+	out->p50_under_ns = quantile_under_ns(stalls->buckets, 0.5);
+	out->p99_under_ns = quantile_under_ns(stalls->buckets, 0.99);
+	out->worst_cpu = -1;
+	for (int cpu = -1; cpu < per_cpu_end(stalls->longest); cpu++) {
+		const struct longest *longest = per_cpu_find(stalls->longest, cpu);
+
+		for (unsigned int kind = 0; longest && kind < NR_KINDS; kind++) {
+			if (longest[kind].ns <= worst.ns)
+				continue;
+			worst = longest[kind];
+			out->worst_cpu = cpu;
+			out->worst_kind = kind;
+		}
+	}
+	out->worst_ns = worst.ns ? (double)worst.ns : NAN;
+	out->worst_at_ns = bill_since_begin(bill, worst.at);
+}

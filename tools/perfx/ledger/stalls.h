@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* How long single operations took: their histogram, and the longest of each kind on each CPU. */
+#ifndef PERFX_LEDGER_STALLS_H
+#define PERFX_LEDGER_STALLS_H
+
+#include "ledger/bill.h"
+
+struct stalls;
+
+struct stalls *stalls_new(void);
+void stalls_free(struct stalls *stalls);
+
+/* Adds @share of the histogram in @change, a difference between two of a listener's totals. */
+void stalls_add_histogram(struct stalls *stalls, const struct overhead_totals *change,
+			  double share);
+/* Takes note of @entry's longest operation. */
+void stalls_add_longest(struct stalls *stalls, int cpu, unsigned int kind,
+			const struct perf_overhead_entry *entry);
+
+/* Raises the max_ns of each kind in @cost to that of the longest operation on @cpu. */
+void stalls_fill_maxima(const struct stalls *stalls, int cpu, struct bill_cost *cost);
+/* Fills in @bill->stalls. @bill's begin and available must be set. */
+void stalls_fill(const struct stalls *stalls, struct bill *bill);
+
+#endif

@@ -1,0 +1,61 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "ledger/tally.h"
+
+struct tally tally_of_overhead(const struct overhead_totals *change)
+{
+	struct tally tally = { .enabled_ns = (double)change->time_enabled };
+
+	for (unsigned int kind = 0; kind < NR_KINDS; kind++) {
+		const struct perf_overhead_entry *entry = &change->entries[kind];
+
+		tally.count[kind] = (double)entry->count;
+		tally.nested[kind] = (double)entry->nested;
+		tally.time[kind] = (double)entry->time;
+		tally.foreign[kind] = (double)entry->foreign;
+	}
+	return tally;
+}
+
+struct tally tally_of_usage(const struct usage_note *usage)
+{
+	struct tally tally = {
+		.online_ns = (double)usage->online_ns,
+		.offline_ns = (double)usage->offline_ns,
+		.busy_ns = (double)usage->busy_ns,
+		.workload_ns = (double)usage->workload_ns,
+		.recorder_ns = (double)usage->recorder_ns,
+		.upkeep_ns = (double)usage->upkeep_ns,
+		.records = (double)usage->records,
+		.bytes = (double)usage->bytes,
+		.switches = (double)usage->switches,
+		.chains = (double)usage->chains,
+		.frames = (double)usage->frames,
+		.stacks = (double)usage->stacks,
+		.stack_bytes = (double)usage->stack_bytes,
+		.stack_room_bytes = (double)usage->stack_room_bytes,
+		.stack_frames = (double)usage->stack_frames,
+	};
+
+	for (unsigned int source = 0; source < NR_SOURCES; source++)
+		tally.samples[source] = (double)usage->samples[source];
+	return tally;
+}
+
+void tally_add(struct tally *sum, const struct tally *tally, double share)
+{
+	const double *from = (const double *)tally;
+	double *to = (double *)sum;
+
+	for (size_t i = 0; i < sizeof(*sum) / sizeof(double); i++)
+		to[i] += from[i] * share;
+}
+
+double tally_samples(const struct tally *tally)
+{
+	return tally_periodic_samples(tally) + tally->samples[SOURCE_EVENT];
+}
+
+double tally_periodic_samples(const struct tally *tally)
+{
+	return tally->samples[SOURCE_TIMER] + tally->samples[SOURCE_PMU];
+}

@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The raw counts and times that a cost is worked out from, for some CPUs over some time. */
+#ifndef PERFX_LEDGER_TALLY_H
+#define PERFX_LEDGER_TALLY_H
+
+#include "ledger/notes.h"
+#include "perfdata/overhead.h"
+
+/* Every member is a double, so that tally_add() can treat a tally as an array. */
+struct tally {
+	/* These come from the kernel; see struct perf_overhead_entry and its time_enabled. */
+	double count[NR_KINDS], nested[NR_KINDS], time[NR_KINDS], foreign[NR_KINDS];
+	double enabled_ns;
+	/* These come from perfx itself; see struct usage_note. */
+	double online_ns, offline_ns, busy_ns, workload_ns, recorder_ns, upkeep_ns;
+	double records, bytes, switches;
+	double samples[NR_SOURCES];
+	double chains, frames, stacks, stack_bytes, stack_room_bytes, stack_frames;
+};
+
+/* @change is the difference between two of a listener's totals. */
+struct tally tally_of_overhead(const struct overhead_totals *change);
+struct tally tally_of_usage(const struct usage_note *usage);
+
+/* Adds @tally, multiplied by @share, to @sum. */
+void tally_add(struct tally *sum, const struct tally *tally, double share);
+double tally_samples(const struct tally *tally);
+/* Returns the samples of timers and PMU counters, whose number follows the sampling rate. */
+double tally_periodic_samples(const struct tally *tally);
+
+#endif
