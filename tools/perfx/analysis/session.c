@@ -55,7 +55,7 @@ struct session *session_new(struct reader *reader, const struct session_options 
 	if (!session->symbolizer)
 		return NULL;
 	session->tasks = tasks_new(session->symbolizer);
-	session->nowhere = address_space_new(session->symbolizer, 0);
+	session->nowhere = symbolizer_new_space(session->symbolizer);
 	catch_up(session);
 	return g_steal_pointer(&session);
 }

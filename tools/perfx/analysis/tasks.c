@@ -62,7 +62,7 @@ static struct process *get_process(struct tasks *tasks, int32_t pid)
 {
 	struct process *process = g_hash_table_lookup(tasks->processes, &pid);
 
-	return process ?: new_process(tasks, pid, address_space_new(tasks->symbolizer, pid));
+	return process ?: new_process(tasks, pid, symbolizer_new_space(tasks->symbolizer));
 }
 
 static void free_task(struct tasks *tasks, struct task *task)
@@ -177,11 +177,10 @@ void tasks_fork(struct tasks *tasks, const struct task_record *record, bool synt
 	if (record->pid == record->parent_pid || record->pid != record->tid)
 		process = get_process(tasks, record->pid);
 	else if (synthesized)
-		process = new_process(tasks, record->pid,
-				      address_space_new(tasks->symbolizer, record->pid));
+		process = new_process(tasks, record->pid, symbolizer_new_space(tasks->symbolizer));
 	else
-		process = new_process(tasks, record->pid,
-				      address_space_fork(parent->process->space, record->pid));
+		process =
+			new_process(tasks, record->pid, address_space_fork(parent->process->space));
 	task = new_task(tasks, process, record->tid);
 	if (name)
 		name_task(tasks, task, name);

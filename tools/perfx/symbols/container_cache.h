@@ -7,7 +7,7 @@
 #define PERFX_SYMBOLS_CONTAINER_CACHE_H
 
 #include "symbols/image.h"
-#include "symbols/symbolizer.h"
+#include "symbols/mapped_file.h"
 
 struct container_cache;
 

@@ -71,7 +71,7 @@ static bool is_better(const struct symtab *table, const struct candidate *a,
 }
 
 /* Keeps one symbol for each address, and lets a label reach to whatever comes next. */
-static void resolve_options(struct symtab *table, const struct candidate *candidates, size_t count)
+static void merge_aliases(struct symtab *table, const struct candidate *candidates, size_t count)
 {
 	struct symtab_entry *entries = g_new(struct symtab_entry, count);
 	uint64_t covered = 0;
@@ -115,7 +115,7 @@ struct symtab elf_symbols_read(const struct image *image, const char *section_na
 			g_array_append_val(candidates, candidate);
 	}
 	g_array_sort(candidates, symtab_compare_starts);
-	resolve_options(&table, (const struct candidate *)candidates->data, candidates->len);
+	merge_aliases(&table, (const struct candidate *)candidates->data, candidates->len);
 	return table;
 }
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-/* /tmp/perf-PID.map, where a JIT lists its code as "START SIZE NAME" in hexadecimal. */
+#include "symbols/jit.h"
+
 #include "base/sysfs.h"
-#include "symbols/internal.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -23,9 +23,9 @@ static char *path_in_container(uint32_t pid)
 			 : NULL;
 }
 
-static bool add_line(struct symbolizer *symbolizer, struct source *source, char *line)
+static bool add_line(struct dso *dso, char *line)
 {
-	struct named_code code = { .source = source };
+	struct named_code code = { .dso = dso };
 	char *after_start, *after_size;
 	uint64_t size;
 
@@ -36,11 +36,11 @@ static bool add_line(struct symbolizer *symbolizer, struct source *source, char 
 		return false;
 	code.name = g_strchug(after_size);
 	/* A later line wins: the JIT has used that memory again. */
-	symbolizer_name_code(symbolizer, &source->jitted, code, size);
+	named_code_add(&dso->jitted, code, size);
 	return true;
 }
 
-static bool load_map(struct symbolizer *symbolizer, struct source *source, const char *path)
+static bool load_map(struct dso *dso, const char *path)
 {
 	g_autoptr(GError) error = NULL;
 	g_autofree char *text = NULL;
@@ -50,12 +50,12 @@ static bool load_map(struct symbolizer *symbolizer, struct source *source, const
 	if (!path || stat(path, &status) || !S_ISREG(status.st_mode))
 		return false;
 	if (!g_file_get_contents(path, &text, &size, &error)) {
-		symbolizer_warn(symbolizer, "%s", error->message);
+		dsos_warn(dso->dsos, "%s", error->message);
 		return true;
 	}
 	if (strlen(text) != size)
-		symbolizer_warn(
-			symbolizer,
+		dsos_warn(
+			dso->dsos,
 			"%s has a NUL byte at offset %zu, and was read up to there; a map is UTF-8 text",
 			path, strlen(text));
 	for (char *rest = text + (g_str_has_prefix(text, UTF8_BOM) ? strlen(UTF8_BOM) : 0); rest;) {
@@ -63,33 +63,31 @@ static bool load_map(struct symbolizer *symbolizer, struct source *source, const
 
 		number++;
 		for (char *part; (part = strsep(&line, "\r"));) {
-			if (*g_strstrip(part) && !add_line(symbolizer, source, part) && !first_bad)
+			if (*g_strstrip(part) && !add_line(dso, part) && !first_bad)
 				first_bad = number;
 		}
 	}
 	if (first_bad)
-		symbolizer_warn(symbolizer,
-				"%s: skipped what is not 'START SIZE NAME', first on line %zu",
-				path, first_bad);
+		dsos_warn(dso->dsos, "%s: skipped what is not 'START SIZE NAME', first on line %zu",
+			  path, first_bad);
 	return true;
 }
 
-void jit_load(struct symbolizer *symbolizer, struct source *source)
+void jit_load(struct dso *dso)
 {
-	const char *symfs = symbolizer->options.symfs;
-	g_autofree char *copied = symfs ? g_build_filename(symfs, source->name.path, NULL) : NULL;
+	const char *symfs = dso->dsos->options.symfs;
+	g_autofree char *copied = symfs ? g_build_filename(symfs, dso->name.path, NULL) : NULL;
 	g_autofree char *contained = NULL;
 
-	if (load_map(symbolizer, source, copied))
+	if (load_map(dso, copied))
 		return;
 	/* A PID means nothing on another machine. */
-	if (recorded_on_this_host(symbolizer)) {
-		contained = path_in_container(source->pid);
-		if (load_map(symbolizer, source, contained) ||
-		    load_map(symbolizer, source, source->name.path))
+	if (recorded_on_this_host(dso->dsos->system)) {
+		contained = path_in_container(dso->pid);
+		if (load_map(dso, contained) || load_map(dso, dso->name.path))
 			return;
 	}
-	symbolizer_warn(symbolizer,
-			"no symbols for the generated code of process %u: its %s was not found",
-			source->pid, source->name.path);
+	dsos_warn(dso->dsos,
+		  "no symbols for the generated code of process %u: its %s was not found", dso->pid,
+		  dso->name.path);
 }

@@ -1,49 +1,79 @@
 // SPDX-License-Identifier: GPL-2.0
-/*
- * Kernel symbols. A perfx recording brings its own. For stock perf's they come
- * from a listing or a vmlinux, but only one that is shown to be the recorded kernel.
- */
+#include "symbols/kernel.h"
+
 #include "symbols/elf_symbols.h"
-#include "symbols/internal.h"
+#include "symbols/kallsyms.h"
+#include "symbols/search.h"
 
 #include <string.h>
 
-static struct source *module_source(struct symbolizer *symbolizer, const char *path,
-				    const char *shown)
+struct kernel_symbols {
+	struct dsos *dsos;
+	struct recorded_system *system;
+	/* The kernel itself, without its modules. */
+	struct dso *dso;
+	/* "_text" or "_stext": the symbol whose address the kernel's MMAP record gives as its
+	 * offset. */
+	const char *reference_symbol;
+	/* The recording embeds the symbols that it needs, so no others are searched for. */
+	bool embedded;
+	/* Of struct named_code: from the embedded symbols, and from PERF_RECORD_KSYMBOL. */
+	struct ranges *embedded_code, *registered_code;
+	struct kallsyms *kallsyms;
+	bool kallsyms_is_running;
+};
+
+struct kernel_symbols *kernel_symbols_new(struct dsos *dsos, struct recorded_system *system)
 {
-	return symbolizer_source(symbolizer, (struct file_name){ .path = path }, OBJECT_MODULE,
-				 shown);
+	struct kernel_symbols *kernel = g_new0(struct kernel_symbols, 1);
+
+	kernel->dsos = dsos;
+	kernel->system = system;
+	kernel->dso =
+		dsos_get(dsos, (struct file_name){ .path = KERNEL_OBJECT }, OBJECT_KERNEL, NULL);
+	return kernel;
 }
 
-struct source *kernel_source(struct symbolizer *symbolizer, const struct mapped_file *file)
+void kernel_symbols_free(struct kernel_symbols *kernel)
+{
+	ranges_release(kernel->embedded_code);
+	ranges_release(kernel->registered_code);
+	kallsyms_free(kernel->kallsyms);
+	g_free(kernel);
+}
+
+static struct dso *module_dso(struct kernel_symbols *kernel, const char *path, const char *shown)
+{
+	return dsos_get(kernel->dsos, (struct file_name){ .path = path }, OBJECT_MODULE, shown);
+}
+
+struct dso *kernel_dso(struct kernel_symbols *kernel, const struct mapped_file *file)
 {
 	const char *base = strrchr(file->path, '/');
 	const char *extension = base ? strstr(base, ".ko") : NULL;
-	struct kernel_symbols *kernel = &symbolizer->kernel;
 	g_autofree char *shown = NULL;
-	struct source *source;
+	struct dso *dso;
 
 	if (g_str_has_prefix(file->path, KERNEL_OBJECT)) {
-		kernel->mark = symbolizer_intern(symbolizer, file->path + strlen(KERNEL_OBJECT));
-		source = kernel->source;
+		kernel->reference_symbol =
+			dsos_intern(kernel->dsos, file->path + strlen(KERNEL_OBJECT));
+		dso = kernel->dso;
 	} else if (extension) {
 		shown = g_strdup_printf("[%.*s]", (int)(extension - base - 1), base + 1);
-		source = module_source(symbolizer, file->path, g_strdelimit(shown, "-", '_'));
+		dso = module_dso(kernel, file->path, g_strdelimit(shown, "-", '_'));
 	} else if (base || *file->path == '[') {
-		source = module_source(symbolizer, file->path, NULL);
+		dso = module_dso(kernel, file->path, NULL);
 	} else {
 		/* An entry trampoline: more of the kernel's text, mapped a second time. */
-		return kernel->source;
+		return kernel->dso;
 	}
 	if (file->build_id.size)
-		symbolizer_add_build_id(symbolizer, source->name.path, &file->build_id);
-	return source;
+		recorded_system_add_build_id(kernel->system, dso->name.path, &file->build_id);
+	return dso;
 }
 
-void kernel_add_embedded(struct symbolizer *symbolizer, struct cursor *payload)
+void kernel_add_embedded(struct kernel_symbols *kernel, struct cursor *payload)
 {
-	struct kernel_symbols *kernel = &symbolizer->kernel;
-
 	kernel->embedded = true;
 	while (cursor_left(payload)) {
 		struct embedded_symbol symbol;
@@ -60,53 +90,49 @@ void kernel_add_embedded(struct symbolizer *symbolizer, struct cursor *payload)
 			cursor_reject(payload, "a kernel symbol's name has no end");
 		if (payload->fault)
 			break;
-		code.source = *module ? module_source(symbolizer, module, NULL) : kernel->source;
-		symbolizer_name_code(symbolizer, &kernel->embedded_code, code, symbol.size);
+		code.dso = *module ? module_dso(kernel, module, NULL) : kernel->dso;
+		named_code_add(&kernel->embedded_code, code, symbol.size);
 	}
-	address_space_changed(symbolizer->kernel_space);
 }
 
-void symbolizer_add_ksymbol(struct symbolizer *symbolizer, uint64_t address, uint32_t size,
-			    const char *name)
+void kernel_add_ksymbol(struct kernel_symbols *kernel, uint64_t address, uint32_t size,
+			const char *name)
 {
-	struct named_code code = { module_source(symbolizer, name, NULL), name, address };
+	struct named_code code = { module_dso(kernel, name, NULL), name, address };
 
-	symbolizer_name_code(symbolizer, &symbolizer->kernel.registered_code, code, size);
-	address_space_changed(symbolizer->kernel_space);
+	named_code_add(&kernel->registered_code, code, size);
 }
 
-const struct named_code *kernel_named_code(const struct symbolizer *symbolizer, uint64_t address)
+const struct named_code *kernel_named_code(const struct kernel_symbols *kernel, uint64_t address)
 {
-	const struct range *range = ranges_find(symbolizer->kernel.registered_code, address);
+	const struct range *range = ranges_find(kernel->registered_code, address);
 
 	if (!range)
-		range = ranges_find(symbolizer->kernel.embedded_code, address);
+		range = ranges_find(kernel->embedded_code, address);
 	return range ? range->target : NULL;
 }
 
-static const struct build_id *recorded_id(const struct symbolizer *symbolizer,
-					  const struct source *source)
+/* Each boot may put the kernel elsewhere: @reference_in_table is where the symbols have its mark.
+ */
+static void set_relocation(struct kernel_symbols *kernel, uint64_t reference_in_table)
 {
-	return g_hash_table_lookup(symbolizer->build_ids, source->name.path);
+	uint64_t reference_recorded = kernel->dso->mapped.offset;
+
+	kernel->dso->relocation = reference_in_table && reference_recorded
+					  ? reference_in_table - reference_recorded
+					  : 0;
 }
 
-/* Each boot may put the kernel elsewhere: @mark_there is where the symbols have its mark. */
-static void set_shift(struct kernel_symbols *kernel, uint64_t mark_there)
+static bool use_kallsyms(struct kernel_symbols *kernel, struct kallsyms *kallsyms)
 {
-	uint64_t mark_recorded = kernel->source->mapped.offset;
-
-	kernel->source->shift = mark_there && mark_recorded ? mark_there - mark_recorded : 0;
-}
-
-static bool use_listing(struct kernel_symbols *kernel, struct kallsyms *listing)
-{
-	if (!listing || !listing->table.count) {
-		kallsyms_free(listing);
+	if (!kallsyms || !kallsyms->table.count) {
+		kallsyms_free(kallsyms);
 		return false;
 	}
-	kernel->listing = listing;
-	set_shift(kernel,
-		  g_strcmp0(kernel->mark, "_stext") ? listing->marks.text : listing->marks.stext);
+	kernel->kallsyms = kallsyms;
+	set_relocation(kernel, g_strcmp0(kernel->reference_symbol, "_stext")
+				       ? kallsyms->marks.text
+				       : kallsyms->marks.stext);
 	return true;
 }
 
@@ -114,42 +140,43 @@ static bool use_vmlinux(struct kernel_symbols *kernel, struct image *image)
 {
 	if (!image)
 		return false;
-	kernel->source->image = image;
-	kernel->source->symbols = elf_symbols_read(image, ".symtab");
-	set_shift(kernel, elf_symbol_value(image, kernel->mark ? kernel->mark : "_text"));
-	return kernel->source->symbols.count;
+	kernel->dso->image = image;
+	kernel->dso->symbols = elf_symbols_read(image, ".symtab");
+	set_relocation(kernel,
+		       elf_symbol_value(image, kernel->reference_symbol ? kernel->reference_symbol
+									: "_text"));
+	return kernel->dso->symbols.count;
 }
 
 /* With no build ID to go by, the running kernel must lie exactly where the recorded one did. */
-static bool lies_as_recorded(const struct symbolizer *symbolizer)
+static bool lies_as_recorded(const struct kernel_symbols *kernel)
 {
-	const struct kernel_symbols *kernel = &symbolizer->kernel;
-	const struct range *mapped = &kernel->source->mapped;
+	const struct range *mapped = &kernel->dso->mapped;
 
-	return mapped->offset && !kernel->source->shift &&
-	       (mapped->end == kernel->listing->marks.etext ||
-		mapped->end == kernel->listing->marks.edata);
+	return mapped->offset && !kernel->dso->relocation &&
+	       (mapped->end == kernel->kallsyms->marks.etext ||
+		mapped->end == kernel->kallsyms->marks.edata);
 }
 
 /* Returns why not, or NULL. */
-static const char *use_running_kernel(struct symbolizer *symbolizer, const struct build_id *id)
+static const char *use_running_kernel(struct kernel_symbols *kernel, const struct build_id *id)
 {
 	static const char another[] = "it was recorded on another kernel than the running one";
-	struct kernel_symbols *kernel = &symbolizer->kernel;
 	struct build_id running = running_build_id(KERNEL_OBJECT);
 	g_autoptr(GArray) modules = NULL;
 
 	if (id ? !build_id_matches(id, &running)
-	       : !recorded_on_this_host(symbolizer) || !recorded_on_this_release(symbolizer))
+	       : !recorded_on_this_host(kernel->system) ||
+			    !recorded_on_this_release(kernel->system))
 		return another;
 	modules = running_modules();
-	if (!use_listing(kernel, kallsyms_running(modules, true)))
+	if (!use_kallsyms(kernel, kallsyms_running(modules, true)))
 		return "kernel.kptr_restrict or kernel.perf_event_paranoid hides /proc/kallsyms";
-	if (!id && !lies_as_recorded(symbolizer)) {
-		g_clear_pointer(&kernel->listing, kallsyms_free);
+	if (!id && !lies_as_recorded(kernel)) {
+		g_clear_pointer(&kernel->kallsyms, kallsyms_free);
 		return another;
 	}
-	kernel->listing_is_running = true;
+	kernel->kallsyms_is_running = true;
 	return NULL;
 }
 
@@ -158,99 +185,93 @@ static bool use_perf_cache(struct kernel_symbols *kernel, const struct build_id 
 	g_autofree char *path = g_build_filename(g_get_home_dir(), ".debug", KERNEL_OBJECT,
 						 build_id_text(id).text, "kallsyms", NULL);
 
-	return use_listing(kernel, kallsyms_read(path, NULL));
+	return use_kallsyms(kernel, kallsyms_read(path, NULL));
 }
 
-static void use_given_vmlinux(struct symbolizer *symbolizer, const struct build_id *id)
+static void use_given_vmlinux(struct kernel_symbols *kernel, const struct build_id *id)
 {
-	const char *path = symbolizer->options.vmlinux;
+	const char *path = kernel->dsos->options.vmlinux;
 	struct image *image = image_open(path);
 
 	if (image && id && !build_id_matches(id, &image->build_id)) {
-		symbolizer_warn(
-			symbolizer,
-			"no kernel symbols: %s is not the recorded kernel, whose build ID is %s",
-			path, build_id_text(id).text);
+		dsos_warn(kernel->dsos,
+			  "no kernel symbols: %s is not the recorded kernel, whose build ID is %s",
+			  path, build_id_text(id).text);
 		image_free(image);
-	} else if (!use_vmlinux(&symbolizer->kernel, image)) {
-		symbolizer_warn(symbolizer, "no kernel symbols: %s is not an ELF file with symbols",
-				path);
+	} else if (!use_vmlinux(kernel, image)) {
+		dsos_warn(kernel->dsos, "no kernel symbols: %s is not an ELF file with symbols",
+			  path);
 	}
 }
 
-static void load_kernel(struct symbolizer *symbolizer)
+static void load_kernel(struct kernel_symbols *kernel)
 {
-	struct kernel_symbols *kernel = &symbolizer->kernel;
-	const struct build_id *id = recorded_id(symbolizer, kernel->source);
-	const char *listing = symbolizer->options.kallsyms, *why_not;
+	const struct build_id *id = recorded_build_id(kernel->system, kernel->dso->name.path);
+	const char *kallsyms = kernel->dsos->options.kallsyms, *why_not;
 
-	kernel->source->loaded = true;
-	if (listing) {
-		if (!use_listing(kernel, kallsyms_read(listing, NULL)))
-			symbolizer_warn(symbolizer,
-					"no kernel symbols: %s lists no function with an address",
-					listing);
-	} else if (symbolizer->options.vmlinux) {
-		use_given_vmlinux(symbolizer, id);
+	kernel->dso->loaded = true;
+	if (kallsyms) {
+		if (!use_kallsyms(kernel, kallsyms_read(kallsyms, NULL)))
+			dsos_warn(kernel->dsos,
+				  "no kernel symbols: %s lists no function with an address",
+				  kallsyms);
+	} else if (kernel->dsos->options.vmlinux) {
+		use_given_vmlinux(kernel, id);
 	} else if (!kernel->embedded) {
-		why_not = use_running_kernel(symbolizer, id);
+		why_not = use_running_kernel(kernel, id);
 		if (why_not && !(id && (use_perf_cache(kernel, id) ||
-					use_vmlinux(kernel, find_vmlinux(symbolizer, id)))))
-			symbolizer_warn(symbolizer,
-					"no kernel symbols: %s; give --kallsyms or --vmlinux",
-					why_not);
+					use_vmlinux(kernel, find_vmlinux(kernel->dsos, id)))))
+			dsos_warn(kernel->dsos,
+				  "no kernel symbols: %s; give --kallsyms or --vmlinux", why_not);
 	}
 }
 
 /* False if the listing cannot speak for this module. */
-static bool place_module(struct symbolizer *symbolizer, struct source *source)
+static bool relocate_module(struct kernel_symbols *kernel, struct dso *dso)
 {
-	const struct build_id *id = recorded_id(symbolizer, source);
+	const struct build_id *id = recorded_build_id(kernel->system, dso->name.path);
 	g_autoptr(GArray) modules = NULL;
 	struct build_id running;
 
-	if (!symbolizer->kernel.listing_is_running)
-		return !symbolizer->kernel.source->shift;
+	if (!kernel->kallsyms_is_running)
+		return !kernel->dso->relocation;
 	modules = running_modules();
 	for (size_t i = 0; i < modules->len; i++) {
 		const struct kernel_module *module =
 			&g_array_index(modules, struct kernel_module, i);
 
-		if (strcmp(module->name, source->object.name) != 0)
+		if (strcmp(module->name, dso->object.name) != 0)
 			continue;
-		source->shift = module->start - source->mapped.start;
+		dso->relocation = module->start - dso->mapped.start;
 		running = running_build_id(module->name);
-		return id ? build_id_matches(id, &running) : !source->shift;
+		return id ? build_id_matches(id, &running) : !dso->relocation;
 	}
 	return false;
 }
 
-struct raw_symbol kernel_symbol(struct symbolizer *symbolizer, struct source *source,
-				uint64_t address)
+struct raw_symbol kernel_symbol(struct kernel_symbols *kernel, struct dso *dso, uint64_t address)
 {
-	struct kernel_symbols *kernel = &symbolizer->kernel;
-	struct raw_symbol none = { .source = source };
+	struct raw_symbol none = { .dso = dso };
 	const struct symtab_entry *entry;
 	const char *owner;
 
-	if (!source->object.kernel)
+	if (!dso->object.kernel)
 		return none;
-	if (!kernel->source->loaded)
-		load_kernel(symbolizer);
-	if (!kernel->listing)
-		return table_symbol(source, &source->symbols, address + source->shift);
-	if (!source->loaded) {
-		source->loaded = true;
-		source->unlisted = !place_module(symbolizer, source);
-		if (source->unlisted)
-			symbolizer_warn(symbolizer,
-					"no symbols for module %s: the recorded one is not loaded",
-					source->object.name);
+	if (!kernel->dso->loaded)
+		load_kernel(kernel);
+	if (!kernel->kallsyms)
+		return table_symbol(dso, &dso->symbols, address + dso->relocation);
+	if (!dso->loaded) {
+		dso->loaded = true;
+		dso->unlisted = !relocate_module(kernel, dso);
+		if (dso->unlisted)
+			dsos_warn(kernel->dsos,
+				  "no symbols for module %s: the recorded one is not loaded",
+				  dso->object.name);
 	}
-	entry = symtab_find(&kernel->listing->table, address + source->shift);
-	owner = source == kernel->source ? "" : source->object.name;
-	if (source->unlisted || !entry ||
-	    strcmp(kallsyms_module(kernel->listing, entry), owner) != 0)
+	entry = symtab_find(&kernel->kallsyms->table, address + dso->relocation);
+	owner = dso == kernel->dso ? "" : dso->object.name;
+	if (dso->unlisted || !entry || strcmp(kallsyms_module(kernel->kallsyms, entry), owner) != 0)
 		return none;
-	return table_symbol(source, &kernel->listing->table, address + source->shift);
+	return table_symbol(dso, &kernel->kallsyms->table, address + dso->relocation);
 }

@@ -4,7 +4,7 @@
 #define PERFX_SYMBOLS_MAPPING_H
 
 #include "symbols/embedded.h"
-#include "symbols/symbolizer.h"
+#include "symbols/mapped_file.h"
 
 #define VDSO_OBJECT "[vdso]"
 

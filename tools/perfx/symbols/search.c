@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Where a recorded object and its debug file may be, and whether a file found there is it. */
+#include "symbols/search.h"
+
 #include "symbols/cache.h"
-#include "symbols/internal.h"
 
 #include <elfutils/libdwelf.h>
 #include <string.h>
@@ -21,12 +21,12 @@ static void add_path(GPtrArray *paths, const char *format, ...)
 }
 
 /* The file systems to look in, best first. The first is --symfs, if that was given. */
-static GPtrArray *roots(const struct symbolizer *symbolizer, uint32_t pid)
+static GPtrArray *roots(const struct dsos *dsos, uint32_t pid)
 {
 	GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
 
-	if (symbolizer->options.symfs)
-		add_path(paths, "%s", symbolizer->options.symfs);
+	if (dsos->options.symfs)
+		add_path(paths, "%s", dsos->options.symfs);
 	g_ptr_array_add(paths, g_strdup(""));
 	if (pid)
 		add_path(paths, "/proc/%u/root", pid);
@@ -53,55 +53,42 @@ static void add_debug_by_id(GPtrArray *paths, const char *root, const struct bui
 }
 
 /* The path that the file had, without the kernel's remark. */
-static char *original_path(const struct source *source)
+static char *original_path(const struct dso *dso)
 {
-	const char *path = source->name.path;
+	const char *path = dso->name.path;
 
 	return g_strndup(path,
 			 strlen(path) - (g_str_has_suffix(path, DELETED) ? strlen(DELETED) : 0));
 }
 
-static struct file_identity recorded_identity(const struct symbolizer *symbolizer,
-					      const struct source *source)
+/* Goes by the strongest evidence that the recording has. Copies under --symfs are @trusted for. */
+static bool is_recorded_file(const struct dso *dso, const struct image *image, bool trusted)
 {
-	const struct known_file *known = g_hash_table_lookup(symbolizer->identities, &source->name);
-	const struct build_id *id = g_hash_table_lookup(symbolizer->build_ids, source->name.path);
-
-	if (known)
-		return known->identity;
-	if (source->name.build_id.size || !id)
-		id = &source->name.build_id;
-	return (struct file_identity){ .build_id = *id };
-}
-
-/* Goes by the strongest evidence that the recording has. Copies under --symfs are @vouched for. */
-static bool is_recorded_file(const struct symbolizer *symbolizer, const struct source *source,
-			     const struct image *image, bool vouched)
-{
-	const struct file_identity *identity = &source->identity;
-	int64_t written_ns = timespec_ns(symbolizer->options.written_at);
+	const struct recorded_system *system = dso->dsos->system;
+	const struct file_identity *identity = &dso->identity;
+	int64_t written_ns = timespec_ns(dso->dsos->options.written_at);
 	int64_t modified_ns = timespec_ns(image->status.st_mtim);
 
 	if (identity->build_id.size)
 		return build_id_matches(&identity->build_id, &image->build_id);
 	if (identity->size)
 		return !image->build_id.size && identity->size == (uint64_t)image->status.st_size &&
-		       (vouched || identity->modified_ns == modified_ns);
-	if (vouched)
+		       (trusted || identity->modified_ns == modified_ns);
+	if (trusted)
 		return true;
-	if (!recorded_on_this_host(symbolizer) || (written_ns && modified_ns > written_ns))
+	if (!recorded_on_this_host(system) || (written_ns && modified_ns > written_ns))
 		return false;
-	if (source->name.key.inode)
-		return image_is_inode(image, source->name.key.inode, source->name.key.generation);
-	return symbolizer->hostname && recorded_on_this_release(symbolizer);
+	if (dso->name.key.inode)
+		return image_is_inode(image, dso->name.key.inode, dso->name.key.generation);
+	return system->hostname && recorded_on_this_release(system);
 }
 
-static struct image *find_file(struct symbolizer *symbolizer, struct source *source, bool *other)
+static struct image *find_file(struct dso *dso, bool *found_another)
 {
-	g_autoptr(GPtrArray) bases = roots(symbolizer, source->pid);
+	g_autoptr(GPtrArray) bases = roots(dso->dsos, dso->pid);
 	g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
-	const struct build_id *id = &source->identity.build_id;
-	g_autofree char *path = original_path(source);
+	const struct build_id *id = &dso->identity.build_id;
+	g_autofree char *path = original_path(dso);
 
 	for (size_t i = 0; i < bases->len; i++)
 		add_path(paths, "%s%s", (char *)bases->pdata[i], path);
@@ -114,10 +101,10 @@ static struct image *find_file(struct symbolizer *symbolizer, struct source *sou
 
 		if (!image)
 			continue;
-		if (is_recorded_file(symbolizer, source, image, !i && symbolizer->options.symfs))
+		if (is_recorded_file(dso, image, !i && dso->dsos->options.symfs))
 			return image;
 		image_free(image);
-		*other = true;
+		*found_another = true;
 	}
 	return NULL;
 }
@@ -134,53 +121,53 @@ static struct image *first_with_id(const GPtrArray *paths, const struct build_id
 	return NULL;
 }
 
-static struct image *find_vdso(struct symbolizer *symbolizer, const struct source *source)
+static struct image *find_vdso(const struct dso *dso)
 {
 	g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
-	const struct build_id *id = &source->identity.build_id;
-	bool low = source->name.key.inode;
+	const struct build_id *id = &dso->identity.build_id;
+	const struct recorded_system *system = dso->dsos->system;
+	bool is_32_bit = dso->name.key.inode;
 	struct image *image = NULL;
 	const void *bytes;
 	size_t size;
 
-	bytes = symbolizer->vdso ? g_bytes_get_data(symbolizer->vdso, &size) : running_vdso(&size);
+	bytes = system->vdso ? g_bytes_get_data(system->vdso, &size) : running_vdso(&size);
 	if (bytes)
 		image = image_from_memory(bytes, size);
-	if (image && low == (gelf_getclass(image->elf) == ELFCLASS32)) {
-		if (symbolizer->vdso || build_id_matches(&image->build_id, id) ||
-		    (!id->size && symbolizer->release && recorded_on_this_release(symbolizer) &&
-		     recorded_on_this_host(symbolizer)))
+	if (image && is_32_bit == (gelf_getclass(image->elf) == ELFCLASS32)) {
+		if (system->vdso || build_id_matches(&image->build_id, id) ||
+		    (!id->size && system->release && recorded_on_this_release(system) &&
+		     recorded_on_this_host(system)))
 			return image;
 	}
 	image_free(image);
 	add_perf_cache(paths, id, "vdso");
 	image = first_with_id(paths, id);
-	if (image && low != (gelf_getclass(image->elf) == ELFCLASS32))
+	if (image && is_32_bit != (gelf_getclass(image->elf) == ELFCLASS32))
 		g_clear_pointer(&image, image_free);
 	return image;
 }
 
-static void warn_missing(struct symbolizer *symbolizer, const struct source *source, bool other)
+static void warn_missing(const struct dso *dso, bool found_another)
 {
-	const struct build_id *id = &source->identity.build_id;
+	const struct build_id *id = &dso->identity.build_id;
 
-	symbolizer_warn(
-		symbolizer,
-		"no symbols for %s: %s%s%s; --symfs DIR looks in a copy of the recorded system",
-		source->name.path,
-		!other	   ? "it was not found"
-		: id->size ? "the file here is not the one that was recorded"
-			   : "the file here cannot be shown to be the one that was recorded",
-		id->size ? ", with build ID " : "", build_id_text(id).text);
+	dsos_warn(dso->dsos,
+		  "no symbols for %s: %s%s%s; --symfs DIR looks in a copy of the recorded system",
+		  dso->name.path,
+		  !found_another ? "it was not found"
+		  : id->size	 ? "the file here is not the one that was recorded"
+				 : "the file here cannot be shown to be the one that was recorded",
+		  id->size ? ", with build ID " : "", build_id_text(id).text);
 }
 
-static struct image *find_debug_file(struct symbolizer *symbolizer, const struct source *source)
+static struct image *find_debug_file(const struct dso *dso)
 {
-	const struct image *image = source->image;
-	const struct build_id *id = image ? &image->build_id : &source->identity.build_id;
-	g_autoptr(GPtrArray) bases = roots(symbolizer, source->pid);
+	const struct image *image = dso->image;
+	const struct build_id *id = image ? &image->build_id : &dso->identity.build_id;
+	g_autoptr(GPtrArray) bases = roots(dso->dsos, dso->pid);
 	g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
-	g_autofree char *folder = g_path_get_dirname(source->name.path);
+	g_autofree char *folder = g_path_get_dirname(dso->name.path);
 	GElf_Word checksum;
 	const char *link = image ? dwelf_elf_gnu_debuglink(image->elf, &checksum) : NULL;
 
@@ -210,55 +197,54 @@ static struct image *find_debug_file(struct symbolizer *symbolizer, const struct
 	return NULL;
 }
 
-struct image *source_image(struct symbolizer *symbolizer, struct source *source)
+struct image *dso_image(struct dso *dso)
 {
-	bool other = false;
+	bool found_another = false;
 
-	if (source->opened)
-		return source->image;
-	source->opened = true;
-	source->identity = recorded_identity(symbolizer, source);
-	if (source->kind == OBJECT_VDSO)
-		source->image = find_vdso(symbolizer, source);
-	else if (source->kind == OBJECT_FILE)
-		source->image = find_file(symbolizer, source, &other);
+	if (dso->opened)
+		return dso->image;
+	dso->opened = true;
+	dso->identity = recorded_identity(dso->dsos->system, &dso->name);
+	if (dso->kind == OBJECT_VDSO)
+		dso->image = find_vdso(dso);
+	else if (dso->kind == OBJECT_FILE)
+		dso->image = find_file(dso, &found_another);
 	else
 		return NULL;
-	if (source->image)
-		return source->image;
+	if (dso->image)
+		return dso->image;
 
 	/* A debug file has no file offsets, so alone it serves only with the recorded bias. */
-	source->debug_opened = true;
-	if (source->identity.size)
-		source->debug = find_debug_file(symbolizer, source);
-	if (!source->debug)
-		warn_missing(symbolizer, source, other);
+	dso->debug_opened = true;
+	if (dso->identity.size)
+		dso->debug = find_debug_file(dso);
+	if (!dso->debug)
+		warn_missing(dso, found_another);
 	return NULL;
 }
 
-struct image *source_debug_image(struct symbolizer *symbolizer, struct source *source)
+struct image *dso_debug_image(struct dso *dso)
 {
-	if (source_image(symbolizer, source) && !source->debug_opened) {
-		source->debug_opened = true;
-		source->debug = find_debug_file(symbolizer, source);
+	if (dso_image(dso) && !dso->debug_opened) {
+		dso->debug_opened = true;
+		dso->debug = find_debug_file(dso);
 	}
-	return source->debug;
+	return dso->debug;
 }
 
-bool source_address(struct symbolizer *symbolizer, struct source *source, uint64_t offset,
-		    uint64_t *address)
+bool dso_address(struct dso *dso, uint64_t offset, uint64_t *address)
 {
-	if (source_image(symbolizer, source))
-		return image_address(source->image, offset, address);
-	*address = offset + source->identity.code_bias;
-	return source->debug != NULL;
+	if (dso_image(dso))
+		return image_address(dso->image, offset, address);
+	*address = offset + dso->identity.code_bias;
+	return dso->debug != NULL;
 }
 
-struct image *find_vmlinux(struct symbolizer *symbolizer, const struct build_id *id)
+struct image *find_vmlinux(const struct dsos *dsos, const struct build_id *id)
 {
-	g_autoptr(GPtrArray) bases = roots(symbolizer, 0);
+	g_autoptr(GPtrArray) bases = roots(dsos, 0);
 	g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
-	const char *release = symbolizer->release ? symbolizer->release : "";
+	const char *release = dsos->system->release ? dsos->system->release : "";
 
 	for (size_t i = 0; i < bases->len; i++) {
 		const char *root = bases->pdata[i];

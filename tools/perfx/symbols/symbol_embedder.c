@@ -2,6 +2,7 @@
 #include "symbols/symbol_embedder.h"
 
 #include "base/clock.h"
+#include "perfdata/carrier.h"
 #include "symbols/container_cache.h"
 #include "symbols/image.h"
 #include "symbols/kallsyms.h"

@@ -9,7 +9,7 @@
 #ifndef PERFX_SYMBOLS_SYMBOL_EMBEDDER_H
 #define PERFX_SYMBOLS_SYMBOL_EMBEDDER_H
 
-#include "symbols/symbolizer.h"
+#include "symbols/mapped_file.h"
 
 struct symbol_embedder_options {
 	bool kernel;	      /* some event samples the kernel */

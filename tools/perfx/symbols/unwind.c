@@ -7,7 +7,7 @@
 #include "symbols/unwind.h"
 
 #include "symbols/expression.h"
-#include "symbols/internal.h"
+#include "symbols/search.h"
 
 #include <linux/perf_event.h>
 #include <stdlib.h>
@@ -144,16 +144,14 @@ static Dwarf_Frame *find_frame(const struct walk *walk, struct image *image, uin
 								      : NULL;
 }
 
-static struct frame_rule *make_rule(const struct walk *walk, struct source *source,
-				    uint64_t address)
+static struct frame_rule *make_rule(const struct walk *walk, struct dso *dso, uint64_t address)
 {
 	struct register_rule changed[FRAME_REGISTERS];
 	struct frame_rule head = { .address = address }, *rule;
-	Dwarf_Frame *frame = find_frame(walk, source->image, address);
+	Dwarf_Frame *frame = find_frame(walk, dso->image, address);
 
 	if (!frame)
-		frame = find_frame(walk, source_debug_image(walk->space->symbolizer, source),
-				   address);
+		frame = find_frame(walk, dso_debug_image(dso), address);
 	if (frame)
 		head.count = read_rule(frame, walk->architecture, &head, changed);
 	free(frame);
@@ -165,21 +163,18 @@ static struct frame_rule *make_rule(const struct walk *walk, struct source *sour
 
 static const struct frame_rule *find_rule(const struct walk *walk, uint64_t pc)
 {
-	const struct range *mapping = ranges_find(walk->space->mappings, pc);
-	struct source *source = mapping ? mapping->target : NULL;
+	uint64_t offset, address;
+	struct dso *dso = address_space_dso(walk->space, pc, &offset);
 	struct frame_rule *rule;
-	uint64_t address;
 
-	if (!source || !source_address(walk->space->symbolizer, source,
-				       pc - mapping->start + mapping->offset, &address))
+	if (!dso || !dso_address(dso, offset, &address))
 		return NULL;
-	if (!source->frame_rules)
-		source->frame_rules =
-			g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
-	rule = g_hash_table_lookup(source->frame_rules, &address);
+	if (!dso->frame_rules)
+		dso->frame_rules = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+	rule = g_hash_table_lookup(dso->frame_rules, &address);
 	if (!rule) {
-		rule = make_rule(walk, source, address);
-		g_hash_table_add(source->frame_rules, rule);
+		rule = make_rule(walk, dso, address);
+		g_hash_table_add(dso->frame_rules, rule);
 	}
 	return rule->found ? rule : NULL;
 }
@@ -274,6 +269,13 @@ static bool step_by_frame_pointer(struct walk *walk)
 	return true;
 }
 
+static bool is_mapped(const struct walk *walk, uint64_t address)
+{
+	uint64_t offset;
+
+	return address_space_dso(walk->space, address, &offset);
+}
+
 static uint64_t current_address(const struct walk *walk)
 {
 	return walk->pc - !walk->pc_is_exact;
@@ -296,7 +298,7 @@ static bool step_by_link_register(struct walk *walk)
 		return false;
 	link &= arm64.address_mask;
 	stack_copy_read(&stack, frame->registers[arm64.fp] + 8, &saved);
-	if (link == (saved & arm64.address_mask) || !ranges_find(walk->space->mappings, link))
+	if (link == (saved & arm64.address_mask) || !is_mapped(walk, link))
 		return false;
 	here = address_space_symbol(walk->space, walk->pc);
 	there = address_space_symbol(walk->space, link - 1);
@@ -321,7 +323,7 @@ static bool step(struct walk *walk)
 		walk->end = walk->stack.overrun ? UNWIND_STACK_TOO_SMALL : UNWIND_NO_INFORMATION;
 		return false;
 	}
-	if (ranges_find(walk->space->mappings, current_address(walk)))
+	if (is_mapped(walk, current_address(walk)))
 		return true;
 	if (walk->pc || !rule)
 		walk->end = UNWIND_NO_INFORMATION;
@@ -366,7 +368,7 @@ size_t unwind_user_stack(struct address_space *space, const struct user_stack *s
 {
 	struct walk walk = {
 		.space = space,
-		.architecture = find_architecture(space->symbolizer->arch, stack->register_mask),
+		.architecture = find_architecture(address_space_arch(space), stack->register_mask),
 	};
 	size_t count = 0;
 

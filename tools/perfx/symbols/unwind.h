@@ -3,7 +3,7 @@
 #ifndef PERFX_SYMBOLS_UNWIND_H
 #define PERFX_SYMBOLS_UNWIND_H
 
-#include "symbols/symbolizer.h"
+#include "symbols/address_space.h"
 
 /* PERF_SAMPLE_REGS_USER and PERF_SAMPLE_STACK_USER of one sample. */
 struct user_stack {

@@ -1,17 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The symbols of what processes map. */
+#include "symbols/user.h"
+
 #include "symbols/elf_symbols.h"
-#include "symbols/internal.h"
+#include "symbols/jit.h"
+#include "symbols/search.h"
 
 #include <stdio.h>
 
-struct source *user_source(struct symbolizer *symbolizer, const struct mapped_file *file)
+struct dso *user_dso(struct dsos *dsos, const struct mapped_file *file)
 {
 	enum object_kind kind = mapping_kind(file);
 	struct file_name name = mapping_name(file);
 	char map_path[32], map_name[32];
 	const char *shown = NULL;
-	struct source *source;
+	struct dso *dso;
 
 	if (kind == OBJECT_JIT) {
 		snprintf(map_path, sizeof(map_path), "/tmp/perf-%u.map", file->pid);
@@ -25,50 +27,50 @@ struct source *user_source(struct symbolizer *symbolizer, const struct mapped_fi
 	} else if (kind == OBJECT_OPAQUE && g_str_has_prefix(file->path, "//")) {
 		shown = file->path + 2;
 	}
-	source = symbolizer_source(symbolizer, name, kind, shown);
-	source->pid = file->pid;
-	return source;
+	dso = dsos_get(dsos, name, kind, shown);
+	dso->pid = file->pid;
+	return dso;
 }
 
-static void take_table(struct source *source, const struct image *image, const char *section)
+static void take_table(struct dso *dso, const struct image *image, const char *section)
 {
-	if (source->symbols.count || !image)
+	if (dso->symbols.count || !image)
 		return;
-	g_free((void *)source->symbols.entries);
-	source->symbols = elf_symbols_read(image, section);
+	g_free((void *)dso->symbols.entries);
+	dso->symbols = elf_symbols_read(image, section);
 }
 
-static void load_elf(struct symbolizer *symbolizer, struct source *source)
+static void load_elf(struct dso *dso)
 {
-	const struct image *image = source_image(symbolizer, source);
+	const struct image *image = dso_image(dso);
 
-	take_table(source, image, ".symtab");
-	if (!source->symbols.count)
-		take_table(source, source_debug_image(symbolizer, source), ".symtab");
-	take_table(source, image, ".dynsym");
-	source->kept = g_new0(const struct symbol *, source->symbols.count);
+	take_table(dso, image, ".symtab");
+	if (!dso->symbols.count)
+		take_table(dso, dso_debug_image(dso), ".symtab");
+	take_table(dso, image, ".dynsym");
+	dso->interned = g_new0(const struct symbol *, dso->symbols.count);
 	if (image)
-		source->stubs = elf_plt_read(image, &source->symbols);
+		dso->stubs = elf_plt_read(image, &dso->symbols);
 }
 
-struct raw_symbol user_symbol(struct symbolizer *symbolizer, struct source *source, uint64_t offset)
+struct raw_symbol user_symbol(struct dso *dso, uint64_t offset)
 {
-	bool elf = source->kind == OBJECT_FILE || source->kind == OBJECT_VDSO;
-	struct raw_symbol raw = { .source = source };
+	bool elf = dso->kind == OBJECT_FILE || dso->kind == OBJECT_VDSO;
+	struct raw_symbol raw = { .dso = dso };
 	const struct range *jitted;
 	uint64_t address;
 
-	if (!source->loaded && elf)
-		load_elf(symbolizer, source);
-	if (!source->loaded && source->kind == OBJECT_JIT)
-		jit_load(symbolizer, source);
-	source->loaded |= !source->object.kernel;
+	if (!dso->loaded && elf)
+		load_elf(dso);
+	if (!dso->loaded && dso->kind == OBJECT_JIT)
+		jit_load(dso);
+	dso->loaded |= !dso->object.kernel;
 
-	jitted = ranges_find(source->jitted, offset);
+	jitted = ranges_find(dso->jitted, offset);
 	if (jitted)
 		return named_code_symbol(jitted->target, offset);
-	if (!elf || !source_address(symbolizer, source, offset, &address))
+	if (!elf || !dso_address(dso, offset, &address))
 		return raw;
-	raw = table_symbol(source, &source->stubs, address);
-	return raw.name ? raw : table_symbol(source, &source->symbols, address);
+	raw = table_symbol(dso, &dso->stubs, address);
+	return raw.name ? raw : table_symbol(dso, &dso->symbols, address);
 }

@@ -6,7 +6,7 @@
 #ifndef PERFX_RECORD_FILE_SYNTHESIZE_H
 #define PERFX_RECORD_FILE_SYNTHESIZE_H
 
-#include "symbols/symbolizer.h"
+#include "symbols/mapped_file.h"
 
 #include <linux/perf_event.h>
 #include <sys/types.h>

@@ -194,9 +194,9 @@ static void a_jit_map_is_read_as_runtimes_and_editors_write_it(void **state)
 					-1, NULL));
 	fixture->symbolizer =
 		symbolizer_new(&(struct symbolizer_options){ .symfs = fixture->folder }, NULL);
-	parent = address_space_new(fixture->symbolizer, 7);
+	parent = symbolizer_new_space(fixture->symbolizer);
 	address_space_map(parent, &(struct mapped_file){ 7, 0x1000, 0x1000, .path = "//anon" });
-	child = address_space_fork(parent, 8);
+	child = address_space_fork(parent);
 	address_space_map(parent, &(struct mapped_file){ 7, 0x1000, 0x20, .path = "[other]" });
 
 	assert_named(child, 0x1000, "[JIT] tid 7", "first one");

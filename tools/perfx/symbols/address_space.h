@@ -1,0 +1,56 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The mappings of one process, or of the kernel, and the look-up that every frame of every sample
+ * goes through. A file is read only when an address in it is first looked up.
+ */
+#ifndef PERFX_SYMBOLS_ADDRESS_SPACE_H
+#define PERFX_SYMBOLS_ADDRESS_SPACE_H
+
+#include "symbols/mapped_file.h"
+#include "symbols/symbol.h"
+
+struct address_space;
+/* What the spaces of one recording share: the interned symbols, and a cache of look-ups. */
+struct address_spaces;
+struct dso;
+struct dsos;
+struct kernel_symbols;
+
+/* Both arguments are borrowed. */
+struct address_spaces *address_spaces_new(struct dsos *dsos, struct kernel_symbols *kernel);
+/* Free the processes' spaces first. */
+void address_spaces_free(struct address_spaces *all);
+/* Returns the kernel's space, which @all owns. */
+struct address_space *address_spaces_kernel(struct address_spaces *all);
+
+/* Returns an empty space: for a process first seen, or after an exec. */
+struct address_space *address_space_new(struct address_spaces *all);
+/* Returns a copy for a child process, in constant time. Threads share their process's space. */
+struct address_space *address_space_fork(struct address_space *parent);
+void address_space_free(struct address_space *space);
+/* Adds a mapping, which replaces whatever it overlaps. Takes logarithmic time. */
+void address_space_map(struct address_space *space, const struct mapped_file *file);
+/* Drops the cached look-ups of @space, for when its symbols change and its mappings do not. */
+void address_space_changed(struct address_space *space);
+
+/* Never returns NULL. An address that was looked up lately costs one probe of the cache. */
+const struct symbol *address_space_symbol(struct address_space *space, uint64_t address);
+/* Returns only the object, and so reads no file. Never returns NULL. */
+const struct object *address_space_object(struct address_space *space, uint64_t address);
+
+struct location {
+	const struct symbol *symbol;
+	uint64_t symbol_offset; /* 0 if the symbol is not known */
+	uint64_t object_offset; /* in the file; for the kernel and JIT code, the address itself */
+};
+
+/* Like address_space_symbol(), but uncached, and with the offsets that 'script' prints. */
+struct location address_space_locate(struct address_space *space, uint64_t address);
+
+/* Returns the DSO that is mapped at @address, or NULL. Sets *@offset as location.object_offset. */
+struct dso *address_space_dso(const struct address_space *space, uint64_t address,
+			      uint64_t *offset);
+/* Returns the recorded machine's architecture, as uname -m, or NULL if that is unknown. */
+const char *address_space_arch(const struct address_space *space);
+
+#endif

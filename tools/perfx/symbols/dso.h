@@ -1,0 +1,115 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * A DSO, as in perf, is anything that can be mapped and can have symbols: an ELF file, the vDSO, a
+ * JIT's code, the kernel or a module. This module only stores them. search.h finds their files,
+ * and user.h and kernel.h load their symbols.
+ */
+#ifndef PERFX_SYMBOLS_DSO_H
+#define PERFX_SYMBOLS_DSO_H
+
+#include "symbols/image.h"
+#include "symbols/ranges.h"
+#include "symbols/recorded_system.h"
+#include "symbols/symbol.h"
+#include "symbols/symbolizer_options.h"
+
+/* The DSOs of one recording. */
+struct dsos {
+	/* Where to look for their files, and what those must match. @system is borrowed. */
+	struct symbolizer_options options;
+	const struct recorded_system *system;
+	/* One sentence for each DSO that had no symbols to give, saying why. */
+	GPtrArray *warnings;
+
+	/* Private */
+	GHashTable *by_name;
+	GStringChunk *strings;
+	GPtrArray *named_code;
+};
+
+struct dso {
+	struct file_name name; /* first, as the key of its hash table */
+	struct dsos *dsos;
+	struct object object;
+	enum object_kind kind;
+	/* It stands for the addresses outside every mapping. */
+	bool unmapped;
+	/* The last process that mapped it, in whose root directory the file may be found. */
+	uint32_t pid;
+
+	/* search.c fills these in on first use. An image is NULL if its file was not found. */
+	bool opened, debug_opened;
+	struct file_identity identity;
+	struct image *image, *debug;
+
+	/* user.c or kernel.c fills these in at the first look-up. */
+	bool loaded;
+	struct symtab symbols, stubs;
+	const struct symbol **interned; /* one for each of @symbols, NULL until it is looked up */
+	struct ranges *jitted;		/* of struct named_code */
+
+	/* For the kernel and modules: the first recorded mapping. */
+	struct range mapped;
+	/* Added to a recorded address, this gives the address in the symbol table. */
+	uint64_t relocation;
+	/* kallsyms has no module of this name, or has another build of it. */
+	bool unlisted;
+
+	/* unwind.c caches the call frame rules here, by address. */
+	GHashTable *frame_rules;
+};
+
+/* A function that the recording or a JIT's map names directly, without an ELF file. */
+struct named_code {
+	struct dso *dso;
+	const char *name;
+	uint64_t start;
+};
+
+/* The result of a look-up in one DSO, before demangling. */
+struct raw_symbol {
+	struct dso *dso;
+	const char *name; /* NULL if there is no symbol; otherwise valid as long as the DSO */
+	uint64_t start;
+	uint64_t offset; /* of the address from @start */
+	/* Where the caller may cache the struct symbol that it makes of this, or NULL. */
+	const struct symbol **interned;
+};
+
+/* Copies @options, with its strings. */
+void dsos_init(struct dsos *dsos, const struct symbolizer_options *options,
+	       const struct recorded_system *system);
+void dsos_clear(struct dsos *dsos);
+/* Returns the DSO, which it makes on first use. It is shown as @shown, or if NULL by its base name.
+ */
+struct dso *dsos_get(struct dsos *dsos, struct file_name name, enum object_kind kind,
+		     const char *shown);
+/* Returns a copy of @text that lasts as long as @dsos, or NULL for NULL. */
+const char *dsos_intern(struct dsos *dsos, const char *text);
+void dsos_warn(struct dsos *dsos, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* Adds a copy of @code, of @size bytes, to @set. It replaces what it overlaps. */
+void named_code_add(struct ranges **set, struct named_code code, uint64_t size);
+
+static inline struct raw_symbol named_code_symbol(const struct named_code *code, uint64_t address)
+{
+	return (struct raw_symbol){ code->dso, code->name, code->start, address - code->start,
+				    NULL };
+}
+
+/* Looks @address up in @table. The result has no name if no symbol covers the address. */
+static inline struct raw_symbol table_symbol(struct dso *dso, const struct symtab *table,
+					     uint64_t address)
+{
+	const struct symtab_entry *entry = symtab_find(table, address);
+
+	if (!entry)
+		return (struct raw_symbol){ .dso = dso };
+	return (struct raw_symbol){ dso, symtab_string(table, entry->name), entry->start,
+				    address - entry->start,
+				    table == &dso->symbols && dso->interned
+					    ? &dso->interned[entry - table->entries]
+					    : NULL };
+}
+
+#endif

@@ -1,0 +1,95 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "symbols/symbol_set.h"
+
+#include "symbols/demangle.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#define GOLDEN_RATIO 0x9e3779b97f4a7c15ULL
+
+struct symbol_set {
+	GHashTable *symbols;
+	GStringChunk *names;
+	bool demangle_names;
+};
+
+struct interned_symbol {
+	struct symbol symbol;
+	const char *raw_name;
+	uint64_t start;
+};
+
+static guint symbol_hash(const void *member)
+{
+	const struct interned_symbol *kept = member;
+
+	return (kept->start + (uintptr_t)kept->symbol.object) * GOLDEN_RATIO >> 32;
+}
+
+static gboolean symbol_equal(const void *a, const void *b)
+{
+	const struct interned_symbol *first = a, *second = b;
+
+	return first->start == second->start && first->raw_name == second->raw_name &&
+	       first->symbol.object == second->symbol.object;
+}
+
+struct symbol_set *symbol_set_new(bool demangle_names)
+{
+	struct symbol_set *set = g_new(struct symbol_set, 1);
+
+	set->symbols = g_hash_table_new_full(symbol_hash, symbol_equal, g_free, NULL);
+	set->names = g_string_chunk_new(1 << 16);
+	set->demangle_names = demangle_names;
+	return set;
+}
+
+void symbol_set_free(struct symbol_set *set)
+{
+	g_hash_table_unref(set->symbols);
+	g_string_chunk_free(set->names);
+	g_free(set);
+}
+
+static const char *shown_name(struct symbol_set *set, const struct raw_symbol *raw)
+{
+	g_autofree char *plain = NULL;
+	char address[sizeof("0x0123456789abcdef")];
+
+	if (raw->dso->unmapped)
+		return raw->dso->object.name;
+	if (!raw->name) {
+		snprintf(address, sizeof(address), "0x%016" PRIx64, raw->start);
+		return g_string_chunk_insert(set->names, address);
+	}
+	if (set->demangle_names)
+		plain = demangle(raw->name);
+	return g_string_chunk_insert(set->names, plain ? plain : raw->name);
+}
+
+static const struct symbol *find_or_add(struct symbol_set *set, const struct raw_symbol *raw)
+{
+	struct interned_symbol wanted = { .symbol.object = &raw->dso->object,
+					  .raw_name = raw->name,
+					  .start = raw->start };
+	struct interned_symbol *kept = g_hash_table_lookup(set->symbols, &wanted);
+
+	if (!kept) {
+		kept = g_memdup2(&wanted, sizeof(wanted));
+		kept->symbol.name = shown_name(set, raw);
+		kept->symbol.known = raw->name != NULL;
+		kept->symbol.id = g_hash_table_size(set->symbols);
+		g_hash_table_add(set->symbols, kept);
+	}
+	return &kept->symbol;
+}
+
+const struct symbol *symbol_set_intern(struct symbol_set *set, const struct raw_symbol *raw)
+{
+	if (!raw->interned)
+		return find_or_add(set, raw);
+	if (!*raw->interned)
+		*raw->interned = find_or_add(set, raw);
+	return *raw->interned;
+}

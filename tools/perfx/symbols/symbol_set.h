@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Interns symbols: each function gets one struct symbol, and its name is demangled once. */
+#ifndef PERFX_SYMBOLS_SYMBOL_SET_H
+#define PERFX_SYMBOLS_SYMBOL_SET_H
+
+#include "symbols/dso.h"
+
+struct symbol_set;
+
+struct symbol_set *symbol_set_new(bool demangle_names);
+/* Frees the symbols too. */
+void symbol_set_free(struct symbol_set *set);
+/* Never returns NULL. A @raw without a name gives a symbol that is named after raw->start. */
+const struct symbol *symbol_set_intern(struct symbol_set *set, const struct raw_symbol *raw);
+
+#endif
