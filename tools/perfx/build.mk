@@ -57,6 +57,10 @@ $(BUILD)/workloads/%: tools/perfx/tests/workloads/%.c $(wildcard tools/perfx/tes
 workloads: $(WORKLOAD_SOURCES:tools/perfx/tests/workloads/%.c=$(BUILD)/workloads/%)
 unit-tests: $(UNIT_TESTS)
 
-.PHONY: build-deps workloads unit-tests
+lint: lint-includes
+lint-includes:
+	@tools/perfx/check-includes tools/perfx $(PERFX_FOLDERS) cli
+
+.PHONY: build-deps lint-includes workloads unit-tests
 .SECONDARY:
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)
