@@ -58,12 +58,14 @@ teardown() {
 }
 readonly -f teardown
 
-# eventually COMMAND...: gives it 30 seconds to succeed.
+# eventually COMMAND...: gives it 30 seconds to succeed, or one more try if the process $recorder,
+# which was to bring that about, has ended.
 eventually() {
 	local deadline=$((SECONDS + 30))
 
 	until "$@"; do
 		((SECONDS < deadline)) || return 1
+		[[ -z ${recorder:-} || -e /proc/$recorder ]] || deadline=0
 		sleep 0.05
 	done
 }

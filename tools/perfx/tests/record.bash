@@ -8,7 +8,7 @@ SUBJECT=$WORKLOADS/subject
 
 setup() {
 	cd "$BATS_TEST_TMPDIR" || return
-	export PERFX_STATE_DIR=$BATS_TEST_TMPDIR/state XDG_CACHE_HOME=$BATS_FILE_TMPDIR/cache
+	export PERFX_STATE_DIR=$BATS_TEST_TMPDIR/state XDG_CACHE_HOME=$BATS_SUITE_TMPDIR/cache
 }
 
 clean_up() {
@@ -63,6 +63,13 @@ has_ended() {
 # reported FILE JQ_FILTER
 reported() {
 	"$PERFX" report -i "$1" --show-overhead --format=json 2>/dev/null | jq -r "$2"
+}
+
+# report_holds FILE JQ_CONDITION: leaves the JSON in report.json. Under emulation jq is slow to
+# start, so this is better than a pipe from reported().
+report_holds() {
+	"$PERFX" report -i "$1" --show-overhead --format=json >report.json
+	jq -e "$2" report.json || { jq -c 'del(.events[].rows)' report.json && false; }
 }
 
 has_samples() {

@@ -13,7 +13,7 @@ MANY_EVENTS=$(printf 'faults,%.0s' {1..20})cs
 	kill -KILL "$recorder"
 	await_recorder 137
 	is_running "$subject"
-	reported perf.data . | jq -e '.complete == false and .overhead.recorder_ns > 0'
+	report_holds perf.data '.complete == false and .overhead.recorder_ns > 0'
 	profile_names perf.data subject_spin
 	"$PERFX" script | grep "filename=$SUBJECT"
 }
@@ -123,7 +123,7 @@ FILLER=(--call-graph dwarf -- sh -c "$WORKLOADS/subject spin 150 >/dev/null; tou
 
 @test "a device or a FIFO is written to, never replaced" {
 	mkfifo fifo
-	cat fifo >piped 3>&- &
+	timeout 30 cat fifo >piped 3>&- &
 	"$PERFX" record -o fifo -- "$SUBJECT" spin 20
 	wait $!
 	[[ -p fifo && ! -e fifo.old ]]
