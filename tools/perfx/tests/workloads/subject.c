@@ -20,23 +20,33 @@
 #include <unistd.h>
 
 #define LIFETIME_S 60
+#define LONGEST_STEP_US 4000
 
-static long cpu_ms(void)
+static long cpu_us(void)
 {
 	struct timespec now;
 
 	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-	return now.tv_sec * 1000 + now.tv_nsec / 1000000;
+	return now.tv_sec * 1000000 + now.tv_nsec / 1000;
 }
 
+/*
+ * While a busy host keeps a guest waiting, the guest's CPU clock runs and no sample is taken. So a
+ * step counts for a limited time, and tests can rely on the number of samples.
+ */
 static __attribute__((noipa)) void subject_spin(long ms)
 {
-	long end = cpu_ms() + ms;
+	long left_us = ms * 1000, before = cpu_us();
 
 	do {
+		long step_us;
+
 		for (volatile int i = 0; i < 100000; i++)
 			continue;
-	} while (cpu_ms() < end);
+		step_us = cpu_us() - before;
+		before += step_us;
+		left_us -= step_us < LONGEST_STEP_US ? step_us : LONGEST_STEP_US;
+	} while (left_us > 0);
 }
 
 static void make_mappings(long count)
