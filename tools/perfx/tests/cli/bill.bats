@@ -5,13 +5,22 @@
 load ../record
 load ../bill
 
-@test "calibrate measures a sample and stores it" {
-	run -0 --separate-stderr "$PERFX" calibrate --format=json
-	echo "$output $stderr"
-	jq -e '.schema == 1 and (.calibration | .format == 1 and .whole.timer_sample.ns > 100 and
-		.whole.timer_sample.spread_ns >= 0 and .whole.stack_kib != null)' <<<"$output"
-	jq -e --arg release "$(uname -r)" '.calibration.kernel | startswith($release)' <<<"$output"
+# A busy machine makes about one try in eight too noisy, so this tries again, as a user would.
+@test "calibrate measures a sample, stores it, and later samples are priced at that" {
+	local price
+
+	for _ in {1..10}; do
+		calibrate_once
+		((status)) || break
+	done
+	((status == 0))
 	[[ $("$PERFX" calibrate --show --format=json) == "$output" ]]
+	jq -e --arg release "$(uname -r)" '.schema == 1 and (.calibration |
+		.format == 1 and (.kernel | startswith($release)) and (.whole |
+		.timer_sample.ns > 100 and .timer_sample.ns < 1e6 and .stack_kib != null))' <<<"$output"
+	price=$(jq .calibration.whole.timer_sample.ns <<<"$output")
+	"$PERFX" record --no-overhead -e cpu-clock -F 1000 -- "$SUBJECT" spin 50
+	report_holds perf.data ".overhead.estimated_ns / .samples / $price | . > 0.99 and . < 1.01"
 }
 
 @test "a calibration of format 1 is read, also after an editor has saved it" {
@@ -39,7 +48,8 @@ load ../bill
 	store_calibration '.whole.timer_sample.ns = 3000'
 	"$PERFX" record --no-overhead -e cpu-clock -F 1000 -- "$SUBJECT" spin 200
 	rm -r "$PERFX_STATE_DIR"
-	reported perf.data . | jq -e '.samples as $samples | .overhead |
+	# shellcheck disable=SC2016 # for jq
+	report_holds perf.data '.samples as $samples | .overhead |
 		(.available | not) and .lower_bound and .measured_ns == null and
 		.kinds.timer.count == null and .estimated_ns == 3000 * $samples and .recorder_ns > 0 and
 		.denominator_ns > 190e6 and (.percent - 100 * .total_ns / .denominator_ns | fabs) < 1e-3'
