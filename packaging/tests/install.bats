@@ -15,7 +15,7 @@ setup_file() {
 # completions WORD...: what Tab offers at the end of the last word.
 completions() {
 	# shellcheck disable=SC2016 # the inner shell expands them
-	PATH=$PREFIX_DIR/bin:$PATH bash -c '
+	PERFX_BINARY=$PREFIX_DIR/bin/perfx bash -c '
 		source /usr/share/bash-completion/bash_completion
 		source "$0"
 		COMP_WORDS=("$@") COMP_CWORD=$(($# - 1)) COMP_LINE="$*" COMP_POINT=${#COMP_LINE}
@@ -24,6 +24,7 @@ completions() {
 		"$PREFIX_DIR/share/bash-completion/completions/perfx" perfx "$@"
 }
 
+# bats test_tags=runs-no-perfx
 @test "make install stays inside DESTDIR and PREFIX, and leaves no trace of the first" {
 	[ -z "$(find "$STAGE" ! -type d)" ]
 	[ -z "$(find "$PREFIX_DIR" -xtype l -o ! -perm -o=r)" ]
@@ -47,6 +48,7 @@ completions() {
 	check_example "$PREFIX_DIR" g++ -std=c++11 -x c++
 }
 
+# bats test_tags=runs-no-perfx
 @test "the installed series fits the kernel" {
 	check_series_fits "$PREFIX_DIR"
 }
