@@ -10,7 +10,7 @@
 #include "events/parse.h"
 #include "meter/calibration_store.h"
 
-/* The counters and the listener only ever grow, so a span is the difference of two readings. */
+/* The counts and the listener's totals only grow, so a span is the difference of two readings. */
 struct reading {
 	struct count *counts; /* by event */
 	struct overhead_totals overhead;
@@ -27,7 +27,7 @@ struct perfx_set {
 
 static GPrivate last_error = G_PRIVATE_INIT(g_free);
 
-/* Takes @error, and returns what a failed call does. */
+/* Keeps @error as the thread's last error, and returns the value of a failed call. */
 static int report(GError *error)
 {
 	int code = error->code;

@@ -1,13 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A row's tree merges many parts of the trie. Each part is a strand, followed a frame at a time:
- * strands with the same next frame make one branch, and those of a light branch are dropped.
+ * A row's tree merges many parts of the trie: one for each place where the row's function appears.
+ * A "strand" is a cursor in one such part, and advances a frame at a time. The strands that are on
+ * the same function form a "bundle", which becomes one branch of the tree. A bundle below the
+ * threshold is dropped with all its strands.
  */
 #include "analysis/call_tree.h"
 
 #include <stdlib.h>
 
-/* A strand is a whole subtree of the trie, or a chain of nodes in builder.chains that ends in 0. */
+/* A strand walks a whole subtree of the trie, or a 0-terminated chain in builder.chains. */
 #define WHOLE_SUBTREE SIZE_MAX
 
 struct strand {
@@ -17,7 +19,7 @@ struct strand {
 	struct weight weight;
 };
 
-/* Strands from @begin to @end, which all stand on @tree's frame. */
+/* The strands from @begin to @end, which are all on the frame of @tree. */
 struct bundle {
 	struct call_tree *tree;
 	size_t begin, end;
@@ -48,7 +50,7 @@ static void add_strand(struct builder *builder, uint32_t node, size_t chain_next
 		g_array_append_val(builder->strands, strand);
 }
 
-/* The frames between @node and the outermost one, in the order asked for. */
+/* Adds a strand for the frames between @node and the outermost one, in the order asked for. */
 static void add_chain(struct builder *builder, uint32_t node, struct weight weight)
 {
 	const struct trie *trie = &builder->profile->trie;
@@ -66,7 +68,10 @@ static void add_chain(struct builder *builder, uint32_t node, struct weight weig
 	add_strand(builder, chain[0], begin + 1, weight);
 }
 
-/* The row's own samples have chains, so for a while its subtrees must not hold them too. */
+/*
+ * Subtracts the row's own samples from the trie's totals, or adds them back. They get chains of
+ * their own, and would otherwise be counted twice.
+ */
 static void set_own_samples_aside(struct profile *profile, const struct row *row, bool aside)
 {
 	struct trie *trie = &profile->trie;
@@ -97,7 +102,7 @@ static void add_first_strands(struct builder *builder, const struct row *row)
 	}
 }
 
-/* Adds what comes after @strand's frame. */
+/* Adds a strand for each frame that follows @strand's. */
 static void follow(struct builder *builder, struct strand strand)
 {
 	const struct trie_links *links = builder->profile->trie.links;

@@ -6,8 +6,7 @@
 #include "analysis/profile.h"
 
 enum call_order {
-	/* The way from the outermost frame to the row's own samples, and from the row to its
-	 * callees. */
+	/* From the outermost frame to the row's own samples, and from the row to its callees. */
 	CALLERS_FIRST,
 	/* From the row out to its callers. */
 	CALLEES_FIRST,
@@ -15,7 +14,7 @@ enum call_order {
 
 struct call_tree_options {
 	enum call_order order;
-	/* Lighter branches are left out, and cost nothing to build. */
+	/* Branches below this share are left out, and are never built. */
 	double min_percent;
 	/* The percentage is of the branch's parent, not of the event. */
 	bool relative;
@@ -25,13 +24,13 @@ typedef struct call_tree {
 	/* NULL in the root, which stands for the row. */
 	const struct symbol *symbol;
 	struct weight total;
-	/* Of the chains that end here. */
+	/* The weight of the chains that end here. */
 	struct weight self;
-	/* The heaviest first. */
+	/* The children are sorted heaviest first. */
 	struct call_tree *first_child, *next_sibling;
 } call_tree_t;
 
-/* The profile must have stacks. It is left as it was. */
+/* Builds the tree of @row. The profile must have stacks, and is unchanged on return. */
 struct call_tree *call_tree_new(struct profile *profile, const struct row *row,
 				const struct call_tree_options *options);
 void call_tree_free(struct call_tree *tree);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The figure beside a count: its ratio to another count, or to time. */
+/* Derives the metric beside a count: its ratio to another count, or to time. */
 #include "analysis/counts.h"
 
 #include <math.h>
@@ -29,7 +29,7 @@ static const struct ratio {
 	{ MISSES(ITLB), true, "of all iTLB cache accesses" },
 };
 
-/* An event's divisors, as indices, or -1. */
+/* The indexes of the events that an event's count is divided by, or -1. */
 struct partners {
 	const struct ratio *ratio;
 	int under, clock;
@@ -70,7 +70,7 @@ static struct partners find_partners(const GPtrArray *events, const struct event
 	return partners;
 }
 
-/* NAN unless it can divide. */
+/* Returns NAN unless the event at @index has a count that can be divided by. */
 static double divisor(const struct count_table *counts, const struct count_row *row, int index)
 {
 	const struct count_row *other =

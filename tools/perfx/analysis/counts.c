@@ -6,7 +6,7 @@
 /* One row's counters in the current run. */
 struct run_sum {
 	double scaled;
-	/* Of those that may be scaled: all, and the ones that ran at all. */
+	/* The enabled time of the counters that may be scaled: of all, and of those that ran. */
 	double enabled_ns, enabled_ran_ns;
 	bool ran;
 };
@@ -125,7 +125,7 @@ void count_table_end_run(struct count_table *counts, const struct run_times *tim
 		struct row *row = counts->rows->pdata[i];
 		struct run_sum *run = &row->run;
 
-		/* Counters that never had a turn are taken to be like those that did. */
+		/* Counters that never ran are assumed to count at the rate of those that did. */
 		if (run->enabled_ran_ns > 0)
 			run->scaled *= run->enabled_ns / run->enabled_ran_ns;
 		append_known(row->counts, run->ran ? run->scaled : NAN);
@@ -142,7 +142,7 @@ static struct summary summarize(const GArray *values)
 	return stats_summarize((const double *)values->data, values->len);
 }
 
-/* An event that did not open has a row wherever the others have. */
+/* An event that did not open gets a row wherever the other events have one. */
 static void add_missing_rows(struct count_table *counts)
 {
 	static const struct count_place nowhere;
@@ -174,7 +174,7 @@ static const char *why_not_counted(const struct count_row *row, bool others_had_
 {
 	if (row->event->tool)
 		return "it is known only for a command that is measured from start to end";
-	/* A pinned event that finds no counter loses its times as well. */
+	/* A pinned event that gets no hardware counter reads as zero, its times included. */
 	if (!row->enabled_ns && !(row->event->leader->attr.pinned && needs_counter(row->event)))
 		return "nothing that it watches ran while it was enabled";
 	if (row->event->cpus && !row->event->uncore)

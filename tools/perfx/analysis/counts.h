@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A sheet turns the readings of counters, over one or more runs, into rows of scaled counts. */
+/* The count table of 'perfx stat' turns counter readings, of one or more runs, into scaled rows. */
 #ifndef PERFX_ANALYSIS_COUNTS_H
 #define PERFX_ANALYSIS_COUNTS_H
 
@@ -15,7 +15,7 @@ enum count_split {
 	SPLIT_THREAD,
 };
 
-/* What a row stands for, under a split. */
+/* The CPU, core, die, socket or thread that a row stands for, when the counts are split. */
 struct count_place {
 	/* Tells places apart, and orders them. */
 	uint64_t key;
@@ -25,9 +25,9 @@ struct count_place {
 
 struct reading {
 	uint64_t value, enabled_ns, running_ns;
-	/* Bound to some CPUs while its task may run on others, so scaling would inflate it. */
+	/* The counter covers only some of its task's CPUs, so scaling would inflate its count. */
 	bool confined;
-	/* The first counter of its CPU in this row: a CPU that comes back has several. */
+	/* This is the row's first counter on its CPU. A CPU that comes back online has several. */
 	bool new_cpu;
 };
 
@@ -45,16 +45,16 @@ struct count_row {
 
 	/* The rest is valid after count_table_finish(). */
 	enum count_status status;
-	/* Unless it was counted. */
+	/* Why the event was not counted, if so. */
 	const char *reason;
-	/* Of the runs in which it was counted, before event->scale. */
+	/* The counts of the runs in which the event was counted, before event->scale. */
 	struct summary counts;
 	/* Means over all runs. */
 	double raw, enabled_ns, running_ns;
 	/* NAN if it was never enabled. */
 	double running_percent;
 	bool scaled;
-	/* NAN and NULL if there is none. */
+	/* The derived metric and its unit; NAN and NULL if there is none. */
 	double metric;
 	const char *metric_unit;
 	bool metric_is_percent;
@@ -83,9 +83,9 @@ struct count_table *count_table_new(const GPtrArray *events, enum count_split sp
 void count_table_add(struct count_table *counts, unsigned int index,
 		     const struct count_place *place, const struct reading *reading);
 void count_table_end_run(struct count_table *counts, const struct run_times *times);
-/* Once, after the last run. */
+/* Computes the rows. Call it once, after the last run. */
 void count_table_finish(struct count_table *counts);
-/* NULL if the event at @index has no row there. */
+/* Returns NULL if the event at @index has no row for the key @place. */
 const struct count_row *count_table_row(const struct count_table *counts, unsigned int index,
 					uint64_t place);
 void count_table_free(struct count_table *counts);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "analysis/deferred.h"
 
-/* Past this, samples stop waiting. */
+/* When this much is held, samples are released without their user frames. */
 #define HELD_BYTES_MAX ((size_t)16 << 20)
 
 struct held_sample {
@@ -56,7 +56,7 @@ static void hold(struct deferred_chains *chains, const struct record *record)
 	held->record.header = memcpy(held->bytes, record->header, record->header->size);
 	held->cookie = sample->callchain[sample->callchain_size - 1];
 	held->chain = NULL;
-	/* Makes the pointers lead into the copy. */
+	/* Parse it again, so that the sample's pointers point into the copy. */
 	sample_parse(&record->event->attr, held->record.header, record->offset,
 		     &held->record.sample, NULL);
 	held->record.sample.callchain_size -= 2;

@@ -13,11 +13,11 @@ struct deferred_chains;
 struct deferred_chains *deferred_chains_new(void);
 void deferred_chains_free(struct deferred_chains *chains);
 
-/* Shows it a record. True if it has taken the record, which the caller then ignores. */
+/* Call this for every record. Returns true if it took the record, which the caller then ignores. */
 bool deferred_chains_take(struct deferred_chains *chains, const struct record *record);
-/* Gives up waiting: what is held goes without user frames. */
+/* Releases all the held samples, without their user frames. */
 void deferred_chains_flush(struct deferred_chains *chains);
-/* A sample that waits no longer, valid until the next call; or NULL. */
+/* Returns the next released sample, valid until the next call; or NULL. */
 const struct record *deferred_chains_pop(struct deferred_chains *chains);
 
 #endif

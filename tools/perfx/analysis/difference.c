@@ -12,7 +12,7 @@
 #define RANKED_PAIRS_MIN 6
 #define EXACT_PAIRS_MAX 50
 
-/* Student's t, for so few pairs that they have to be assumed normal. */
+/* Uses Student's t, for so few pairs that they must be assumed to be normal. */
 static struct interval interval_from_mean(const double *differences, size_t pairs)
 {
 	static const double quantiles[RANKED_PAIRS_MIN] = { NAN,    NAN,    12.7062,
@@ -23,7 +23,7 @@ static struct interval interval_from_mean(const double *differences, size_t pair
 	return (struct interval){ summary.mean, summary.mean - margin, summary.mean + margin };
 }
 
-/* The largest sum of signed ranks that chance stays at or under no more often than TAIL. */
+/* Returns the largest signed-rank sum whose cumulative probability by chance is at most TAIL. */
 static size_t critical_rank_sum(size_t pairs)
 {
 	double chance[EXACT_PAIRS_MAX * (EXACT_PAIRS_MAX + 1) / 2 + 1] = { 1 };
@@ -43,7 +43,7 @@ static size_t critical_rank_sum(size_t pairs)
 	return sum;
 }
 
-/* Hodges and Lehmann's estimate in Wilcoxon's interval: a few disturbed runs move neither. */
+/* Returns the Hodges-Lehmann estimate in Wilcoxon's interval. A few disturbed runs move neither. */
 static struct interval interval_from_ranks(const double *differences, size_t pairs)
 {
 	size_t count = 0, trimmed = critical_rank_sum(pairs);

@@ -1,13 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Whether two sets of paired measurements differ. Documentation/man/perfx-compare.rst has the
- * method. */
+/* Tests whether two sets of paired measurements differ. perfx-compare(1) has the method. */
 #ifndef PERFX_ANALYSIS_DIFFERENCE_H
 #define PERFX_ANALYSIS_DIFFERENCE_H
 
 #include <stddef.h>
 
 #define DIFFERENCE_CONFIDENCE_PERCENT 95
-/* A difference below this is none, however sure it is. */
+/* A difference below this counts as none, however certain it is. */
 #define DIFFERENCE_NEGLIGIBLE_PERCENT 0.1
 /* To say that there is none, the interval must be this tight around zero. */
 #define DIFFERENCE_RESOLUTION_PERCENT 1.0
@@ -26,7 +25,7 @@ struct interval {
 
 struct difference {
 	enum difference_verdict verdict;
-	/* After less before, in their unit. The bounds are NAN with fewer than two pairs. */
+	/* After minus before, in their unit. The bounds are NAN with fewer than two pairs. */
 	struct interval absolute;
 	/* As a percentage of the median before; NAN if that is 0. */
 	struct interval percent;

@@ -8,7 +8,7 @@
 
 #include "base/parse.h"
 
-/* Not the 99 of "p99". Group 1 is the number, and group 2 its unit of time. */
+/* This does not match the 99 of "p99". Group 1 is the number, and group 2 its unit of time. */
 #define NUMBER                                                              \
 	"(?<![\\w.])(-?(?:[1-9]\\d{0,2}(?:,\\d{3})+(?![\\d,])(?:\\.\\d+)?|" \
 	"(?:\\d+(?:\\.\\d+)?|\\.\\d+)(?:[eE][-+]?\\d+)?))(?: ?(ns|us|µs|ms|s)\\b)?"
@@ -16,7 +16,7 @@
 
 struct number_scanner {
 	GRegex *number, *colour, *pattern;
-	/* Of the first number. */
+	/* Whether a number has been seen, and the unit of the first. */
 	bool seen;
 	char *unit;
 	double unit_ns;

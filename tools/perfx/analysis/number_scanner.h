@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Picks the numbers to compare out of what a workload has printed. */
+/* Picks the numbers that 'perfx compare --metric' compares out of a workload's output. */
 #ifndef PERFX_ANALYSIS_NUMBER_SCANNER_H
 #define PERFX_ANALYSIS_NUMBER_SCANNER_H
 
@@ -12,15 +12,18 @@
 typedef struct number_scanner number_scanner_t;
 
 /*
- * Without a @pattern (a regular expression), a line gives its last number, or
- * all of them if it holds nothing else. With one, each match gives the number
- * in its first group, or else the first from there on, or else the last before it.
+ * Without a @pattern (a regular expression), a line gives its last number, or all of them if it
+ * holds nothing else. With one, each match gives the number in its first group, or else the first
+ * from there on, or else the last before it. Returns NULL, with an error, for a bad pattern.
  */
 struct number_scanner *number_scanner_new(const char *pattern, GError **error);
-/* Appends the numbers in @stream to @numbers, an array of double. Fails if there are none. */
+/*
+ * Appends the numbers in @stream to @numbers, an array of double. Fails if there are none or too
+ * many, or if times are mixed with plain numbers.
+ */
 bool number_scanner_read(struct number_scanner *scanner, FILE *stream, GArray *numbers,
 			 GError **error);
-/* If the numbers are times: the unit of the first, which the rest are converted to. Else NULL. */
+/* If the numbers are times, returns the unit of the first, which all are in. Otherwise NULL. */
 const char *number_scanner_unit(const struct number_scanner *scanner);
 void number_scanner_free(struct number_scanner *scanner);
 

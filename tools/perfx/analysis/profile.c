@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Files the samples. This is the loop that a report's speed depends on. */
+/* Adds the samples to the trie. A report's speed depends on this loop. */
 #include "analysis/profile.h"
 
 #define RECENT_CONTEXT_BITS 8
@@ -9,7 +9,7 @@ struct collector {
 	struct session *session;
 	/* Bits of enum sort_key. */
 	unsigned int keys;
-	/* If no name is needed, no file is read. */
+	/* Without this, no symbol is looked up, and so no ELF file is read. */
 	bool needs_symbols;
 	GHashTable *contexts;
 	struct context *recent[1 << RECENT_CONTEXT_BITS];

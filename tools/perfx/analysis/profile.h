@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Where the samples fell. Each is filed under its context (its event, its command and whatever else
- * rows are told apart by) and its stack. Rows, call trees and folded stacks are then read from
- * that, at a cost that does not depend on the number of samples.
+ * A profile sums the samples of a recording. Each sample is added to a trie, under its context (its
+ * event, its command and the other sort keys that are not about code) and then its stack. Rows,
+ * call trees and folded stacks are read from the trie, at a cost that does not depend on the number
+ * of samples.
  */
 #ifndef PERFX_ANALYSIS_PROFILE_H
 #define PERFX_ANALYSIS_PROFILE_H
@@ -40,11 +41,13 @@ struct profile_options {
 	bool relative;
 };
 
-/* What is not among the sort keys is 0. Strings are interned. It has no padding. */
+/* The fields that are not sort keys are 0, and strings are interned. There is no padding. */
 struct row_key {
 	union {
 		const char *comm;
-		/* Only while samples are being filed, when names may yet change. */
+		/*
+		 * This is used while samples are being read, when a thread's name may still change.
+		 */
 		const struct comm *pending_comm;
 	};
 	const char *object, *cgroup, *trace;
@@ -56,7 +59,7 @@ struct row_key {
 struct row {
 	struct row_key key;
 	struct weight self;
-	/* With its callees; without profile_options.children, the same as @self. */
+	/* The weight with the callees. Without profile_options.children, it equals @self. */
 	struct weight total;
 
 	/* Private: lists of its nodes, through profile.row_links. */
@@ -67,16 +70,19 @@ struct row {
 struct profile_event {
 	const char *name;
 	bool has_stacks;
-	/* What passes the filters. */
+	/* The weight of the samples that pass the filters. */
 	struct weight selected;
-	/* What shares are of. */
+	/* The period that counts as 100%. */
 	uint64_t whole_period;
 	/* struct row, the heaviest first. */
 	GPtrArray *rows;
 	struct unwind_tally unwound;
 };
 
-/* The nodes of a row that have none of its others above them, and those where stacks end. */
+/*
+ * Links a row's trie nodes in two lists: the outer nodes, which have no other node of the row above
+ * them, and the nodes where stacks end.
+ */
 struct row_links {
 	uint32_t next_outer, next_self;
 };
@@ -96,8 +102,8 @@ typedef struct profile {
 } profile_t;
 
 /*
- * Reads the rest of @session, which must outlive the profile. Never NULL: if the file is damaged,
- * it sets the error and has what could be read.
+ * Reads the rest of @session, which must outlive the profile. Never returns NULL: if the file is
+ * damaged, it sets the error, and the profile has what could be read.
  */
 struct profile *profile_read(struct session *session, const struct profile_options *options,
 			     GError **error);
@@ -125,7 +131,7 @@ static inline double profile_percent(const struct profile_event *event, uint64_t
 
 bool sort_has(const struct sort_order *sort, enum sort_key key);
 
-/* Internal */
+/* The rest is shared by profile.c and rows.c only. */
 
 struct context {
 	struct row_key key;

@@ -2,13 +2,13 @@
 /* Walks a finished trie: once to sum its nodes into rows, and on demand to list its stacks. */
 #include "analysis/profile.h"
 
-/* A context, the frames of a stack and the sampled address. */
+/* A path has a context, the frames of a stack and the sampled address. */
 #define PATH_NODES_MAX (STACK_DEPTH_MAX + 2)
 
 struct row_maker {
 	struct profile *profile;
 	GHashTable *rows;
-	/* The context being walked, less what is not a sort key. */
+	/* The context being walked, with only its sort keys set. */
 	struct row_key key;
 	const char *context_object;
 	bool by_object, by_symbol;
@@ -16,7 +16,7 @@ struct row_maker {
 	struct row *path[PATH_NODES_MAX];
 };
 
-/* The node after @node in a walk of @top's subtree, parents first; 0 at the end. */
+/* Returns the node after @node in a pre-order walk of @top's subtree, or 0 at the end. */
 static uint32_t walk_on(const struct trie *trie, uint32_t top, uint32_t node, size_t *depth)
 {
 	if (trie->links[node].first_child) {
@@ -122,7 +122,10 @@ static int compare_rows(const void *a, const void *b)
 	const struct row *right = *(const struct row *const *)b;
 	int order = COMPARE(right->total.period, left->total.period);
 
-	/* Of two with the same total, the one that spends less in itself is the caller. */
+	/*
+	 * Of two rows with the same total, the one with less self time is the caller, and goes
+	 * first.
+	 */
 	order = order ?: COMPARE(left->self.period, right->self.period);
 	order = order ?: g_strcmp0(left->key.comm, right->key.comm);
 	order = order ?: g_strcmp0(left->key.object, right->key.object);

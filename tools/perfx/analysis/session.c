@@ -7,7 +7,7 @@
 
 #define RECORDS_PER_PROGRESS_CALL 512
 
-/* Passes on what the recording has learnt about itself. */
+/* Passes the events, build IDs and names that were read lately to the ledger and the symbolizer. */
 static void catch_up(struct session *session)
 {
 	const struct recording *recording = session->recording;
@@ -116,7 +116,7 @@ void session_note_activity(struct session *session, const struct record *record,
 	ledger_add_sighting(session->ledger, &sighting);
 }
 
-/* Makes the hit stand for the sample's next counter that has moved since it was last read. */
+/* Moves session->resolved to the sample's next counter that has advanced. False if none is left. */
 static bool next_counter(struct session *session)
 {
 	const struct sample_counters *counters = &session->resolved.sample->counters;
@@ -130,7 +130,9 @@ static bool next_counter(struct session *session)
 		if (!id)
 			continue;
 		session->resolved.event = id->event;
-		/* A counter that each thread has for itself starts again with the next thread. */
+		/*
+		 * A per-thread counter can go backwards, when the next sample is another thread's.
+		 */
 		session->resolved.period =
 			*value >= id->last_value ? *value - id->last_value : *value;
 		id->last_value = *value;
@@ -140,7 +142,7 @@ static bool next_counter(struct session *session)
 	return false;
 }
 
-/* Whether it gives a hit. */
+/* Returns whether session->resolved now holds a sample for the caller. */
 static bool take_sample(struct session *session, const struct record *record)
 {
 	const struct sample *sample = &record->sample;
@@ -198,7 +200,7 @@ static const struct record *next_record(struct session *session)
 	}
 }
 
-/* perf ends a file with each event's count of lost samples, most of which LOST records gave. */
+/* perf ends a file with each event's total of lost samples. Add what LOST records left out. */
 static void add_summarized_losses(struct session *session)
 {
 	const struct sample_filter *filter = &session->options.filter;
@@ -249,7 +251,7 @@ const char *session_cgroup(const struct session *session, uint64_t id)
 	return id ? g_hash_table_lookup(session->cgroups, &id) : NULL;
 }
 
-/* NULL if the recording has no formats. */
+/* Returns NULL if the recording has no tracepoint formats. */
 static struct tracepoints *tracepoints_of(struct session *session)
 {
 	const struct recording *recording = session->recording;

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * One pass over a recording. It follows tasks and mappings, feeds the symbolizer and the ledger,
- * and hands out the samples in time order.
+ * A session, as in perf, is one pass over a recording. It follows tasks and mappings, feeds the
+ * symbolizer and the ledger, and returns the samples in time order.
  */
 #ifndef PERFX_ANALYSIS_SESSION_H
 #define PERFX_ANALYSIS_SESSION_H
@@ -14,9 +14,9 @@
 
 #define RATE_CHANGES_KEPT 100000
 
-/* What is 0 or NULL lets everything through. */
+/* A field that is 0 or NULL lets every sample through. */
 struct sample_filter {
-	/* These two narrow the bill too. Both ends are included. */
+	/* The time span and the CPUs narrow the bill too. Both ends of the span are included. */
 	uint64_t from, until;
 	struct cpus *cpus;
 	/* Sets of int32_t, and of strings. */
@@ -34,7 +34,10 @@ struct session_options {
 	void *progress_context;
 };
 
-/* A sample; or, of a sample that carries a group's counters, one counter that has moved. */
+/*
+ * A sample, with its event and its task looked up. A sample that carries a group's counters
+ * (PERF_SAMPLE_READ) gives one of these for each counter that has advanced.
+ */
 struct resolved_sample {
 	const struct sample *sample;
 	/* The event that took the sample, and the one that it counts for. */
@@ -42,7 +45,7 @@ struct resolved_sample {
 	const struct recorded_event *event;
 	uint64_t period;
 	const struct task *task;
-	/* Whether it passes the filters on tasks. It has passed those on time and CPU. */
+	/* Whether it passes the filters on tasks. It has already passed those on time and CPU. */
 	bool selected;
 };
 
@@ -78,30 +81,33 @@ typedef struct session {
 	unsigned int counters_left;
 } session_t;
 
-/* Takes over @reader, even if it fails. */
+/* Takes ownership of @reader, even on failure. Fails only if symbolizer_new() does. */
 struct session *session_new(struct reader *reader, const struct session_options *options,
 			    GError **error);
 void session_free(struct session *session);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(session_t, session_free)
 
-/* Valid until the next call. NULL at the end, with an error as reader_next() gives it. */
+/*
+ * Returns the next sample, valid until the next call. At the end it returns NULL, with an error if
+ * the file was damaged, as reader_next() does.
+ */
 const struct resolved_sample *session_next(struct session *session, GError **error);
 
-/* Where to look up an address that @resolved had in this PERF_RECORD_MISC_* mode. */
+/* Returns the space in which to look up an address that has this PERF_RECORD_MISC_* mode. */
 struct address_space *session_space(const struct session *session,
 				    const struct resolved_sample *resolved, unsigned int cpumode);
 
-/* Interned; NULL if the recording does not tell. */
+/* Returns the interned path of a cgroup, or NULL if the recording does not give it. */
 const char *session_cgroup(const struct session *session, uint64_t id);
 
-/* Valid until the next record is read. */
+/* Returns the event's name, which is valid until the next record is read. */
 const char *session_event_name(struct session *session, const struct recorded_event *event);
 
-/* Appends the fields of a tracepoint's sample, as the kernel would print them; raw text. */
+/* Appends a tracepoint sample's fields as the kernel would print them. The text is not escaped. */
 void session_append_trace(struct session *session, const struct resolved_sample *resolved,
 			  GString *out);
 
-/* Internal: takes in a record that is not a sample. */
+/* The rest is shared by session.c and sideband.c only. */
 bool session_take_record(struct session *session, const struct record *record, GError **error);
 bool session_in_window(const struct session *session, const struct sample *sample);
 void session_note_activity(struct session *session, const struct record *record,

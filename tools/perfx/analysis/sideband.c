@@ -102,7 +102,7 @@ static bool take_cgroup(struct session *session, const struct record *record, GE
 	return true;
 }
 
-/* The ledger's messages have no offset. Returns false. */
+/* Adds the record's file offset to an error from the ledger. Returns false. */
 static bool fail_note(const struct record *record, GError **error, const GError *cause)
 {
 	return fail_damaged(error, "overhead record", record->offset, "%s", cause->message);
@@ -146,7 +146,7 @@ static bool take_carrier(struct session *session, const struct record *record, G
 	return symbolizer_add_embedded(session->symbolizer, &carrier, error);
 }
 
-/* Whether the task that a record names in its sample_id caused it. */
+/* Returns whether the task in the record's sample_id was running, and caused the record. */
 static bool shows_activity(const struct record *record)
 {
 	uint32_t type = record->header->type;

@@ -30,7 +30,7 @@ static void add_callchain(struct stack *stack, const struct session *session,
 			push(stack, space, address);
 			continue;
 		}
-		/* A mark among the user frames is only a word that a broken chain led to. */
+		/* A PERF_CONTEXT_* value among user frames is garbage from a broken chain. */
 		if ((stack->depth && space == resolved->task->process->space) ||
 		    (kernel_only && address == (uint64_t)PERF_CONTEXT_USER))
 			return;
@@ -38,7 +38,7 @@ static void add_callchain(struct stack *stack, const struct session *session,
 	}
 }
 
-/* Each entry is a call that has not returned, the latest first. */
+/* Each entry of an LBR call stack is a call that has not returned, the latest first. */
 static void add_branch_calls(struct stack *stack, const struct resolved_sample *resolved,
 			     size_t room)
 {

@@ -6,10 +6,10 @@
 #include "analysis/session.h"
 #include "symbols/unwind.h"
 
-/* As many as a record can hold. Outer frames past this are left out. */
+/* A record can hold no more frames than this. Outer frames past it are left out. */
 #define STACK_DEPTH_MAX 8192
 
-/* Copied user stacks that were unwound. */
+/* Counts the copied user stacks that were unwound, by how the unwinding ended. */
 struct unwind_tally {
 	uint64_t stacks;
 	uint64_t by_end[UNWIND_UNSUPPORTED + 1];
@@ -32,7 +32,7 @@ static inline bool attr_has_stacks(const struct perf_event_attr *attr)
 	return attr->sample_type & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER);
 }
 
-/* Keeps the innermost @max_depth frames; 0 means all. */
+/* Fills @stack with the sample's innermost @max_depth frames; 0 means all. */
 void stack_fill(struct stack *stack, const struct session *session,
 		const struct resolved_sample *resolved, size_t max_depth,
 		struct unwind_tally *tally);

@@ -142,8 +142,7 @@ struct task *tasks_get(struct tasks *tasks, int32_t pid, int32_t tid)
 		return task;
 	task = g_hash_table_lookup(tasks->by_tid, &tid);
 	if (!task || !belongs_to(task, pid)) {
-		/* Tools make up records for a thread without knowing its process, and the reverse.
-		 */
+		/* A synthesized record may name a thread without its process, or the reverse. */
 		struct comm *comm = task && !task->exit_link ? task->comm : NULL;
 		bool named = comm && task->named;
 

@@ -7,8 +7,8 @@
 #include "symbols/symbolizer.h"
 
 /*
- * Lives as long as the task table, and equal names have one address. A thread that has not been
- * named has a comm of its own, ":TID", whose @name changes when the real one is learnt.
+ * A comm lives as long as the task table, and equal names have one address. A thread that has not
+ * been named has a comm of its own, ":TID", whose @name changes when the real name is read.
  */
 struct comm {
 	const char *name;
@@ -25,7 +25,7 @@ struct task {
 	struct process *process;
 	struct comm *comm;
 	bool named;
-	/* Its place in the queue of those that have exited, or NULL. */
+	/* The task's link in the queue of those that have exited, or NULL. */
 	GList *exit_link;
 };
 
@@ -34,11 +34,11 @@ struct tasks;
 struct tasks *tasks_new(struct symbolizer *symbolizer);
 void tasks_free(struct tasks *tasks);
 
-/* Makes the task if it is new. Valid until the next call of any of these functions. */
+/* Returns the task, and creates it if it is new. It is valid until the next tasks_*() call. */
 struct task *tasks_get(struct tasks *tasks, int32_t pid, int32_t tid);
 
 void tasks_rename(struct tasks *tasks, const struct comm_record *record);
-/* @synthesized: a tool wrote it for a task that was running, and its own mappings follow. */
+/* @synthesized means that a tool wrote the record for a running task, whose mappings follow. */
 void tasks_fork(struct tasks *tasks, const struct task_record *record, bool synthesized);
 void tasks_exit(struct tasks *tasks, const struct task_record *record);
 

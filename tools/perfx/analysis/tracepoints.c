@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #define TRACING_MAGIC "\x17\x08\x44tracing"
-/* libtraceevent follows offsets and lengths of 16 bits each, and strings, unchecked. */
+/* libtraceevent follows 16-bit offsets and lengths unchecked, so samples get this much padding. */
 #define PADDED_SIZE ((size_t)256 << 10)
 
 struct format {
@@ -27,7 +27,7 @@ struct tracepoints {
 	struct tep_handle *tep;
 	struct address_space *kernel;
 	struct trace_seq text;
-	/* Zeros, with a sample's data at the start while it is printed. */
+	/* A zeroed buffer, which holds a sample's data at its start while that is printed. */
 	uint8_t *padded;
 };
 
@@ -73,7 +73,7 @@ static void add_strings(struct tracepoints *tracepoints, char *text)
 	for (char *line; (line = strsep(&text, "\n"));) {
 		uint64_t address = g_ascii_strtoull(line, &line, 16);
 
-		/* The library looks three characters back from the end, however short it is. */
+		/* libtraceevent reads the last three characters, however short the string is. */
 		if (g_str_has_prefix(line, " : \"") && strlen(line) >= strlen(" : \"ab\""))
 			tep_register_print_string(tracepoints->tep, line + strlen(" : "), address);
 	}
@@ -173,7 +173,7 @@ static bool fields_fit(const struct tep_format_field *field, uint32_t size)
 	return true;
 }
 
-/* With a print format that it cannot parse, the library fails and yet can list the fields. */
+/* If libtraceevent cannot parse a print format, it fails, but can still list the fields. */
 static void parse_format(struct tracepoints *tracepoints, struct format *format)
 {
 	tep_parse_format(tracepoints->tep, &format->event, format->text, strlen(format->text),
@@ -197,8 +197,7 @@ static void print_sample(struct tracepoints *tracepoints, struct tep_event *even
 	}
 	memcpy(record.data, sample->raw, sample->raw_size);
 	trace_seq_reset(text);
-	/* The library goes by the type in the data, which must not lead it to an unchecked format.
-	 */
+	/* libtraceevent picks the format by the type in the data, which must be the checked one. */
 	if (event->flags & TEP_EVENT_FL_FAILED ||
 	    tep_find_event_by_record(tracepoints->tep, &record) != event)
 		tep_record_print_fields(text, &record, event);
@@ -225,7 +224,7 @@ G_NORETURN static void run_trial(struct tracepoints *tracepoints, struct format 
 	_exit(!format->event);
 }
 
-/* libtraceevent trusts its input, and a damaged format can crash or hang it: a child goes first. */
+/* A damaged format can crash or hang libtraceevent, so a child process tries each one first. */
 static bool survives_trial(struct tracepoints *tracepoints, struct format *format,
 			   const struct sample *sample, GError **error)
 {

@@ -11,17 +11,17 @@
 struct tracepoints;
 
 /*
- * Never NULL: if @data is damaged, it sets an error and has the formats before the damage. @kernel
- * names the function pointers in fields.
+ * Never returns NULL: if @data is damaged, it sets an error and keeps the formats before the
+ * damage. Function pointers in fields are looked up in @kernel.
  */
 struct tracepoints *tracepoints_new(GBytes *data, uint64_t offset, struct address_space *kernel,
 				    GError **error);
 void tracepoints_free(struct tracepoints *tracepoints);
 
-/* "sched:sched_switch", which the caller frees; or NULL. */
+/* Returns a name such as "sched:sched_switch", which the caller frees; or NULL. */
 char *tracepoints_name(struct tracepoints *tracepoints, uint64_t id);
 
-/* Always appends something. Sets an error the first time that it meets a damaged format. */
+/* Appends a sample's fields, or a placeholder. Sets an error once for each damaged format. */
 void tracepoints_append(struct tracepoints *tracepoints, uint64_t id, const struct sample *sample,
 			GString *out, GError **error);
 

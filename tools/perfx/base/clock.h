@@ -23,7 +23,7 @@ static inline uint64_t monotonic_ns(void)
 	return clock_ns(CLOCK_MONOTONIC);
 }
 
-/* User and system time of this process, all threads, without its children. */
+/* Returns the user and system time of all this process's threads, without its children. */
 static inline uint64_t own_cpu_ns(void)
 {
 	return clock_ns(CLOCK_PROCESS_CPUTIME_ID);

@@ -16,7 +16,7 @@
 struct cursor {
 	const uint8_t *at;
 	const uint8_t *end;
-	/* The file offset that @end stands for. */
+	/* The file offset of @end. */
 	uint64_t end_offset;
 	/* What is being read, for messages: "sample", "build ID list". */
 	const char *what;
@@ -24,7 +24,7 @@ struct cursor {
 	const char *fault;
 };
 
-/* @offset is where @data lies in its file. */
+/* Returns a cursor over @size bytes at @data, which lie at @offset in their file. */
 static inline struct cursor cursor_over(const void *data, size_t size, uint64_t offset,
 					const char *what)
 {
@@ -43,7 +43,7 @@ static inline uint64_t cursor_offset(const struct cursor *cursor)
 	return cursor->end_offset - cursor_left(cursor);
 }
 
-/* Stops the cursor where it stands. @why is a constant; the first one given is kept. */
+/* Makes the cursor fail at its position. @why is a constant; only the first one is kept. */
 static inline void cursor_reject(struct cursor *cursor, const char *why)
 {
 	if (cursor->fault)
@@ -53,7 +53,7 @@ static inline void cursor_reject(struct cursor *cursor, const char *why)
 	cursor->end = cursor->at;
 }
 
-/* Steps over @size bytes, and returns the first of them or NULL. */
+/* Steps over @size bytes and returns the first. If fewer are left, it fails and returns NULL. */
 static inline const void *cursor_take(struct cursor *cursor, uint64_t size)
 {
 	const uint8_t *first = cursor->at;
@@ -66,7 +66,7 @@ static inline const void *cursor_take(struct cursor *cursor, uint64_t size)
 	return first;
 }
 
-/* The same for @count items of @size bytes, safe from overflow. */
+/* Like cursor_take() for @count items of @size bytes. The product may overflow safely. */
 static inline const void *cursor_array(struct cursor *cursor, uint64_t count, uint64_t size)
 {
 	uint64_t bytes;
@@ -79,7 +79,7 @@ static inline const void *cursor_array(struct cursor *cursor, uint64_t count, ui
 	return cursor_take(cursor, bytes);
 }
 
-/* Fills @out with the next @size bytes, or with zeros. */
+/* Fills @out with the next @size bytes. If fewer are left, it fails and fills @out with zeros. */
 static inline void cursor_copy(struct cursor *cursor, void *out, size_t size)
 {
 	const void *bytes = cursor_take(cursor, size);
@@ -105,7 +105,7 @@ CURSOR_INTEGER(16)
 CURSOR_INTEGER(32)
 CURSOR_INTEGER(64)
 
-/* A cursor over the next @size bytes, which this one steps over. Empty if they are not there. */
+/* Steps over @size bytes, and returns a cursor over them. That is empty if fewer are left. */
 struct cursor cursor_split(struct cursor *cursor, uint64_t size);
 
 /* Steps over a NUL-terminated string. Returns "" on failure, never NULL. */
@@ -117,10 +117,10 @@ const char *cursor_string(struct cursor *cursor);
  */
 void cursor_struct(struct cursor *cursor, void *out, size_t size, uint64_t stored_size);
 
-/* True if all reads succeeded. If not, the error (EBADMSG) gives the offset and the cause. */
+/* Returns whether all reads succeeded. If not, an EBADMSG error gives the offset and the cause. */
 bool cursor_check(const struct cursor *cursor, GError **error);
 
-/* The same error for any other damage: "damaged WHAT at offset 0x...: CAUSE". Returns false. */
+/* Sets the same kind of error, "damaged WHAT at offset 0x...: CAUSE". Returns false. */
 bool fail_damaged(GError **error, const char *what, uint64_t offset, const char *format, ...)
 	G_GNUC_PRINTF(4, 5);
 

@@ -9,11 +9,11 @@
 #include <glib.h>
 #include <stdbool.h>
 
-/* The code is an errno value. */
+/* In this error domain, the code is an errno value. */
 #define PERFX_ERROR perfx_error_quark()
 GQuark perfx_error_quark(void);
 
-/* Both return false, so that a caller can return them. */
+/* Both set *@error, unless @error is NULL, and return false: "return fail(error, ...);". */
 bool fail(GError **error, int code, const char *format, ...) G_GNUC_PRINTF(3, 4);
 /* Takes the code from errno, and appends its text to the message. */
 bool fail_errno(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);

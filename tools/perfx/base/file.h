@@ -5,8 +5,8 @@
 #include "base/error.h"
 
 /*
- * Readers see the old contents or the new, never a part. Unlike GLib's, it does
- * not wait for the disk, so it is for files that can be made again.
+ * Replaces a file atomically: readers see the old contents or the new, also if this fails. Unlike
+ * g_file_set_contents(), it does not wait for the disk, so use it for files that can be made again.
  */
 bool file_replace(const char *path, const void *bytes, size_t size, int mode, GError **error);
 

@@ -15,7 +15,7 @@ struct unit {
 };
 
 struct number {
-	/* Without separators; hexadecimal keeps its 0x. */
+	/* The digits without separators. A hexadecimal number keeps its 0x. */
 	char digits[64];
 	bool hex;
 	char unit[16];
@@ -95,7 +95,7 @@ static bool multiply(const struct number *number, uint64_t factor, uint64_t *val
 }
 
 struct quantity {
-	/* Completes "'x' is not ...". */
+	/* This completes the message "'x' is not ...". */
 	const char *description;
 	const struct unit *units;
 	uint64_t bare_factor;

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Values as people type them. Blanks around a value, and before its unit, do
- * not matter. Each error quotes the text and shows a form that works.
+ * Parses values as people type them. Blanks around a value, and before its unit, do not matter.
+ * Each function returns false for a bad value, with an error that quotes the text.
  */
 #ifndef PERFX_BASE_PARSE_H
 #define PERFX_BASE_PARSE_H

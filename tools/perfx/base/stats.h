@@ -11,7 +11,9 @@ struct summary {
 	/* The median absolute deviation from the median, unscaled. */
 	double mad;
 	double mean;
-	/* Of the sample (n - 1), and of its mean. Both need two values. */
+	/*
+	 * The sample standard deviation, and the standard error of the mean. Both need two values.
+	 */
 	double deviation, mean_error;
 };
 
@@ -19,7 +21,7 @@ struct summary stats_summarize(const double *values, size_t count);
 /* @percent is 0 to 100. Interpolates between the nearest two values. */
 double stats_percentile(const double *values, size_t count, double percent);
 double stats_median(const double *values, size_t count);
-/* Ascending, in place. */
+/* Sorts @values in place, ascending. */
 void stats_sort(double *values, size_t count);
 
 #endif

@@ -6,7 +6,7 @@
 
 #define GUESS_LENGTH_MAX 64
 
-/* The length of the printable character at @text, or 0. */
+/* Returns the length of the printable character at @text, or 0. */
 static size_t printable_length(const char *text)
 {
 	gunichar character;
@@ -48,7 +48,7 @@ static bool same_letter(char a, char b)
 	return g_ascii_tolower(a) == g_ascii_tolower(b);
 }
 
-/* Insertions, deletions, replacements and swaps of neighbours. */
+/* Counts insertions, deletions, replacements and swaps of neighbouring characters. */
 static unsigned int edit_distance(const char *a, size_t a_length, const char *b, size_t b_length)
 {
 	unsigned int cost[GUESS_LENGTH_MAX + 1][GUESS_LENGTH_MAX + 1];
@@ -82,7 +82,7 @@ void guess_offer(struct guess *guess, const char *known)
 		return;
 	distance = edit_distance(guess->typed, typed_length, known, known_length);
 	if (distance > limit) {
-		/* A word cut short ranks after any misspelling. */
+		/* A prefix of a known word is a match too, but ranks after any misspelling. */
 		if (typed_length < 3 || g_ascii_strncasecmp(guess->typed, known, typed_length))
 			return;
 		distance = limit + 1;

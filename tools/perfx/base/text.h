@@ -11,19 +11,20 @@
  * \xNN. Quick for plain ASCII.
  */
 void text_append_safe(GString *out, const char *text);
-/* The same as a new string, which the caller frees. */
+/* Like text_append_safe(), but returns a new string, which the caller frees. */
 char *text_safe(const char *text);
 
 /* Finds the known word that a mistyped one is nearest to. Start with { .typed = word }. */
 struct guess {
 	const char *typed;
-	/* NULL while nothing is near. Points to what was offered. */
+	/* The nearest word offered so far, which is not copied; NULL while none is near. */
 	const char *best;
 	unsigned int distance;
 };
 
+/* Offers one known word as a candidate. */
 void guess_offer(struct guess *guess, const char *known);
-/* "; did you mean 'PREFIXbest'?", or "" if nothing was near. The caller frees it. */
+/* Returns "; did you mean 'PREFIXbest'?", or "" if no word was near. The caller frees it. */
 char *guess_hint(const struct guess *guess, const char *prefix);
 
 #endif

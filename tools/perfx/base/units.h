@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Figures for people. The result lives until the end of the statement:
+ * Formats numbers for people. The result lives until the end of the statement:
  *
  *	printf("%s\n", format_duration(ns).text);
  *

@@ -45,7 +45,7 @@ static void find(GArray *findings, const char *topic, enum finding_status status
 	g_array_append_val(findings, finding);
 }
 
-/* perfx's errors read "CAUSE; CURE". */
+/* perfx's error messages have the form "CAUSE; REMEDY". */
 static void find_error(GArray *findings, const char *topic, enum finding_status status,
 		       const GError *error)
 {
@@ -77,7 +77,7 @@ static bool try_event(const char *name, bool *ran, GError **error)
 	counters = counters_open(&plan, error);
 	if (!counters || !counters_enable(counters, error))
 		return false;
-	/* Long enough for a turn, if it must share the counters. */
+	/* A multiplexed event needs this long to be sure of a turn on a counter. */
 	*ran = false;
 	for (uint64_t end = own_cpu_ns() + 50 * NS_PER_MS; !*ran && own_cpu_ns() < end;) {
 		for (unsigned int i = 0; i < counters->all->len; i++) {
@@ -206,7 +206,7 @@ static void check_permissions(GArray *findings)
 	     kernel ? "kernel included" : "user space only", access_paranoid());
 }
 
-/* Hidden addresses read as zero. So do the first ones, on x86, which are not code. */
+/* Hidden addresses read as zero. On x86 so do the first few symbols, which are per-CPU data. */
 static void check_kernel_symbols(GArray *findings)
 {
 	FILE *symbols = fopen("/proc/kallsyms", "re");

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What works on this machine, for this user. It tries things, and changes nothing. */
+/*
+ * The tests behind 'perfx check': what works on this machine, for this user. They change nothing.
+ */
 #ifndef PERFX_CHECK_CHECKUP_H
 #define PERFX_CHECK_CHECKUP_H
 
@@ -15,15 +17,15 @@ enum finding_status {
 };
 
 struct finding {
-	/* One stable word. */
+	/* One word that names the test. Scripts rely on it. */
 	const char *topic;
 	enum finding_status status;
 	char *text;
-	/* NULL if there is nothing to mend. */
+	/* What the user can do about it, or NULL. */
 	char *remedy;
 };
 
-/* An array of struct finding, which owns their strings. */
+/* Runs every test. Returns an array of struct finding, which owns their strings. */
 GArray *checkup(void);
 
 #endif

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* The table of commands, and their exit statuses. */
 #ifndef PERFX_CLI_COMMAND_H
 #define PERFX_CLI_COMMAND_H
 

@@ -19,7 +19,7 @@
 struct compare_options {
 	struct record_options record;
 	uint64_t runs, warmup;
-	/* NULL compares run times. */
+	/* Picks the numbers to compare from the output. If it is NULL, run times are compared. */
 	struct number_scanner *metric;
 	enum output_format format;
 	bool show_overhead, quiet;
@@ -28,9 +28,9 @@ struct compare_options {
 /* The runs of one kind: bare, or profiled. */
 struct side {
 	bool (*run)(const struct recorder_options *options, struct timed_run *run, GError **error);
-	/* Every figure of every run. */
+	/* Every number that any run gave. */
 	GArray *values;
-	/* For each run. */
+	/* The median and the 95th percentile of each run. */
 	double medians[RUNS_MAX], tails[RUNS_MAX];
 	struct timed_run runs[RUNS_MAX];
 	unsigned int fewest_values;
@@ -97,7 +97,7 @@ static void say(const char *text)
 	say_note("%s", text);
 }
 
-/* The first profiled run alone gives its notes: the others' would be the same. */
+/* Only the first profiled run prints its notes: the others' would be the same. */
 static bool run_profiled(struct compare_options *options, struct side *side, size_t run,
 			 GError **error)
 {
@@ -107,7 +107,7 @@ static bool run_profiled(struct compare_options *options, struct side *side, siz
 	return done;
 }
 
-/* Profiled, so that a set-up that fails does so before the command has ever run. */
+/* The warm-up run is profiled, so that a bad set-up fails before the command has ever run. */
 static bool warm_up(struct compare_options *options, GError **error)
 {
 	struct side *side = side_new(true);
@@ -119,7 +119,7 @@ static bool warm_up(struct compare_options *options, GError **error)
 	return done;
 }
 
-/* Each kind goes first in every other pair, so that neither gains from its place. */
+/* Each kind of run goes first in every other pair, so that the order favours neither. */
 static bool run_pair(struct compare_options *options, struct side *bare, struct side *profiled,
 		     size_t pair, GError **error)
 {
@@ -190,7 +190,7 @@ static int compare(struct compare_options *options)
 	}
 	if (shows_progress)
 		fputs("\033[K", stderr);
-	/* Whatever went wrong, the pairs before it took their time and are good. */
+	/* Whatever went wrong, the pairs that were completed before it are valid. */
 	if (pairs >= 2)
 		show(options, bare, profiled, pairs);
 	side_free(bare);

@@ -71,7 +71,7 @@ static bool set_time_filter(struct recording_input *input, struct reader *reader
 		if (!find_sample_span(input->path, &first, &last, error))
 			return false;
 	}
-	/* Slices that meet share no sample, and the outer ones take in all of the run's bill. */
+	/* Adjacent slices share no sample, and the first and last extend to the ends of the run. */
 	if (input->time.from_percent > 0)
 		filter->from = time_at(first, last, input->time.from_percent) + 1;
 	if (input->time.until_percent < 100)
@@ -181,11 +181,11 @@ int input_conclude(struct recording_input *input, const GError *damage)
 	g_autoptr(GError) error = NULL;
 
 	progress_end(&input->progress);
-	/* So that these come after the output where both go to one place. */
+	/* Flush first, so that the messages follow the output where both go to one file. */
 	fflush(stdout);
 	if (!input->quiet)
 		say_oddities(input);
-	/* A pipe tells its events only as it goes. */
+	/* In pipe mode the events are known only now, so the filters are checked at the end. */
 	if (damage || !check_filters(input, &error)) {
 		say_error("%s: %s", input->name, (damage ?: error)->message);
 		return EXIT_FAILED;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What the commands that read a recording share: options, opening, and the word on how it ended. */
+/* What the commands that read a recording share: options, opening, and closing messages. */
 #ifndef PERFX_CLI_INPUT_H
 #define PERFX_CLI_INPUT_H
 
@@ -27,7 +27,7 @@ typedef struct recording_input {
 	struct progress progress;
 } recording_input_t;
 
-/* They take a struct time_range, and the address of a set, which they make or add to. */
+/* The first parser fills a struct time_range. The others add to a set, which they create. */
 option_parser option_time_range, option_id_set, option_name_set;
 
 #define FILE_OPTIONS(in)                                                                       \
@@ -57,7 +57,7 @@ option_parser option_time_range, option_id_set, option_name_set;
 			  "list every object that has no symbols"),                           \
 		OPT_IGNORED(0, "no-inline", NULL)
 
-/* Opens the session, or says why it cannot. */
+/* Opens the session. On failure it prints the error and returns false. */
 bool input_open(struct recording_input *input, bool show_progress);
 void input_close(struct recording_input *input);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(recording_input_t, input_close)
@@ -65,7 +65,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(recording_input_t, input_close)
 /* Reads just far enough to know the events and the machine. */
 void input_read_head(struct recording_input *input, GError **damage);
 
-/* Says what the user should know about the file and its symbols. Returns the exit status. */
+/* Prints the warnings about the file and its symbols. Returns the exit status. */
 int input_conclude(struct recording_input *input, const GError *damage);
 
 #endif

@@ -50,7 +50,7 @@ static bool has_name(const struct usage *usage, const char *name)
 
 static int argument_kind(const struct option_spec *spec)
 {
-	/* A refusal comes first, whatever follows the option. */
+	/* A refused option is reported as such, whether or not an argument follows it. */
 	if (!spec->parse || (spec->argument && *spec->argument == '['))
 		return optional_argument;
 	return spec->argument ? required_argument : no_argument;

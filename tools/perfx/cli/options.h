@@ -43,11 +43,14 @@ struct usage {
 	const char *command;
 	const char *synopsis;
 	const struct option_spec *options;
-	/* Options end at the first other word, and slips exit with 125 instead of 2. */
+	/* Options end at the first other word, and a usage error exits with 125 instead of 2. */
 	bool runs_workload;
 	/* Without this or @runs_workload, words that are not options are refused. */
 	bool takes_words;
-	/* With @runs_workload: slips exit with 2, for a command that passes no status on. */
+	/*
+	 * With @runs_workload: a usage error exits with 2, as the workload's status is not passed
+	 * on.
+	 */
 	bool own_status;
 	/* More of perf's options to refuse, as "-b --branch-any --weight". */
 	const char *lacks;
@@ -103,7 +106,7 @@ bool options_parse(const struct usage *usage, int *argc, char ***argv, int *stat
  * @is_value accepts the word. The caller frees it.
  */
 GStrv options_join(char **argv, const char *option, bool (*is_value)(const char *word));
-/* Prints a complaint about the command line, and returns the status to exit with. */
+/* Prints an error about the command line, and returns the status to exit with. */
 int usage_error(const struct usage *usage, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 #endif

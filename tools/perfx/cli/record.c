@@ -101,7 +101,7 @@ static int run_record(int argc, char **argv)
 	argv = words;
 	argc = (int)g_strv_length(words);
 	if (!options_parse(&usage, &argc, &argv, &status)) {
-		/* It has said why. */
+		/* options_parse() has printed the help or the error. */
 	} else if (!record_options_resolve(&options, argv, &error)) {
 		status = say_failure(error, EXIT_PERFX_FAILED);
 	} else {

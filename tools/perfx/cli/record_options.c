@@ -158,7 +158,7 @@ static const char *contradiction(const struct recorder_options *options)
 	return NULL;
 }
 
-/* A budget is on the total, and without a calibration only a part of that is known. */
+/* A budget applies to the total cost, of which only a part is known without a calibration. */
 static bool ensure_calibration(GError **error)
 {
 	struct calibration calibration;
@@ -184,7 +184,7 @@ bool record_options_resolve(struct record_options *options, char **command, GErr
 		return false;
 	for (guint i = 0; by_default && i < options->selection.events->len; i++)
 		((struct event *)options->selection.events->pdata[i])->most_precise = true;
-	/* As in perf record. */
+	/* As in perf record, -t does not follow new threads and children. */
 	if (options->selection.target.tids && !options->selection.target.pids)
 		options->selection.target.no_inherit = true;
 	recorder->events = options->selection.events;

@@ -10,11 +10,11 @@
 struct record_options {
 	struct selection selection;
 	struct recorder_options recorder;
-	/* Flags that settling turns into sample fields. */
+	/* record_options_resolve() turns these flags into sample fields. */
 	bool addresses, physical_addresses, periods, cpus, identifiers, raw, weights;
 };
 
-/* The table's entries and then those of @more, with its OPT_END. The caller frees it. */
+/* Returns a table of the recording options and those of @more. The caller frees it. */
 struct option_spec *record_options_table(struct record_options *options,
 					 const struct option_spec *more);
 
@@ -22,9 +22,9 @@ struct option_spec *record_options_table(struct record_options *options,
 extern const char record_options_lacks[];
 
 /*
- * Call after options_parse(), with the remaining words. Completes
- * options->recorder, and calibrates if a budget needs that. recorder.path is
- * left NULL if there was no -o.
+ * Call this after options_parse(), with the remaining words. It completes options->recorder, and
+ * calibrates if a budget needs that. recorder.file.path stays NULL if there was no -o. Fails if the
+ * options contradict each other, or the calibration fails.
  */
 bool record_options_resolve(struct record_options *options, char **command, GError **error);
 

@@ -58,13 +58,13 @@ static void print_text(const struct report *report)
 
 static void print_folded(const struct report *report)
 {
-	/* Once the rate has been steered, samples no longer weigh the same. */
+	/* Once --budget has changed the rate, samples no longer weigh the same. */
 	profile_print_folded(stdout, report->profile,
 			     report->options->style.show_period ||
 				     report->session->rate_changes->len);
 }
 
-/* What the output has not said already. */
+/* Prints the notes that the output itself does not hold. */
 static void say_notes_on(const struct report *report)
 {
 	const struct report_options *options = report->options;

@@ -191,7 +191,7 @@ bool report_prints_text(const struct report_options *options)
 	       options->stats || options->header;
 }
 
-/* What is wrong with the options as a whole, or NULL. */
+/* Returns a message if the options contradict each other, or NULL. */
 static const char *find_conflict(const struct report_options *options)
 {
 	bool gated = !isnan(options->max_overhead);
@@ -290,7 +290,7 @@ bool report_options_parse(struct report_options *options, int argc, char **argv,
 	};
 	if (!options_parse(&usage, &argc, &argv, status))
 		return false;
-	/* perf lets -g's optional value stand apart. */
+	/* perf also accepts -g's optional value as a separate word. */
 	if (*argv && options->tree_value_missing && !option_call_graph(options, *argv++, &error))
 		*status = usage_error(&usage, "-g: %s", error->message);
 	else if (*argv)

@@ -15,13 +15,13 @@ typedef struct report_options {
 	double max_overhead;
 	const char *html;
 
-	/* What the user gave for -g. */
+	/* Which parts of -g the user gave. */
 	bool tree_given, order_given, tree_value_missing;
 } report_options_t;
 
-/* As options_parse(). Needs report_options_clear() either way. */
+/* Returns as options_parse() does. Call report_options_clear() whatever the result. */
 bool report_options_parse(struct report_options *options, int argc, char **argv, int *status);
-/* False if the page of --html is all that was asked for. */
+/* Returns false if the page of --html is all that was asked for. */
 bool report_prints_text(const struct report_options *options);
 void report_options_clear(struct report_options *options);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(report_options_t, report_options_clear)

@@ -108,7 +108,7 @@ static int run_script(int argc, char **argv)
 
 	if (!options_parse(&usage, &argc, &argv, &status))
 		return status;
-	/* On a terminal the samples are progress enough. */
+	/* On a terminal the samples themselves show progress. */
 	if (!input_open(&input, !isatty(STDOUT_FILENO)))
 		return EXIT_FAILED;
 	if (!header_only)

@@ -195,7 +195,9 @@ bool selection_resolve(struct selection *selection, const char *default_events, 
 	}
 	if (selection->cgroups && !assign_cgroups(selection, events_given, error))
 		return false;
-	/* Events that cannot follow the command leave only the CPUs to watch. */
+	/*
+	 * Uncore events cannot follow a command, so if there are no others, all CPUs are measured.
+	 */
 	return target_resolve(&selection->target, has_command && !only_uncore(selection->events),
 			      error);
 }

@@ -46,10 +46,9 @@ option_parser option_event, option_filter, option_cgroups, option_tasks, option_
 			    "stop measuring after this time")
 
 /*
- * Call after options_parse(), with the remaining words. Parses
- * @default_events if there was no -e, gives the events their cgroups, settles
- * the target, and catches "-e cycles instructions" and "-g dwarf", where a
- * slip would be taken for the command.
+ * Call this after options_parse(), with the remaining words. It parses @default_events if there was
+ * no -e, gives the events their cgroups, and resolves the target. It also fails on "-e cycles
+ * instructions" and "-g dwarf", where a misplaced word would be run as the command.
  */
 bool selection_resolve(struct selection *selection, const char *default_events, char **command,
 		       GError **error);

@@ -12,7 +12,7 @@
 
 #define RUNS_MAX 1000000
 
-/* What is typed, where that is not yet what a run needs. */
+/* The flags that must be resolved into struct stat_options before a run. */
 struct stat_flags {
 	bool splits[SPLIT_THREAD + 1];
 	bool json_lines, null_run, all_user, all_kernel;

@@ -10,15 +10,15 @@
 
 struct stat_options {
 	struct selection selection;
-	/* Empty if there is none. */
+	/* The command to run; empty if there is none. */
 	char **command;
 	enum count_split split;
 	bool scale, show_overhead, quiet, summary;
-	/* 0 repeats until a signal. */
+	/* The number of runs; 0 repeats until a signal. */
 	uint64_t runs;
 	uint64_t interval_ns, max_intervals;
 
-	/* Its stream is not open yet. */
+	/* The style's stream is not open yet. */
 	struct counts_style style;
 	const char *path;
 	bool append;
@@ -32,10 +32,11 @@ int stat_run(const struct stat_options *options);
 typedef struct readings readings_t;
 
 struct readings *readings_new(const struct counters *counters, enum count_split split);
-/* Notes where new counters are, while their CPU or thread is still there to be asked. */
+/* Labels the new counters, while their CPU or thread can still be looked up. */
 void readings_adopt(struct readings *readings);
+/* Reads every counter. Fails at the first that cannot be read. */
 bool readings_take(struct readings *readings, GError **error);
-/* Each of these two ends a run of @counts. */
+/* Each of these two adds the readings to @counts as one run. */
 void readings_give_interval(struct readings *readings, struct count_table *counts,
 			    uint64_t elapsed_ns);
 void readings_give_total(const struct readings *readings, struct count_table *counts,
@@ -45,9 +46,9 @@ void readings_free(struct readings *readings);
 typedef struct stat_output stat_output_t;
 
 struct stat_output *stat_output_new(const struct stat_options *options);
-/* Not before set-up has succeeded, so that a failure leaves an earlier file alone. */
+/* Call this only once set-up has succeeded, so that a failure leaves an earlier file alone. */
 bool stat_output_open(struct stat_output *output, GError **error);
-/* Says it once, in a way that does not spoil what programs read from the same stream. */
+/* Prints a note once, in a form that does not spoil what programs read from the same stream. */
 void stat_output_note(struct stat_output *output, const char *format, ...) G_GNUC_PRINTF(2, 3);
 bool stat_output_interval(struct stat_output *output, const struct count_table *counts,
 			  uint64_t at_ns, GError **error);

@@ -16,7 +16,7 @@ struct stat_output {
 	const struct stat_options *options;
 	struct counts_style style;
 	GPtrArray *notes;
-	/* For the document layout. */
+	/* The intervals so far, for --format=json. */
 	json_object *intervals;
 	bool has_heading;
 };
@@ -110,7 +110,7 @@ static bool flush(struct stat_output *output, GError **error)
 	       fail_writing(output->options, error);
 }
 
-/* Rows by themselves have no room for the reason that a counter was not to be had. */
+/* Bare rows have no column for why an event was not counted, so that becomes a note. */
 static void print_rows(struct stat_output *output, const struct count_table *counts, double at_ns)
 {
 	for (unsigned int i = 0; i < counts->rows->len; i++) {
@@ -141,7 +141,7 @@ bool stat_output_interval(struct stat_output *output, const struct count_table *
 	return flush(output, error);
 }
 
-/* In perf's words, as scripts look for them. */
+/* Describes the target in perf's words, since scripts look for them. */
 static char *subject_of(const struct stat_options *options)
 {
 	const struct target *target = &options->selection.target;

@@ -26,7 +26,7 @@ static int topology(int cpu, const char *name)
 	int64_t id = 0;
 
 	sysfs_number(&id, "/sys/devices/system/cpu/cpu%d/topology/%s", cpu, name);
-	/* -1 where the firmware does not say. */
+	/* The file holds -1 where the firmware does not say. */
 	return (int)MAX(id, 0);
 }
 

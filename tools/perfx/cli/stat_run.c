@@ -16,7 +16,7 @@
 #define WATCH_INTERVAL_NS (100 * NS_PER_MS)
 #define NEVER UINT64_MAX
 
-/* What lasts through all the runs. */
+/* The state that lasts through all the runs of -r. */
 struct stat_state {
 	const struct stat_options *options;
 	const struct target *target;
@@ -25,7 +25,7 @@ struct stat_state {
 	/* NULL without --show-overhead, so that nothing listens. */
 	struct meter *meter;
 	struct count_table *totals;
-	/* The first that was not 0. */
+	/* The first exit status that was not 0. */
 	int status;
 	bool interrupted;
 };
@@ -99,7 +99,7 @@ static bool show_interval(struct run *run, uint64_t now, GError **error)
 	readings_give_interval(run->readings, counts, now - run->interval_began);
 	count_table_finish(counts);
 	run->interval_began = now;
-	/* Keeps to the beat, even after missing some. */
+	/* Intervals stay on multiples of -I, even after some were missed. */
 	run->interval_at = now + options->interval_ns - (now - run->began) % options->interval_ns;
 	run->intervals++;
 	return stat_output_interval(run->state->output, counts, now - run->began, error);
@@ -277,7 +277,9 @@ static bool run_once(struct stat_state *state)
 		take_status(&run);
 		again = !state->interrupted && state->totals->runs != state->options->runs &&
 			target_is_alive(state->target);
-		/* Before waiting for a command that is slow to take its SIGTERM. */
+		/*
+		 * Print the totals before waiting for a command that is slow to take its SIGTERM.
+		 */
 		if (!again)
 			show_totals(state, &error);
 	}

@@ -17,7 +17,7 @@
 #define INTERVAL_MIN_NS (10 * NS_PER_MS)
 #define VIEW_INTERVAL_NS NS_PER_S
 #define PROMETHEUS_INTERVAL_NS (10 * NS_PER_S)
-/* Between readings within an interval, so that a profiler that ends in it keeps its name. */
+/* The view polls this often, so that a profiler that ends within an interval keeps its name. */
 #define VIEW_POLL_NS (250 * NS_PER_MS)
 /* The lines of a screen that are neither CPUs nor profilers, with the usual kinds. */
 #define SCREEN_FIXED_LINES 18
@@ -76,7 +76,7 @@ static uint64_t after(uint64_t time, uint64_t delay)
 	return time + MIN(delay, UINT64_MAX - time);
 }
 
-/* False if a signal asks to stop. */
+/* Returns false if a signal asks to stop. */
 static bool sleep_until(struct signals *signals, uint64_t deadline)
 {
 	for (uint64_t now; (now = clock_ns(CLOCK_MONOTONIC)) < deadline;) {
@@ -93,7 +93,9 @@ static bool run(const struct watch *watch, GError **error)
 	uint64_t poll_ns = watch->prometheus ? watch->interval_ns : VIEW_POLL_NS;
 	bool going = true;
 
-	/* A path that cannot be written shows at once, and the counters start from zero. */
+	/*
+	 * Write the file at once, so that a bad path fails early and the metrics start from zero.
+	 */
 	if (watch->prometheus &&
 	    !(watcher_poll(watch->watcher, error) && publish(watch, true, error)))
 		return false;
@@ -106,13 +108,13 @@ static bool run(const struct watch *watch, GError **error)
 			continue;
 		if (!publish(watch, going, error))
 			return false;
-		/* Keeps the beat, but does not catch up after a suspend. */
+		/* Intervals do not drift, but those missed during a suspend are skipped. */
 		due = after(now - due < watch->interval_ns ? due : now, watch->interval_ns);
 	}
 	return true;
 }
 
-/* Returns the complaint, or NULL. */
+/* Returns the message of a usage error, or NULL. */
 static const char *resolve_options(struct watch *watch)
 {
 	struct stat status;
@@ -173,7 +175,7 @@ static int watch_main(int argc, char **argv)
 	watch.metrics = metrics;
 	if (run(&watch, &error))
 		return EXIT_DONE;
-	/* A reader that has seen enough, as head has, is no failure. */
+	/* EPIPE only means that the reader, such as head, has seen enough. */
 	clearerr(stdout);
 	return error->code == EPIPE ? EXIT_DONE : say_failure(error, EXIT_FAILED);
 }

@@ -67,7 +67,7 @@ static bool switch_from(struct counters *counters, unsigned int first, bool on, 
 {
 	unsigned int count = counters->all->len;
 
-	/* A listener is the first in its place: it starts before the others, and stops after. */
+	/* A listener is first on its CPU or thread, so it is enabled first and disabled last. */
 	for (unsigned int i = first; i < count; i++) {
 		const struct counter *counter = counters->all->pdata[on ? i : count - 1 - i];
 
@@ -95,7 +95,7 @@ bool counters_disable(struct counters *counters, GError **error)
 	return switch_from(counters, 0, false, error);
 }
 
-/* A group reads as: members, the two times, then for each its value, id and lost samples. */
+/* A group reads as its size and the two times, then each member's value, ID and lost samples. */
 static uint64_t value_in_group(const struct counter *counter, const uint64_t *words, size_t count)
 {
 	uint64_t format = counter->event->attr.read_format;

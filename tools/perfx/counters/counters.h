@@ -1,61 +1,66 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The perf event descriptors of one run. open_target.h opens them. */
+/*
+ * The open perf events of one run. An event is what the user asked for, and a counter is one
+ * descriptor of it, on one CPU or thread. open_target.h opens the counters.
+ */
 #ifndef PERFX_COUNTERS_COUNTERS_H
 #define PERFX_COUNTERS_COUNTERS_H
 
 #include "events/event.h"
 #include "os/target.h"
 
-/* One descriptor: an event in one place. */
 struct counter {
 	struct event *event;
-	/* The event's position in the list. */
+	/* The event's index in plan.events. */
 	unsigned int index;
 	int fd;
-	/* -1 for any CPU. */
+	/* The CPU, or -1 if the counter follows its thread on every CPU. */
 	int cpu;
-	/* -1 for a CPU or a cgroup. */
+	/* The thread, or -1 if the counter covers a CPU or a cgroup. */
 	pid_t tid;
 	uint64_t id;
-	/* It has attr.overhead. */
+	/* The counter is a listener: it was opened with attr.overhead. */
 	bool listens;
-	/* Its CPU went offline: it is still readable, and will never count again. */
+	/* Its CPU has gone offline. The counter can still be read, but will never count again. */
 	bool retired;
 };
 
+/* What to open, and which changes are acceptable if the kernel refuses it. */
 struct counters_plan {
-	/* Borrowed, and changed to what was really opened. */
+	/* The events are borrowed. Opening changes them to what the kernel accepted. */
 	GPtrArray *events;
-	/* Borrowed. NULL is like all zero. */
+	/* The target is borrowed. NULL means the same as one that is all zero. */
 	const struct target *target;
 	/* The task to follow if the target names neither tasks nor CPUs; 0 is this thread. */
 	pid_t pid;
 	/* Start that task's counters at its next exec. Ignored with a delay, or another target. */
 	bool enable_on_exec;
-	/* Bind tasks' counters to each CPU, as rings need for inherited events. */
+	/*
+	 * Open a task's counters once for each CPU. An inherited event needs that to have a ring.
+	 */
 	bool per_cpu;
 	/*
-	 * Set attr.overhead on the first group leader that opens in each place
-	 * (a CPU, a thread or a cgroup), such that no work is heard twice.
+	 * Make one counter a listener on each CPU, thread or cgroup: the first group leader that
+	 * opens there. No two listeners then report the same work.
 	 */
 	bool listen;
 	/* Let cycles become cpu-clock where there is no PMU. */
 	bool clock_fallback;
-	/* An event that this machine lacks gets event->unsupported, and is no failure. */
+	/* Set event->unsupported for an event that this machine lacks, instead of failing. */
 	bool skip_unsupported;
-	/* Refuse a frequency above the kernel's ceiling, instead of lowering it. */
+	/* Fail if a frequency is above perf_event_max_sample_rate, instead of lowering it. */
 	bool strict_freq;
 };
 
 struct counters {
 	struct counters_plan plan;
-	/* struct counter *, place by place. It only grows, and the pointers stay valid. */
+	/* struct counter *, grouped by CPU or thread. It only grows, so pointers stay valid. */
 	GPtrArray *all;
-	/* Strings for the user, about what was changed or left out; see say_notes(). */
+	/* Messages for the user, about what was changed or left out. */
 	GPtrArray *notes;
-	/* Why none listens although the plan asks for it (EACCES, EINVAL: unpatched), or 0. */
+	/* If the plan asks for listeners and there are none, the errno of opening one; else 0. */
 	int listen_errno;
-	/* The kernel starts them, at the exec: counters_enable() is not needed. */
+	/* The kernel enables the counters at the exec, so counters_enable() is not needed. */
 	bool starts_on_exec;
 	bool enabled;
 	struct counters_state *state;
@@ -68,17 +73,25 @@ struct count {
 /* What counter_read() needs in attr.read_format. */
 #define COUNTER_READ_FORMAT (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)
 
+/* Returns a set with no counter in it yet, for counters_open() to fill. */
 struct counters *counters_new(const struct counters_plan *plan);
-/* Takes over @note, and keeps it unless it is there already. */
+/* Adds @note to counters->notes, unless it is there already. Takes ownership of it. */
 void counters_note(struct counters *counters, char *note);
+/*
+ * These enable or disable the counters: from the index @first on, or all. They stop at the first
+ * ioctl that fails, with an error that names the event.
+ */
 bool counters_enable_from(struct counters *counters, unsigned int first, GError **error);
 bool counters_enable(struct counters *counters, GError **error);
 bool counters_disable(struct counters *counters, GError **error);
 void counters_close(struct counters *counters);
 
-/* All zero for a pinned event that lost its counter. */
+/*
+ * Reads a counter. Fails, and zeroes @count, if read() fails or the event lacks
+ * COUNTER_READ_FORMAT. A pinned event that has lost its hardware counter succeeds with all zero.
+ */
 bool counter_read(const struct counter *counter, struct count *count, GError **error);
-/* The value had it run all the time that it was enabled; NAN if it never ran. */
+/* Returns the value scaled up for multiplexing, or NAN if the counter never ran. */
 double count_scaled(const struct count *count);
 
 typedef struct counters counters_t;

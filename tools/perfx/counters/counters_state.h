@@ -7,11 +7,14 @@
 #include "os/access.h"
 
 struct event_state {
-	/* It is open somewhere. */
+	/* The event has opened on some CPU or thread, so its attr may no longer change. */
 	bool already_open;
-	/* Of its cgroup's directory, if it has one. */
+	/* The descriptor of the event's cgroup directory, if it has a cgroup. */
 	int cgroup_fd;
-	/* Events with the same number share a listener in each place; -1 never listens. */
+	/*
+	 * Events with the same number cover the same work, and so share one listener on each CPU or
+	 * thread. An event with -1 is never a listener.
+	 */
 	int listener_scope;
 };
 
@@ -20,9 +23,10 @@ struct counters_state {
 	GArray *cgroup_fds;
 	/* The CPUs to bind counters to, or NULL. */
 	struct cpus *cpus;
-	/* For each of them: which of its spells online has counters, or 0. */
+	/* For each of @cpus, its hotplug generation when its counters were opened; 0 if offline. */
 	uint64_t *hotplug_generations;
 	struct descriptor_limit fd_limit;
+	/* Some listener has been opened. */
 	bool listening;
 };
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Opening one event in one place: what to try next, and what a refusal means. */
+/* One call of perf_event_open() in the making: one event, on one CPU or thread. */
 #ifndef PERFX_COUNTERS_OPEN_ATTEMPT_H
 #define PERFX_COUNTERS_OPEN_ATTEMPT_H
 
@@ -8,7 +8,7 @@
 struct open_attempt {
 	const struct counters_plan *plan;
 	const struct event *event;
-	/* The event's own, with the concessions made so far. */
+	/* The event's attr, as the fallbacks have changed it so far. */
 	struct perf_event_attr attr;
 	/* The arguments of perf_event_open(). With a cgroup, @pid is its descriptor. */
 	pid_t pid;
@@ -16,7 +16,7 @@ struct open_attempt {
 	unsigned long flags;
 	/* The event is open elsewhere already, so its attr must stay as it is. */
 	bool already_open;
-	/* A sentence for each concession. */
+	/* Gets a message for the user about each fallback. */
 	GPtrArray *notes;
 };
 

@@ -84,13 +84,13 @@ static bool is_hardware(const struct perf_event_attr *attr)
 	       attr->type == PERF_TYPE_RAW;
 }
 
-/* Takes one thing after another out of the attr, and blames the one that lets it open. */
+/* Clears one attr field after another, and blames the field without which the event opens. */
 static const char *find_rejected_field(const struct open_attempt *attempt)
 {
 	struct perf_event_attr attr = attempt->attr;
 
 	attr.disabled = 1;
-	/* If it opens as it is, the refusal has passed, and no part was to blame. */
+	/* If the unchanged attr opens now, the failure was transient and no field is to blame. */
 	if (opens_as(attempt, &attr))
 		return NULL;
 	attr.sample_type &= ~(uint64_t)PERF_SAMPLE_BRANCH_STACK;

@@ -11,6 +11,7 @@
 #include "counters/open_error.h"
 #include "counters/open_fallback.h"
 
+/* The thread and the CPU that the events are being opened on. */
 struct open_site {
 	struct counters *counters;
 	pid_t tid;
@@ -18,7 +19,7 @@ struct open_site {
 	/* The last group leader that was opened here. */
 	const struct event *leader;
 	int leader_fd;
-	/* By audience: whether it has its listener here. */
+	/* For each event_state.listener_scope, whether its listener is open here. */
 	bool *has_listener;
 };
 
@@ -30,7 +31,10 @@ static int open_as(const struct open_attempt *attempt, bool listens)
 	return perf_open(&attr, attempt->pid, attempt->cpu, attempt->group_fd, attempt->flags);
 }
 
-/* Either all places have a listener or none has: a bill of some would be too low. */
+/*
+ * If the run's first listener is refused, the run goes on without any. A later refusal is an error,
+ * because a bill that covered only some CPUs or threads would be too low.
+ */
 static int open_once(struct counters *counters, const struct open_attempt *attempt, bool *listens)
 {
 	int fd = open_as(attempt, *listens);
@@ -61,7 +65,7 @@ static int open_with_fallbacks(struct counters *counters, struct open_attempt *a
 	}
 }
 
-/* The members after @index get the first of them as leader or, if @apart, each stand alone. */
+/* Regroups the members after @index: under the first of them or, if @apart, each by itself. */
 static void regroup_after(GPtrArray *events, unsigned int index, bool apart)
 {
 	const struct event *old = ((struct event *)events->pdata[index])->leader;
@@ -114,7 +118,7 @@ static bool is_gone(const struct open_site *site, const struct open_attempt *att
 		return true;
 	if (site->tid == -1)
 		return perf_try(&dummy, -1, site->cpu) == ENODEV;
-	/* Some PMUs take no task's event for a CPU that they have never seen online. */
+	/* Some PMUs refuse a task's event on a CPU that has never been online. */
 	online = cpus_online(NULL);
 	return online && !cpus_has(online, site->cpu);
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Inside struct counters: opening all the events in one place, a CPU or a thread. */
+/* Opens the whole list of events on one CPU or thread. */
 #ifndef PERFX_COUNTERS_OPEN_EVENTS_H
 #define PERFX_COUNTERS_OPEN_EVENTS_H
 
@@ -12,7 +12,10 @@ enum open_result {
 	OPEN_FAILED,
 };
 
-/* Appends to counters->all. */
+/*
+ * Opens the plan's events for @tid on @cpu, as perf_event_open() takes those, and appends the
+ * counters to counters->all. It appends all or none. Only OPEN_FAILED sets an error.
+ */
 enum open_result open_events(struct counters *counters, pid_t tid, int cpu, GError **error);
 
 #endif

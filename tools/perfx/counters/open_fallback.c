@@ -7,7 +7,7 @@
 #include "counters/open_error.h"
 #include "os/access.h"
 
-/* Each copies one feature from @from to @to, which also serves to clear it. */
+/* A copier copies one feature between attrs. Copying from a zeroed attr clears the feature. */
 typedef void feature_copier(struct perf_event_attr *to, const struct perf_event_attr *from);
 
 #define FLAG_COPIER(field)                                                                       \
@@ -36,7 +36,7 @@ static void copy_cgroup(struct perf_event_attr *to, const struct perf_event_attr
 
 static const struct feature {
 	feature_copier *copy;
-	/* NULL if the user would not miss it. */
+	/* The message about losing the feature, or NULL if the user would not miss it. */
 	const char *loss;
 } features[] = {
 	{ copy_lost, NULL },
@@ -101,7 +101,7 @@ static bool leave_kernel_out(struct open_attempt *attempt)
 	return true;
 }
 
-/* Newer kernels want the right to profile the kernel for its frames, whatever is sampled. */
+/* Newer kernels need the right to profile the kernel for kernel frames, even in a :u event. */
 static bool leave_kernel_frames_out(struct open_attempt *attempt)
 {
 	struct perf_event_attr *attr = &attempt->attr;
@@ -138,7 +138,7 @@ static bool use_clock(struct open_attempt *attempt)
 	if (!attempt->plan->clock_fallback ||
 	    !event_is(attr, PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES))
 		return false;
-	/* If plain cycles can be sampled, it is something else that was refused. */
+	/* If plain cycles open, the machine has a PMU, and the failure has another cause. */
 	plain.type = attr->type;
 	plain.config = attr->config;
 	plain.sample_period = attr->sample_period ? INT32_MAX : 0;
@@ -155,7 +155,7 @@ static bool use_clock(struct open_attempt *attempt)
 
 bool open_fallback(struct open_attempt *attempt, int code)
 {
-	/* The kernel lowers its ceiling by itself, at any time. */
+	/* The kernel may lower perf_event_max_sample_rate at any time, even between two opens. */
 	if (code == EINVAL && lower_rate(attempt))
 		return true;
 	if (attempt->already_open)

@@ -43,7 +43,10 @@ static bool holds(const char *outer, const char *inner)
 	return g_str_has_prefix(inner, outer) && inner[strlen(outer)] == '/';
 }
 
-/* A cgroup's listener also hears the cgroups below it, which so must have none. */
+/*
+ * A listener on a cgroup also reports the cgroups below it, and one on a CPU reports every cgroup.
+ * The events that another listener covers so get none of their own.
+ */
 static void choose_listener_scopes(struct counters *counters, const GPtrArray *paths,
 				   bool whole_cpus)
 {
@@ -120,7 +123,9 @@ static void reserve_descriptors(struct counters *counters, size_t tasks)
 		descriptors_reserve(tasks * cpus_per_task(counters) * counters->plan.events->len);
 }
 
-/* Now that it is known how many events this machine has, and how many threads were left. */
+/*
+ * Corrects the reservation to the counters that did open, and fails if spare descriptors are short.
+ */
 static bool check_descriptors(struct counters *counters, size_t tasks, GError **error)
 {
 	struct descriptor_limit *fd_limit = &counters->state->fd_limit;
@@ -165,9 +170,9 @@ static unsigned int count_new_threads(const struct target *target, GArray *known
 }
 
 /*
- * A thread that starts meanwhile inherits the events only if its parent had
- * them by then. Nothing tells which it was, and opening on it could count it
- * twice, so the way to be sure is to start again.
+ * A thread that starts during the attach inherits the events only if its parent had them by then.
+ * Nothing shows whether it did, and opening on it too could count it twice, so the attach starts
+ * again.
  */
 static bool attach(struct counters *counters, GError **error)
 {
@@ -197,8 +202,9 @@ static bool attach(struct counters *counters, GError **error)
 }
 
 /*
- * Tells a CPU's spells online apart, even if it left and came back between two
- * looks: the kernel makes this directory anew, with a new inode, each time.
+ * Returns a number that changes each time that @cpu comes online, or 0 while it is offline. The
+ * kernel makes the topology directory anew, with a new inode, so this catches a CPU that left and
+ * came back between two calls.
  */
 static uint64_t hotplug_generation(const struct cpus *online, int cpu)
 {

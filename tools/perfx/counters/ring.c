@@ -20,8 +20,10 @@ static void find_straight_end(struct ring *ring)
 
 uint64_t ring_begin(struct ring *ring)
 {
-	/* Pairs with the writer's barrier: the records are visible before the head that covers
-	 * them. */
+	/*
+	 * This pairs with the smp_wmb() before the kernel's store to data_head in
+	 * perf_output_put_handle(): the records are visible before the head that covers them.
+	 */
 	ring->end = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
 	find_straight_end(ring);
 	return ring->end - ring->next;
@@ -54,6 +56,9 @@ const struct perf_event_header *ring_turn(struct ring *ring, void *scratch)
 
 void ring_release(struct ring *ring)
 {
-	/* Our reads must be done before the writer sees that it may overwrite them. */
+	/*
+	 * This pairs with the kernel's load of data_tail in __perf_output_begin(): our reads are
+	 * done before the kernel sees that it may overwrite the records.
+	 */
 	__atomic_store_n(&ring->control->data_tail, ring->next, __ATOMIC_RELEASE);
 }

@@ -15,27 +15,27 @@ struct ring {
 	struct perf_event_mmap_page *control;
 	const unsigned char *data;
 	uint64_t size;
-	/* Positions count bytes since the ring was made. */
+	/* The next record, and the end of this pass, in bytes since the ring was made. */
 	uint64_t next;
 	uint64_t end;
-	/* @end, or where the memory ends if that comes first. */
+	/* The lesser of @end and the point where the memory wraps around. */
 	uint64_t straight_end;
 };
 
-/* @size, the bytes at @data, is a power of two. */
+/* @data has @size bytes, which is a power of two. */
 void ring_init(struct ring *ring, struct perf_event_mmap_page *control, const void *data,
 	       uint64_t size);
 
 /* Starts a pass over what has been written so far, and returns how many bytes that is. */
 uint64_t ring_begin(struct ring *ring);
 
-/* What ring_next() does at the end of the memory or the pass. */
+/* The slow path of ring_next(), for the end of the memory or of the pass. */
 const struct perf_event_header *ring_turn(struct ring *ring, void *scratch);
 
 /*
- * The next record of the pass, or NULL. It stays valid until ring_release(). At
- * most one record of a pass wraps around the end, and is copied to @scratch. A
- * size that no record can have ends the pass, and the rest of it is dropped.
+ * Returns the next record of the pass, or NULL at its end. The record is valid until
+ * ring_release(). At most one record of a pass wraps around, and is copied to @scratch. A header
+ * with an impossible size ends the pass, and the rest of the pass is dropped.
  */
 static inline const struct perf_event_header *ring_next(struct ring *ring, void *scratch)
 {
@@ -43,7 +43,7 @@ static inline const struct perf_event_header *ring_next(struct ring *ring, void 
 		(const void *)(ring->data + (ring->next & (ring->size - 1)));
 	uint64_t room = ring->straight_end - ring->next;
 
-	/* A size of 0 wraps, and so fails the test too. */
+	/* A size of 0 underflows in the subtraction, and so takes the slow path too. */
 	if (!room || record->size - UINT64_C(1) >= room || record->size % sizeof(*record))
 		return ring_turn(ring, scratch);
 	ring->next += record->size;

@@ -61,7 +61,7 @@ static void unmap_all(struct rings *rings)
 	}
 }
 
-/* All or none. Returns 0 or an errno. */
+/* Maps all the rings or none. Returns 0 or an errno. */
 static int map_all(struct rings *rings)
 {
 	for (guint i = 0; i < rings->all->len; i++) {
@@ -89,7 +89,7 @@ static bool raise_locked_memory(GPtrArray *notes)
 	return true;
 }
 
-/* The kernel's own sum. The user's other rings count against its first part. */
+/* Returns the limit that perf_mmap() applies. The user's other rings count against it too. */
 static double allowed_bytes(void)
 {
 	struct rlimit limit = { 0 };
@@ -218,7 +218,7 @@ unsigned int rings_wait(struct rings *rings, const int *fds, unsigned int nr_fds
 	bool ended = false, filled = false;
 	struct pollfd *polled = (void *)g_array_set_size(rings->polled, count + nr_fds)->data;
 
-	/* The kernel wakes every counter of a ring, so one of them will do. */
+	/* The kernel wakes every counter of a ring, so polling one of them is enough. */
 	for (guint i = 0; i < count; i++) {
 		const struct cpu_ring *ring = rings->all->pdata[i];
 		bool live = ring->watched < ring->counters->len;

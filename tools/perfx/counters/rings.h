@@ -9,32 +9,33 @@
 struct cpu_ring {
 	int cpu;
 	struct ring ring;
-	/* struct counter *, borrowed. The first one is mapped. */
+	/* struct counter *, borrowed. The first is mapped, and the others write to its ring. */
 	GPtrArray *counters;
-	/* The counters before this one have ended, and would never let poll() sleep. */
+	/* The index of the counter to poll. Earlier ones have ended, and would give POLLHUP. */
 	unsigned int watched;
 	uint64_t samples;
-	/* The records that the kernel has said it lost here. */
+	/* The sum of this ring's PERF_RECORD_LOST records. */
 	uint64_t lost;
 };
 
 struct rings {
 	/* struct cpu_ring * */
 	GPtrArray *all;
-	/* Data pages of each. */
+	/* The data pages of each ring. */
 	unsigned int pages;
 	GHashTable *by_cpu;
 	GArray *polled;
 };
 
 /*
- * Maps rings of @pages for @counters (struct counter *), or of fewer if that is
- * all the locked memory allows. Adds to @notes if it raised the limit, or got
- * under @enough pages.
+ * Maps a ring of @pages for each CPU of @counters (struct counter *), halving @pages until the
+ * rings fit in the locked memory. Adds a message to @notes if it raised RLIMIT_MEMLOCK, or ended
+ * under @enough pages. Returns NULL, with an error, if not even one page each fits, or a counter
+ * cannot be redirected.
  */
 struct rings *rings_map(const GPtrArray *counters, unsigned int pages, unsigned int enough,
 			GPtrArray *notes, GError **error);
-/* For a counter that was opened later. */
+/* Adds a counter that was opened later, and maps a ring if its CPU has none. Fails as above. */
 bool rings_add(struct rings *rings, struct counter *counter, GError **error);
 
 /*
@@ -44,7 +45,7 @@ bool rings_add(struct rings *rings, struct counter *counter, GError **error);
  */
 unsigned int rings_wait(struct rings *rings, const int *fds, unsigned int nr_fds,
 			uint64_t timeout_ns);
-/* Whether every task that the counters followed has exited. */
+/* Returns whether every task that the counters followed has exited. */
 bool rings_ended(const struct rings *rings);
 
 void rings_free(struct rings *rings);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Every event that has a name on a machine. */
+/* Lists the events that have a name on this machine, for 'perfx list' and for suggestions. */
 #ifndef PERFX_EVENTS_CATALOG_H
 #define PERFX_EVENTS_CATALOG_H
 
@@ -22,13 +22,19 @@ struct catalog_entry {
 	char *alias, *terms;
 };
 
-/* An empty array of struct catalog_entry *, that owns them. */
+/* Returns an empty array of struct catalog_entry *, which owns its entries. */
 GPtrArray *catalog_new(void);
-/* Only tracepoints can fail. Generic events are there whether or not they would open. */
+/*
+ * Appends the events of one class. It fails only for tracepoints, when tracefs cannot be read.
+ * Generic events are listed whether or not they would open.
+ */
 bool catalog_add(GPtrArray *catalog, enum event_class kind, const struct event_sources *sources,
 		 GError **error);
 
-/* Fails, saying what may have been meant by @name, which was followed by slashes if @as_pmu. */
+/*
+ * Sets the error for the unknown event @name, with a suggestion if a known name is near. @as_pmu
+ * says that the name was followed by slashes. Returns false.
+ */
 bool catalog_fail_unknown(const struct event_sources *sources, const char *name, bool as_pmu,
 			  GError **error);
 

@@ -5,7 +5,7 @@ static void event_free(void *data)
 {
 	struct event *event = data;
 
-	/* An array that gave its events away holds NULL. */
+	/* An array whose events were moved to another holds NULL. */
 	if (!event)
 		return;
 	g_free(event->name);

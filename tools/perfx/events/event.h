@@ -18,7 +18,7 @@ enum call_graph {
 	CALL_GRAPH_LBR,
 };
 
-/* Figures that perfx stat takes itself, and that perf lets users name as events. */
+/* Times that perfx stat measures itself, and that perf lets users name as events. */
 enum tool_event {
 	TOOL_NONE,
 	TOOL_DURATION,
@@ -36,14 +36,14 @@ struct event {
 	 * attr.overhead.
 	 */
 	struct perf_event_attr attr;
-	/* Itself, unless it is a later member of a group. Members follow their leader. */
+	/* The leader of the event's group, or the event itself. Members follow their leader. */
 	struct event *leader;
 	char *filter;
 	/* Count only in this cgroup. */
 	char *cgroup;
 
 	enum tool_event tool;
-	/* Its PMU and the CPUs that it serves; both NULL unless that is only some. */
+	/* Its PMU and that PMU's CPUs. Both are NULL if the PMU serves every CPU. */
 	char *pmu;
 	struct cpus *cpus;
 	/* Its PMU counts for a whole package or machine, and cannot follow a task. */
@@ -57,7 +57,7 @@ struct event {
 	uint32_t stack_size;
 	/* From the terms inherit and no-inherit, which have set attr.inherit. */
 	bool inherit_given;
-	/* @name came from the term name=; or else, it ends in modifiers. */
+	/* Whether @name came from the term name=, and whether it ends in modifiers. */
 	bool name_given, name_has_modifiers;
 	/* The user chose among u, k and h, so opening may not narrow them. */
 	bool levels_given;
@@ -70,7 +70,7 @@ struct event {
 
 	/* Set by opening: why this machine cannot count it, or NULL. */
 	char *unsupported;
-	/* That is only because another program holds its PMU. */
+	/* The event is unsupported only because another program holds its PMU. */
 	bool busy;
 };
 
@@ -83,24 +83,23 @@ struct event_sources {
 };
 
 GPtrArray *events_new(void);
-/* Appends an event that stands alone, for code that needs no parser. */
+/* Appends an event that is in no group, for code that needs no parser. */
 struct event *events_add(GPtrArray *events, const char *name, uint32_t type, uint64_t config);
-/* Appends a copy of @event that stands alone. */
+/* Appends a copy of @event that is in no group. */
 struct event *events_add_copy(GPtrArray *events, const struct event *event);
-/* A deep copy, groups included. Opening changes events, so each run takes a copy. */
+/* Returns a deep copy, groups included. Opening changes events, so each run takes a copy. */
 GPtrArray *events_copy(const GPtrArray *events);
 
-/* Shows further modifiers in the name, unless the user chose that. */
+/* Appends @modifiers to the event's name, unless the user chose that name. */
 void event_name_modifiers(struct event *event, const char *modifiers);
 
-/* The generic event of this type and config, on whichever core PMU. */
+/* Returns whether @attr is the generic event of this type and config, on any core PMU. */
 bool event_is(const struct perf_event_attr *attr, uint32_t type, uint64_t config);
-/* cpu-clock or task-clock, whose counts and periods are nanoseconds. */
+/* Returns true for cpu-clock and task-clock, whose counts and periods are nanoseconds. */
 bool event_is_clock(const struct perf_event_attr *attr);
 /*
- * The name that perf gives a generic, cache, software, raw or breakpoint
- * event, or "type=N/config=0xN" for another. Looks at nothing on this machine.
- * The caller frees it.
+ * Returns perf's name for a generic, cache, software, raw or breakpoint event, and
+ * "type=N/config=0xN" for any other. It reads nothing on this machine. The caller frees it.
  */
 char *event_attr_name(const struct perf_event_attr *attr);
 

@@ -12,16 +12,16 @@ struct generic_event {
 	enum tool_event tool;
 };
 
-/* Hardware, software and tool events. The last has no name. */
+/* The hardware, software and tool events. An entry without a name ends the array. */
 extern const struct generic_event generic_events[];
 
 #define CACHE_CONFIG(cache, operation, result)                                   \
 	(PERF_COUNT_HW_CACHE_##cache | PERF_COUNT_HW_CACHE_OP_##operation << 8 | \
 	 PERF_COUNT_HW_CACHE_RESULT_##result << 16)
 
-/* One of those, a cache event or a raw one such as r1a8. Case does not matter. */
+/* Finds one of those, a cache event or a raw one such as r1a8, in any case. False if unknown. */
 bool generic_find(const char *name, struct generic_event *found);
-/* The usual name of each cache event. The array owns them. */
+/* Returns the usual name of each cache event. The array owns the names. */
 GPtrArray *generic_cache_names(void);
 
 #endif

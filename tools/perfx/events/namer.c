@@ -6,7 +6,7 @@
 
 #include <inttypes.h>
 
-/* Both are read when first needed. */
+/* The PMUs and the tracepoints are each read when first needed. */
 struct event_namer {
 	GPtrArray *pmus;
 	GPtrArray *tracepoints;

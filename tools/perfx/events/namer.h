@@ -9,7 +9,7 @@
 typedef struct event_namer event_namer_t;
 
 struct event_namer *event_namer_new(void);
-/* "cycles", "sched:sched_switch", "kprobe", "cpu/config=0x3c/". The caller frees it. */
+/* Returns "cycles", "sched:sched_switch", "cpu/config=0x3c/" or the like. The caller frees it. */
 char *event_namer_name(struct event_namer *namer, uint32_t type, uint64_t config);
 void event_namer_free(struct event_namer *namer);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(event_namer_t, event_namer_free)

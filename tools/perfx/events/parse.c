@@ -104,7 +104,10 @@ static void form_groups(GPtrArray *members, GPtrArray *events)
 				continue;
 			pmu = pmu ? pmu : member->pmu;
 			member->leader = leader;
-			/* These two speak for a whole group, and only its leader may have them. */
+			/*
+			 * pinned and exclusive apply to a whole group, and only its leader may have
+			 * them.
+			 */
 			if (member != leader) {
 				leader->attr.pinned |= member->attr.pinned;
 				leader->attr.exclusive |= member->attr.exclusive;

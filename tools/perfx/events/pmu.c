@@ -65,7 +65,7 @@ GPtrArray *pmus_load(const struct event_sources *sources)
 		if (pmu)
 			g_ptr_array_add(pmus, pmu);
 	}
-	/* An only core PMU also serves the CPUs that it does not list yet. */
+	/* A machine's only core PMU also serves the CPUs that it does not list yet. */
 	hybrid = pmus_count_cores(pmus) > 1;
 	for (unsigned int i = 0; i < pmus->len; i++) {
 		struct pmu *pmu = pmus->pdata[i];
@@ -166,7 +166,7 @@ static bool fail_unknown_term(const struct pmu *pmu, const char *term, GError **
 		    *hint ? hint : "; see 'perfx list pmu'");
 }
 
-/* A format reads "config:0-7,32-35": the bits are listed as CPUs are. */
+/* A format reads "config:0-7,32-35", so the parser for CPU lists reads its bits. */
 bool pmu_set_term(const struct pmu *pmu, const char *term, uint64_t value,
 		  struct perf_event_attr *attr, GError **error)
 {

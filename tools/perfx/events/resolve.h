@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* From one event as it is written to the events that it stands for on a machine. */
+/* Resolves one event, as the user wrote it, to the events that it means on this machine. */
 #ifndef PERFX_EVENTS_RESOLVE_H
 #define PERFX_EVENTS_RESOLVE_H
 
@@ -8,14 +8,14 @@
 /* HEAD[/TERMS/][MODIFIERS], where the head may end in modifiers of its own. */
 struct event_spec {
 	const char *head;
-	/* NULL without slashes. */
+	/* The text between the slashes, or NULL if there are none. */
 	const char *terms;
 	const char *modifiers;
 };
 
 struct resolver {
 	const struct event_sources *sources;
-	/* Loaded on first use; the owner releases it. */
+	/* The PMUs are loaded on first use. The resolver's owner releases them. */
 	GPtrArray *pmus;
 };
 

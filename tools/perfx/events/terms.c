@@ -12,7 +12,7 @@
 
 struct term {
 	const char *key;
-	/* NULL for a bare word. */
+	/* The text after "=", or NULL for a bare word. */
 	const char *value;
 };
 
@@ -158,7 +158,7 @@ static bool set_config(struct event *event, const struct term *term, GError **er
 static const struct common_term {
 	const char *key;
 	bool needs_value;
-	/* NULL for those of perf's that perfx lacks. */
+	/* This is NULL for the terms of perf's that perfx lacks. */
 	bool (*set)(struct event *event, const struct term *term, GError **error);
 } common_terms[] = {
 	{ "name", true, set_name },

@@ -6,8 +6,9 @@
 #include "events/pmu.h"
 
 /*
- * Applies "alias,term=value,flag" to @event. Without a @pmu, only the terms
- * that any event takes are known. An alias's own terms yield to the user's.
+ * Applies "alias,term=value,flag" to @event. Without a @pmu, only the terms that any event takes
+ * are known. The user's terms override an alias's. Fails on an unknown term or a bad value, and may
+ * have changed @event by then.
  */
 bool terms_apply(struct event *event, const struct pmu *pmu, const char *text, GError **error);
 

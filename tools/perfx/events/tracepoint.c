@@ -72,7 +72,7 @@ static bool fail_unknown(const char *folder, const char *system, const char *nam
 
 	for (unsigned int i = 0; i < all->len; i++)
 		guess_offer(&guess, all->pdata[i]);
-	/* sched:switch for sched:sched_switch */
+	/* Suggest sched:sched_switch for sched:switch. */
 	if (!guess.best && longer->len)
 		guess.best = longer->pdata[0];
 	hint = guess_hint(&guess, "");

@@ -11,7 +11,7 @@
 
 #include "base/sysfs.h"
 
-/* For what a command opens after its events: its output, and files in /proc. */
+/* Spare descriptors, for the output and the files in /proc that are opened after the events. */
 #define DESCRIPTORS_SPARE 8
 #define DESCRIPTORS_COMFORT 64
 
@@ -45,7 +45,9 @@ struct perf_event_attr perf_dummy_attr(void)
 					 .exclude_hv = 1 };
 }
 
-/* The kernel looks at the flags before any permission, so only a filter prevents EINVAL. */
+/*
+ * The kernel checks flags before permissions, so bad flags give EINVAL unless the call is filtered.
+ */
 static bool syscall_is_reachable(void)
 {
 	struct perf_event_attr attr = perf_dummy_attr();
@@ -53,7 +55,7 @@ static bool syscall_is_reachable(void)
 	return perf_open(&attr, 0, -1, -1, ~0UL) < 0 && errno == EINVAL;
 }
 
-/* A filter may kill the caller, as systemd's do by default, so a child goes first. */
+/* A seccomp filter may kill the caller, as systemd's do by default, so a child tries the call. */
 static bool syscall_is_fatal(void)
 {
 	int status = 0;
@@ -88,7 +90,7 @@ bool access_has_capability(unsigned int capability)
 	struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = { 0 };
 	g_autofree char *users = sysfs_text("/proc/self/uid_map");
 
-	/* Only the first user namespace maps every user. */
+	/* Only the initial user namespace maps every user ID. */
 	return (!users || g_str_has_suffix(users, " 4294967295")) &&
 	       !syscall(SYS_capget, &header, sets) &&
 	       sets[CAP_TO_INDEX(capability)].effective & CAP_TO_MASK(capability);

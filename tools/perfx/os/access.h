@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What this process may do with perf events, and the limits on it. */
+/* perf_event_open(), and the permissions and limits that decide what this process may open. */
 #ifndef PERFX_OS_ACCESS_H
 #define PERFX_OS_ACCESS_H
 
@@ -11,35 +11,44 @@
 
 #include "base/error.h"
 
-/* The system call, with close-on-exec. */
+/* Calls perf_event_open() with close-on-exec. Returns the descriptor, or -1 and sets errno. */
 int perf_open(const struct perf_event_attr *attr, pid_t pid, int cpu, int group_fd,
 	      unsigned long flags);
-/* 0 if such an event opens, or the errno. */
+/* Opens such an event and closes it again. Returns 0, or the errno of the failure. */
 int perf_try(const struct perf_event_attr *attr, pid_t pid, int cpu);
-/* A disabled event that counts nothing, and needs the least privilege. */
+/* Returns the attr of a disabled event that counts nothing and needs the least privilege. */
 struct perf_event_attr perf_dummy_attr(void);
 
-/* Fails if the kernel has no perf events, or a seccomp filter refuses or punishes the call. */
+/*
+ * Checks that perf_event_open() can be called at all. Fails with ENOSYS if the kernel has no perf
+ * events, and with EPERM if a seccomp filter rejects the call or would kill the caller.
+ */
 bool access_check_syscall(GError **error);
-/* For the whole machine, and not merely inside a user namespace. */
+/* Returns whether this process has @capability in the initial user namespace. */
 bool access_has_capability(unsigned int capability);
-/* CAP_PERFMON or CAP_SYS_ADMIN. */
+/* Returns whether this process has CAP_PERFMON or CAP_SYS_ADMIN. */
 bool access_is_privileged(void);
-/* kernel.perf_event_paranoid; the kernel's default if it cannot be read. */
+/* Returns kernel.perf_event_paranoid, or the kernel's default of 2 if it cannot be read. */
 int access_paranoid(void);
-/* kernel.perf_event_max_sample_rate; UINT64_MAX if it cannot be read. */
+/* Returns kernel.perf_event_max_sample_rate, or UINT64_MAX if it cannot be read. */
 uint64_t access_rate_ceiling(void);
 
+/* The state of RLIMIT_NOFILE after descriptors_reserve(). */
 struct descriptor_limit {
-	/* In all, those that were open before included. */
+	/* The descriptors that the process needs in all, and the soft limit now. */
 	rlim_t needed, allowed;
-	/* The soft limit as it was. */
+	/* The soft limit before it was raised. */
 	rlim_t before;
 };
 
-/* Raises the soft limit, if need be and as far as it goes, to fit @more descriptors. */
+/*
+ * Raises the soft limit, as far as the hard limit allows, to fit @more descriptors. It cannot fail:
+ * the caller compares @needed with @allowed.
+ */
 struct descriptor_limit descriptors_reserve(size_t more);
+/* Restores the soft limit, unless something else has changed it since. */
 void descriptors_release(const struct descriptor_limit *fd_limit);
+/* Sets an EMFILE error that gives both numbers and the remedy. Returns false. */
 bool descriptors_fail(const struct descriptor_limit *fd_limit, GError **error);
 
 #endif

@@ -1,14 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* Finds cgroups in the hierarchy that has the perf_event controller. */
 #ifndef PERFX_OS_CGROUP_H
 #define PERFX_OS_CGROUP_H
 
 #include "base/error.h"
 
-/* Where the hierarchy that perf events use is mounted. The caller frees it. */
+/* Returns the hierarchy's mount point, which the caller frees. Fails with ENODEV if it has none. */
 char *cgroup_mount(GError **error);
 /*
- * The directory of a cgroup, named from the root of that hierarchy or by its
- * full path. The caller frees it.
+ * Returns the directory of a cgroup, which the caller frees. @name is relative to the mount point,
+ * or is a full path. Fails with ENOENT if there is no such cgroup.
  */
 char *cgroup_path(const char *name, GError **error);
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Who is running, from /proc. Tasks come and go meanwhile: one that has gone is left out. */
+/* Lists the running tasks from /proc. A task that exits meanwhile is left out. */
 #ifndef PERFX_OS_PROC_H
 #define PERFX_OS_PROC_H
 
@@ -13,13 +13,13 @@ struct proc_task {
 	char comm[16];
 };
 
-/* These three return arrays of pid_t, which may be empty. */
+/* These three return an array of pid_t, which may be empty. The caller frees it. */
 GArray *proc_processes(void);
 GArray *proc_threads(pid_t pid);
-/* @pid first, then its descendants. */
+/* Lists @pid first, and then its descendants. */
 GArray *proc_family(pid_t pid);
 
-/* Describes thread @tid. False if it has gone. */
+/* Fills in @task for the thread @tid. Returns false if it has exited. */
 bool proc_task(pid_t tid, struct proc_task *task);
 
 #endif

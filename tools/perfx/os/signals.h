@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Signals as data. While this is open, SIGINT, SIGTERM, SIGHUP (unless under
- * nohup), SIGCHLD and one extra signal are read from a descriptor, and a closed
- * pipe or a file size limit makes write() fail instead of ending the process.
+ * Delivers signals through a signalfd. Between signals_open() and signals_close(), that applies to
+ * SIGINT, SIGTERM, SIGHUP (unless under nohup), SIGCHLD and one extra signal. A closed pipe or a
+ * file size limit then makes write() fail, instead of killing the process.
  */
 #ifndef PERFX_OS_SIGNALS_H
 #define PERFX_OS_SIGNALS_H
@@ -13,20 +13,20 @@
 #include <stdint.h>
 
 struct caught_signal {
-	/* 0 if none came. */
+	/* The signal's number, or 0 if none arrived in time. */
 	int number;
-	/* It is SIGINT, SIGTERM or SIGHUP. */
+	/* The signal asks perfx to stop: it is SIGINT, SIGTERM or SIGHUP. */
 	bool stop;
-	/* Ctrl-C, which the whole foreground process group got. */
+	/* The terminal sent it (Ctrl-C), so the whole foreground process group has had it. */
 	bool from_terminal;
 };
 
 struct signals;
 
-/* @extra is one more signal to catch, or 0. */
+/* @extra is one more signal to catch, or 0. Returns NULL, with an error, on failure. */
 struct signals *signals_open(int extra, GError **error);
 
-/* Readable while a signal waits. */
+/* Returns a descriptor that is readable while a signal is pending. */
 int signals_fd(const struct signals *signals);
 
 /* Takes the next signal, waiting up to @timeout_ns for it; for ever if negative. */

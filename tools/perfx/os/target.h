@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Whom to watch, and when. */
+/* The target of a run: which tasks, CPUs or cgroups are measured, and for how long. */
 #ifndef PERFX_OS_TARGET_H
 #define PERFX_OS_TARGET_H
 
@@ -8,7 +8,7 @@
 
 #include "base/cpus.h"
 
-/* All zero is a command and its descendants. */
+/* A target that is all zero means a command and its descendants. */
 struct target {
 	/* -a */
 	bool all_cpus;
@@ -24,22 +24,23 @@ struct target {
 	uint64_t delay_ns, duration_ns;
 };
 
-/* Whether it is CPUs (or cgroups on them) that are watched, rather than tasks. */
+/* Returns whether CPUs (or cgroups on them) are measured, rather than tasks. */
 bool target_is_cpus(const struct target *target);
-/* Whether it is -p or -t. */
+/* Returns whether the target is tasks that are already running: -p or -t. */
 bool target_is_attached(const struct target *target);
 /*
- * Refuses what contradicts itself, and CPUs or tasks that do not exist. With
- * no command and no target it chooses all CPUs, as perf does.
+ * Checks and completes a target from the command line. Fails if its options contradict each other,
+ * or name CPUs or tasks that do not exist. With no command and no target it chooses all CPUs, as
+ * perf does.
  */
 bool target_resolve(struct target *target, bool has_command, GError **error);
-/* The threads of -p and -t that exist now, ascending: an array of pid_t. */
+/* Returns the threads of -p and -t that exist now, as an ascending array of pid_t. */
 GArray *target_threads(const struct target *target);
-/* Orders two pid_t, as that array is. */
+/* Compares two pid_t, for searching that array. */
 int target_compare_tasks(const void *a, const void *b);
-/* False once every task of -p and -t has exited. True for other targets. */
+/* Returns false once every task of -p and -t has exited. Other targets are always alive. */
 bool target_is_alive(const struct target *target);
-/* "process 12", "CPUs 0-3", "all CPUs"; NULL for a command. The caller frees it. */
+/* Returns "process 12", "CPUs 0-3" or the like, which the caller frees; NULL for a command. */
 char *target_describe(const struct target *target);
 void target_clear(struct target *target);
 

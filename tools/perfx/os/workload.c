@@ -18,7 +18,10 @@ enum {
 struct workload {
 	char *name;
 	pid_t pid;
-	/* Carries the word to start, and back the errno of a failed exec. -1 once released. */
+	/*
+	 * A socket to the child: a byte starts it, and a failed exec sends errno back. -1 once
+	 * used.
+	 */
 	int gate;
 	uint64_t released_at;
 	bool ended;
@@ -31,7 +34,7 @@ static G_NORETURN void run_child(char *const argv[], int gate, int stdout_fd,
 	char start;
 	int cause;
 
-	/* The gate closes unopened if set-up fails or perfx dies. */
+	/* The socket closes with nothing sent if set-up fails or perfx dies. */
 	if (read(gate, &start, 1) != 1)
 		_exit(STATUS_CANNOT_RUN);
 	signals_reset_in_child(signals);
@@ -101,7 +104,7 @@ bool workload_release(struct workload *workload, GError **error)
 
 	workload->released_at = monotonic_ns();
 	send(workload->gate, "", 1, MSG_NOSIGNAL);
-	/* A successful exec closes the gate, and nothing is read. */
+	/* A successful exec closes the child's end of the socket, and nothing is read. */
 	recv(workload->gate, &cause, sizeof(cause), MSG_WAITALL);
 	close(workload->gate);
 	workload->gate = -1;
@@ -132,7 +135,7 @@ void workload_kill(struct workload *workload, int signal)
 {
 	g_autoptr(GArray) family = NULL;
 
-	/* Once it is reaped, its PID may be someone else's. */
+	/* Once the workload is reaped, its PID may belong to another process. */
 	if (workload->ended)
 		return;
 	family = proc_family(workload->pid);

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The command being measured. It is forked and held before its exec, so that
- * events can be opened on it, and never starts unless it is released.
+ * The workload is the command being measured. It is forked and then waits before its exec, so that
+ * events can be opened on it. It runs only if workload_release() is called.
  */
 #ifndef PERFX_OS_WORKLOAD_H
 #define PERFX_OS_WORKLOAD_H
@@ -28,30 +28,32 @@ struct workload_result {
 struct workload;
 
 /*
- * Forks, and holds the child. Its stdout becomes @stdout_fd unless that is -1.
- * Call this after signals_open() and before raising any resource limit: the
- * command starts with the signal mask and the limits that perfx was given.
+ * Forks a child that waits to exec @argv. Its stdout becomes @stdout_fd unless that is -1. Returns
+ * NULL, with an error, on failure.
+ *
+ * Call this after signals_open() and before raising any resource limit: the command starts with the
+ * signal mask and the limits that perfx was given.
  */
 struct workload *workload_fork(char *const argv[], int stdout_fd, const struct signals *signals,
 			       GError **error);
 pid_t workload_pid(const struct workload *workload);
 
-/* Lets it exec. If that fails, it has ended with status 126 or 127. */
+/* Lets the child exec. If the exec fails, so does this, and the status is 126 or 127. */
 bool workload_release(struct workload *workload, GError **error);
 
-/* How it ended, or NULL if it has not. Never blocks; call it after a SIGCHLD. */
+/* Returns how the workload ended, or NULL if it still runs. Never blocks; call it on SIGCHLD. */
 const struct workload_result *workload_poll(struct workload *workload);
 
-/* Blocks until it ends, and meanwhile forwards each signal that asks to stop. */
+/* Blocks until the workload ends, and meanwhile forwards each signal that asks perfx to stop. */
 const struct workload_result *workload_wait(struct workload *workload, struct signals *signals);
 
-/* Signals it and its descendants, so that a shell that dies leaves no orphan. */
+/* Signals the workload and its descendants, so that a shell that dies leaves no orphan. */
 void workload_kill(struct workload *workload, int signal);
 
-/* workload_kill(), unless the terminal has already sent it the same signal. */
+/* Calls workload_kill(), unless the terminal has already sent the workload the same signal. */
 void workload_forward(struct workload *workload, struct caught_signal caught);
 
-/* Ends a workload that is still held. One that was released is left alone. */
+/* Ends a workload that was never released. One that was released is left running. */
 void workload_free(struct workload *workload);
 
 typedef struct workload workload_t;

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The envelope for everything that perfx adds to a recording: a record of the retired type 65,
- * which other readers step over, in file and in pipe mode.
+ * A carrier is the record in which perfx stores everything that it adds to perf.data. It has the
+ * retired record type 65, which other readers skip, in file and in pipe mode.
  *
- * A payload may grow at its end, and readers ignore what they do not know. Its version changes
- * only if an older reader would go wrong; readers skip subtypes and versions that they do not know.
+ * A payload may grow at its end, and readers ignore what they do not know. Its version changes only
+ * if an older reader would go wrong; readers skip subtypes and versions that they do not know.
  */
 #ifndef PERFX_PERFDATA_CARRIER_H
 #define PERFX_PERFDATA_CARRIER_H
@@ -72,8 +72,8 @@ void carrier_append(GByteArray *out, uint16_t subtype, uint16_t version, const v
 void carrier_append_feature(GByteArray *out, enum feature feature, const void *body, size_t size);
 
 /*
- * False if @record is not a carrier. If it states more payload than it has, the payload cursor has
- * already failed. @offset is the record's place in the file, for messages.
+ * Returns false if @record is not a carrier. If the record states more payload than it has, the
+ * payload cursor has already failed. @offset is the record's file offset, for messages.
  */
 bool carrier_open(const struct perf_event_header *record, uint64_t offset, struct carrier *carrier);
 

@@ -11,9 +11,9 @@ void put_bytes(GByteArray *out, const void *bytes, size_t size);
 void put_zeros(GByteArray *out, size_t size);
 void put_u32(GByteArray *out, uint32_t value);
 void put_u64(GByteArray *out, uint64_t value);
-/* @text, a NUL, and more of them up to a multiple of @align bytes. */
+/* Appends @text and at least one NUL, up to a multiple of @align bytes. */
 void put_text(GByteArray *out, const char *text, size_t align);
-/* As features hold a string: with its padded length first. */
+/* Appends a string as header features store it: its padded length, and then the text. */
 void put_string(GByteArray *out, const char *text);
 
 /* Appends a header, and returns what put_record_end() needs to pad the record and set its size. */

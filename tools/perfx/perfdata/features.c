@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The header features that perfx has a use for. A later copy of one replaces an earlier one. */
+/* Reads the header features that perfx uses. A later copy of a feature replaces an earlier one. */
 #include "perfdata/recording.h"
 
 /* Replaces *@string. */
@@ -66,7 +66,7 @@ static void read_command_line(struct recording *recording, struct cursor *body)
 	recording->command_line = g_strv_builder_end(words);
 }
 
-/* A description names the event that has its first ID or, failing that, its place. */
+/* A description belongs to the event that has its first ID or, failing that, its index. */
 static struct recorded_event *described_event(struct recording *recording, const void *ids,
 					      uint32_t nr_ids, uint32_t index)
 {
@@ -137,7 +137,7 @@ static void read_directory_format(struct recording *recording, struct cursor *bo
 
 static const struct feature_reader {
 	const char *what;
-	/* If NULL, the feature is one string, kept at @member. */
+	/* If @read is NULL, the feature is one string, stored at the offset @member. */
 	void (*read)(struct recording *recording, struct cursor *body);
 	size_t member;
 } readers[] = {

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * A window on a file or a stream. It reads, and does not map, so that memory stays flat and a
- * file that shrinks meanwhile cannot raise SIGBUS.
+ * Buffered input from a file or a stream. It uses read() and not mmap(), so that memory stays flat
+ * and a file that shrinks meanwhile cannot raise SIGBUS. Reaching the end is not an error; a
+ * function returns false only if a system call fails.
  */
 #ifndef PERFX_PERFDATA_INPUT_H
 #define PERFX_PERFDATA_INPUT_H
@@ -11,30 +12,30 @@
 
 #include "base/error.h"
 
-/* Holds any record, and stays in the CPU's cache. */
+/* The buffer holds any record, and is small enough to stay in the CPU's cache. */
 #define INPUT_WINDOW ((size_t)128 << 10)
 
 struct input {
 	int fd;
 	bool seekable;
-	/* When it was opened; 0 for a stream. */
+	/* The file's size and time when it was opened; 0 for a stream. */
 	uint64_t file_size;
 	struct timespec modified_at;
-	/* The bytes at hand, and the offset of the first. */
+	/* The buffered bytes that are not yet consumed, and the file offset of the first. */
 	const uint8_t *at;
 	size_t size;
 	uint64_t offset;
 	uint8_t *window;
 };
 
-/* Owns @fd even if it fails. */
+/* Takes ownership of @fd, even if it fails. */
 bool input_init(struct input *input, int fd, GError **error);
 void input_clear(struct input *input);
 
-/* Reads until @size bytes, at most INPUT_WINDOW, are at hand, or the input has ended. */
+/* Reads until @size bytes, at most INPUT_WINDOW, are buffered, or the input has ended. */
 bool input_fill(struct input *input, size_t size, GError **error);
 
-/* Steps over bytes that are at hand. */
+/* Consumes bytes that are already buffered. */
 static inline void input_advance(struct input *input, size_t size)
 {
 	input->at += size;
@@ -45,10 +46,10 @@ static inline void input_advance(struct input *input, size_t size)
 /* Steps over @size bytes, or to the end, appending them to @copy unless that is NULL. */
 bool input_pass(struct input *input, uint64_t size, GByteArray *copy, GError **error);
 
-/* Only if seekable. */
+/* The input must be seekable. */
 bool input_seek(struct input *input, uint64_t offset, GError **error);
 
-/* Makes a stream of which nothing was consumed seekable, by way of a nameless temporary file. */
+/* Makes a stream seekable, by copying it to an unnamed temporary file. Consume nothing before. */
 bool input_spool(struct input *input, GError **error);
 
 #endif

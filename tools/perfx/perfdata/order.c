@@ -2,7 +2,7 @@
 #include "perfdata/order.h"
 
 #define BLOCK_SIZE ((size_t)128 << 10)
-/* What a record takes beside its block: an entry, the room to sort it, and room to grow. */
+/* A record's memory besides its bytes: an entry, scratch space to sort it, and room to grow. */
 #define ENTRY_COST (3 * sizeof(struct entry))
 
 struct order_block {
@@ -18,7 +18,7 @@ struct entry {
 };
 
 struct order {
-	/* Those from @next to @ready can go; those from there to @count wait. */
+	/* The entries from @next to @ready are released, and those from there to @count wait. */
 	struct entry *entries, *scratch;
 	size_t next, ready, count, room;
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* PERF_RECORD_OVERHEAD, as a ring, the read ioctl or a file holds it. */
+/* Decodes PERF_RECORD_OVERHEAD, whether it comes from a ring, the read ioctl or a file. */
 #ifndef PERFX_PERFDATA_OVERHEAD_H
 #define PERFX_PERFDATA_OVERHEAD_H
 
@@ -8,7 +8,7 @@
 #include <linux/perf_overhead.h>
 #include <stdint.h>
 
-/* Kinds of a later kernel are summed into one more, so that the total stays whole. */
+/* The kinds that only a later kernel knows are summed as KIND_OTHER, so the total stays whole. */
 #define KIND_OTHER PERF_OVERHEAD_KIND_MAX
 #define NR_KINDS (KIND_OTHER + 1)
 #define NR_BUCKETS PERF_OVERHEAD_BUCKETS
@@ -24,16 +24,19 @@ struct overhead_totals {
 	uint64_t buckets[NR_BUCKETS];
 };
 
-/* "nmi", "mux", ... and "other". */
+/* Returns "nmi", "mux" and so on, or "other". */
 const char *overhead_kind_name(unsigned int kind);
 
-/* @record starts at the perf_event_header, need not be aligned, and is not trusted. */
+/*
+ * @record starts at its perf_event_header, and need not be aligned. It is not trusted: if it is
+ * malformed, this returns false with an error.
+ */
 bool overhead_decode(const void *record, size_t size, struct overhead_totals *totals,
 		     GError **error);
 
-/* Leaves in @totals what has happened since @earlier. */
+/* Subtracts @earlier from @totals, which leaves what has happened since. */
 void overhead_subtract(struct overhead_totals *totals, const struct overhead_totals *earlier);
-/* The time of all kinds together. */
+/* Returns the time of all kinds together. */
 uint64_t overhead_time(const struct overhead_totals *totals);
 
 #endif

@@ -7,7 +7,10 @@
 #include "perfdata/order.h"
 #include "perfdata/stream.h"
 
-/* Memory for ordering. Without rounds it all gets used, so it is only a few default rings a CPU. */
+/*
+ * The memory limits for sorting. A file without rounds uses all of it, so it is kept to a few
+ * default rings for each CPU.
+ */
 #define ORDER_BYTES_MAX ((size_t)256 << 20)
 #define ORDER_BYTES_MIN ((size_t)16 << 20)
 #define ORDER_BYTES_PER_CPU ((size_t)2 << 20)
@@ -60,7 +63,7 @@ struct recording *reader_recording(struct reader *reader)
 	return &reader->stream.recording;
 }
 
-/* A field at a place that struct sample_layout gives; 0 if the record is too short for it. */
+/* Reads a field at an offset from struct sample_layout. Returns 0 if the record is too short. */
 static uint64_t peek_field(const uint8_t *record, struct perf_event_header header, size_t in_sample,
 			   size_t from_end)
 {
@@ -86,7 +89,7 @@ static const struct recorded_event *event_of(struct recording *recording, const 
 	first = recording_event(recording, 0);
 	if (recording->events->len == 1)
 		return first;
-	/* All events keep their ID in one place. Records that a tool made up have the ID 0. */
+	/* All events keep their ID at the same offset. Synthesized records have the ID 0. */
 	id = peek_field(record, header, first->layout.id, first->layout.id_from_end);
 	if (!id)
 		return first;
@@ -116,7 +119,7 @@ static bool parse_record(struct record *record, GError **error)
 	return true;
 }
 
-/* NULL if the record's contents are damaged, which does not harm the records after it. */
+/* Returns NULL if the record's contents are damaged. The records after it can still be read. */
 static const struct record *deliver(struct reader *reader, const struct perf_event_header *header,
 				    uint64_t offset, const struct recorded_event *event)
 {
@@ -138,7 +141,7 @@ static const struct record *take_tool_record(struct reader *reader,
 {
 	struct stream *stream = &reader->stream;
 
-	/* Whoever writes one of these also marks rounds, however long the first one is. */
+	/* Such a writer marks its rounds, so sorting can wait for the first, however long it is. */
 	if (header->type == RECORD_FINISHED_ROUND || header->type == RECORD_FINISHED_INIT ||
 	    stream->recording.by_perfx)
 		order_set_limit(reader->order, ORDER_BYTES_MAX);
@@ -147,7 +150,7 @@ static const struct record *take_tool_record(struct reader *reader,
 	return deliver(reader, header, stream->offset, NULL);
 }
 
-/* Reads one record, and returns it unless it has to wait its turn. */
+/* Reads one record, and returns it unless it has been queued for sorting. */
 static const struct record *read_record(struct reader *reader)
 {
 	struct stream *stream = &reader->stream;
@@ -165,7 +168,7 @@ static const struct record *read_record(struct reader *reader)
 	if (header.type >= RECORD_TOOL_FIRST)
 		return take_tool_record(reader, bytes);
 	event = event_of(&stream->recording, bytes, header);
-	/* If only samples have times, sorting would part them from their mappings. */
+	/* If only samples have times, sorting would separate them from their mappings. */
 	if (event && event->attr.sample_id_all)
 		time = peek_field(bytes, header, event->layout.time, event->layout.time_from_end);
 	if (!time || time == UINT64_MAX)

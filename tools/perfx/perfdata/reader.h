@@ -26,11 +26,11 @@ struct record {
 };
 
 /*
- * @path "-" is standard input. Reads the header, and in file mode the events and features. Errors
- * leave it to the caller to name the file.
+ * Opens @path, where "-" is standard input. Reads the header, and in file mode the events and
+ * features. Returns NULL on failure, with an error that leaves it to the caller to name the file.
  */
 struct reader *reader_open(const char *path, GError **error);
-/* The same for an open descriptor, which the reader then owns. */
+/* Like reader_open() for a descriptor, which the reader then owns. */
 struct reader *reader_open_fd(int fd, GError **error);
 void reader_free(struct reader *reader);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(reader_t, reader_free)
@@ -38,22 +38,22 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(reader_t, reader_free)
 struct recording *reader_recording(struct reader *reader);
 
 /*
- * The next record, valid until the next call; NULL at the end. If the file is damaged, the records
- * that can be read come out first, and then NULL with the first error. A file that merely stops
- * early gives no error: see reader_incomplete().
+ * Returns the next record, valid until the next call; or NULL at the end. If the file is damaged,
+ * the records that can be read come first, and then NULL with the first error. A file that merely
+ * stops early gives no error: see reader_incomplete().
  */
 const struct record *reader_next(struct reader *reader, GError **error);
 
-/* Takes over an error about a record's contents, to give it at the end. */
+/* Takes ownership of an error about a record's contents. reader_next() gives it at the end. */
 void reader_note_damage(struct reader *reader, GError *error);
 
-/* Records that came out of order because ordering had run out of memory. */
+/* Counts the records that came out of order because sorting had reached its memory limit. */
 uint64_t reader_late_records(const struct reader *reader);
 
-/* After the last record: NULL if the recording is whole, otherwise why it is not. */
+/* After the last record, returns why the recording is incomplete, or NULL if it is whole. */
 const char *reader_incomplete(const struct reader *reader);
 
-/* The share of the file that has been read, from 0 to 1; negative for a stream. */
+/* Returns the share of the file that has been read, from 0 to 1; negative for a stream. */
 double reader_progress(const struct reader *reader);
 
 #endif

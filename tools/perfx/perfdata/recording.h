@@ -6,7 +6,7 @@
 #include "perfdata/records.h"
 #include "perfdata/sample.h"
 
-/* Past these, a file is refused. */
+/* A file that exceeds one of these limits is refused. */
 #define RECORDING_CPUS_MAX 65536
 #define RECORDING_EVENTS_MAX 16384
 #define RECORDING_IDS_MAX (4 << 20)
@@ -22,7 +22,7 @@ struct recorded_event {
 	char *name;
 	/* The index of its group's leader, or its own. */
 	unsigned int leader;
-	/* Of a leader: the events in its group, itself included. Otherwise 0. */
+	/* For a leader, the number of events in its group, itself included. Otherwise 0. */
 	unsigned int group_size;
 };
 
@@ -76,21 +76,24 @@ static inline struct recorded_event *recording_event(const struct recording *rec
 	return recording->events->pdata[index];
 }
 
-/* Adds an event from a stored attr of any size, and its u64 IDs. */
+/*
+ * Adds an event from a stored attr of any size, and its u64 IDs. Fails if either is damaged, or
+ * past the limits above.
+ */
 bool recording_add_event(struct recording *recording, struct cursor attr, struct cursor ids,
 			 GError **error);
 
-/* NULL if no event has this ID. */
+/* Returns NULL if no event has this ID. */
 struct recorded_id *recording_find_id(struct recording *recording, uint64_t id);
 
-/* Takes in one build_id_record. */
+/* Reads one build_id_record. If it is damaged, @cursor fails. */
 void recording_add_build_id(struct recording *recording, struct cursor *cursor);
 
-/* Takes in a header feature's body. Unknown features are ignored. */
+/* Reads a header feature's body, and fails if it is damaged. Unknown features are ignored. */
 bool recording_add_feature(struct recording *recording, uint64_t feature, struct cursor body,
 			   GError **error);
 
-/* False for a feature that recording_add_feature() would ignore. */
+/* Returns false for a feature that recording_add_feature() would ignore. */
 bool recording_wants_feature(uint64_t feature);
 
 #endif

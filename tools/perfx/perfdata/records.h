@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Parses the bodies of the records that are not samples. Each parser takes a whole record of its
- * type, and its place in the file for messages. Strings lead into the record.
+ * Parses the records that are not samples. Each parser takes a whole record of its type, and the
+ * record's file offset for messages. It fails with EBADMSG if the record is damaged. The strings in
+ * a result point into the record.
  */
 #ifndef PERFX_PERFDATA_RECORDS_H
 #define PERFX_PERFDATA_RECORDS_H
@@ -96,7 +97,7 @@ bool cgroup_parse(const struct perf_event_header *record, uint64_t offset,
 /* Steps over one build_id_record, which need not be aligned. */
 void build_id_record_parse(struct cursor *cursor, struct recorded_build_id *out);
 
-/* Far above the types in use. Anything higher is not the start of a record. */
+/* Record types in use are far below this, so a higher one is not the start of a record. */
 #define RECORD_TYPE_LIMIT 1024
 
 static inline bool record_is_plausible(struct perf_event_header header)
@@ -104,14 +105,14 @@ static inline bool record_is_plausible(struct perf_event_header header)
 	return header.size >= sizeof(header) && header.type && header.type < RECORD_TYPE_LIMIT;
 }
 
-/* Says what is wrong with a header that is not plausible. Returns false. */
+/* Sets an error that says what is wrong with an implausible header. Returns false. */
 bool fail_implausible(GError **error, const char *what, uint64_t offset,
 		      struct perf_event_header header);
 
-/* A cursor over what follows a record's header. */
+/* Returns a cursor over what follows a record's header. */
 struct cursor record_body(const struct perf_event_header *record, uint64_t offset);
 
-/* perf's name for a record type, without "PERF_RECORD_"; or "UNKNOWN". */
+/* Returns perf's name for a record type, without "PERF_RECORD_"; or "UNKNOWN". */
 const char *record_type_name(uint32_t type);
 
 #endif

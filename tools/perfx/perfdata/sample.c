@@ -97,7 +97,7 @@ static inline void parse_user_stack(struct cursor *cursor, struct sample *sample
 	sample->user_stack_size = copied;
 }
 
-/* Of the fields after the user stack, only the cgroup is of use. */
+/* Of the fields after the user stack, perfx uses only the cgroup. */
 static inline void parse_cgroup(struct cursor *cursor, const struct perf_event_attr *attr,
 				struct sample *sample)
 {
@@ -172,7 +172,7 @@ bool sample_id_parse(const struct perf_event_attr *attr, const struct perf_event
 	uint64_t type = attr->sample_id_all ? attr->sample_type : 0;
 
 	cursor_take(&cursor, sizeof(*record));
-	/* Too short a record makes this wrap, and so fail. */
+	/* If the record is too short, the subtraction wraps, and the cursor fails. */
 	cursor_take(&cursor, cursor_left(&cursor) - sample_id_size(attr));
 	sample->cpumode = record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
 	sample->id = 0;

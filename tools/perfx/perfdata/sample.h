@@ -16,8 +16,8 @@ struct sample_counters {
 };
 
 /*
- * Pointers lead into the record. A field that the event did not ask for is 0 or NULL; but @pid,
- * @tid and @cpu are then -1, and @period is the attr's.
+ * The pointers point into the record. A field that the event did not ask for is 0 or NULL; but
+ * @pid, @tid and @cpu are then -1, and @period is the attr's.
  */
 struct sample {
 	uint64_t id;
@@ -51,15 +51,18 @@ struct sample {
 	uint32_t user_stack_room;
 };
 
-/* @record is whole and 8-byte aligned. @offset is its place in the file, for messages. */
+/*
+ * Parses a sample, which is whole and 8-byte aligned. Fails with EBADMSG if its fields do not fit
+ * in it. @offset is its file offset, for messages.
+ */
 bool sample_parse(const struct perf_event_attr *attr, const struct perf_event_header *record,
 		  uint64_t offset, struct sample *sample, GError **error);
 
-/* The same for any other kernel record. */
+/* Like sample_parse(), for the sample_id of any other kernel record. */
 bool sample_id_parse(const struct perf_event_attr *attr, const struct perf_event_header *record,
 		     uint64_t offset, struct sample *sample, GError **error);
 
-/* The bytes of sample_id that end each record of @attr that is not a sample. */
+/* Returns the size of the sample_id that ends each record of @attr that is not a sample. */
 size_t sample_id_size(const struct perf_event_attr *attr);
 
 /*

@@ -8,7 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
-/* From this size on, a system call of its own costs less than a copy. */
+/* From this size on, a write() of its own costs less than copying to the buffer. */
 #define DIRECT_SIZE ((size_t)16 * 1024)
 #define PENDING_LIMIT ((size_t)64 * 1024)
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Takes records to a descriptor in few, large writes, compressed if asked. It
- * knows where the last whole record ended when a write fails.
+ * Writes records to a descriptor in few, large writes, compressed if asked. A failure is sticky: it
+ * sets @failure, and @written then tells where the last whole record ended.
  */
 #ifndef PERFX_PERFDATA_SINK_H
 #define PERFX_PERFDATA_SINK_H
@@ -10,7 +10,7 @@
 #include <stdint.h>
 #include <zstd.h>
 
-/* The most that one compressed record holds. It fits a record even if it does not shrink. */
+/* The most input for one compressed record. Even incompressible input then fits the record. */
 #define SINK_PIECE_SIZE ((size_t)60 * 1024)
 
 struct sink {
@@ -31,13 +31,13 @@ struct sink {
 void sink_init(struct sink *sink, int fd, int level);
 void sink_clear(struct sink *sink);
 
-/* Whole records. */
+/* Buffers or writes whole records. */
 void sink_add(struct sink *sink, const void *records, size_t size);
-/* Flushes, then writes any bytes as they are. They count only if all were written. */
+/* Flushes, and then writes @bytes uncompressed. @written includes them only if all were written. */
 void sink_add_plain(struct sink *sink, const void *bytes, size_t size);
 void sink_flush(struct sink *sink);
 
-/* Once flushed, it will have written no more than about this. */
+/* Returns about how many bytes will have been written after the next flush, at most. */
 uint64_t sink_size(const struct sink *sink);
 
 #endif

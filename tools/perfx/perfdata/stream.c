@@ -47,7 +47,7 @@ void stream_incomplete(struct stream *stream, const char *format, ...)
 	va_end(args);
 }
 
-/* The records have run out; @whole if that was between two of them. */
+/* Notes the end of the records. @whole says that it fell between two of them. */
 static void note_end(struct stream *stream, bool whole)
 {
 	uint64_t offset = stream->input.offset;
@@ -87,7 +87,7 @@ static void take_event_update(struct stream *stream, struct cursor *body)
 		id->event->name = g_strdup(cursor_string(body));
 }
 
-/* A feature that is damaged costs only itself. */
+/* A damaged feature is noted and skipped, and reading goes on. */
 static void take_feature(struct stream *stream, uint64_t feature, struct cursor body)
 {
 	GError *error = NULL;
@@ -175,7 +175,7 @@ static void start_unpacking(struct stream *stream, struct cursor *body, const ui
 		return;
 	if (!stream->unpacker)
 		stream->unpacker = unpacker_new();
-	/* The records inside will overwrite our copy, but leave the input's window alone. */
+	/* The records inside will overwrite the aligned copy, so read from the input's buffer. */
 	original += piece.at - (const uint8_t *)stream->aligned;
 	piece = cursor_over(original, cursor_left(&piece), 0, "");
 	unpacker_feed(stream->unpacker, piece, stream->offset);

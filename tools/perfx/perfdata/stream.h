@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The records of a recording, unpacked, in file order. Internal to the reader. */
+/* The records of a recording, decompressed, in file order. Only the reader uses this. */
 #ifndef PERFX_PERFDATA_STREAM_H
 #define PERFX_PERFDATA_STREAM_H
 
@@ -11,16 +11,16 @@ struct stream {
 	struct recording recording;
 	/* Where the header says that the records end, or UINT64_MAX. */
 	uint64_t end;
-	/* The writer never came back to the header. */
+	/* The writer never finished the header, as when it was killed. */
 	bool unfinished;
 	bool end_mark_seen;
-	/* Features that came with the header, which copies among the records do not replace. */
+	/* A bit for each feature of the header. Copies among the records do not replace those. */
 	uint64_t header_features;
 	GByteArray *feature_pieces;
 
 	struct unpacker *unpacker;
 	bool unpacking;
-	/* Of the last record from the file itself. */
+	/* The file offset of the last record that was not inside a compressed one. */
 	uint64_t offset;
 	/* Aligned room for one record. */
 	struct perf_event_header *aligned;
@@ -36,16 +36,16 @@ bool stream_init(struct stream *stream, int fd, GError **error);
 void stream_clear(struct stream *stream);
 
 /*
- * The next record, or NULL at the end or at damage. Kernel records may be unaligned. What a tool
- * record says about the recording has been taken in.
+ * Returns the next record, or NULL at the end or at damage. Kernel records may be unaligned. A tool
+ * record has already been applied to @recording.
  */
 const void *stream_next(struct stream *stream);
 
-/* Each keeps only the first that it is given. stream_damaged() takes @error over. */
+/* These set @damage and @incomplete, unless set already. stream_damaged() takes @error over. */
 void stream_damaged(struct stream *stream, GError *error);
 void stream_incomplete(struct stream *stream, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
-/* Leaves the input at the first record. */
+/* Reads the header, and leaves the input at the first record. Fails if it is not usable. */
 bool stream_read_header(struct stream *stream, GError **error);
 
 #endif

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-/* All that lies around the records: the magic, the header, the events and the features. */
+/* Reads all that surrounds the records: the magic, the header, the events and the features. */
 #include <errno.h>
 #include <inttypes.h>
 
 #include "perfdata/stream.h"
 
-/* Before the features were added. */
+/* The size of the header before perf added the feature bits. */
 #define FILE_HEADER_SIZE_OLD offsetof(struct file_header, features)
 /* The kernel takes no attr larger than a page. */
 #define ATTR_SIZE_MAX 4096

@@ -8,7 +8,7 @@
 #define WHAT "compressed record"
 #define WINDOW_SIZE (256 << 10)
 
-/* Each packed byte earns so many unpacked ones, and no more than this can be saved up. */
+/* Against zstd bombs, each input byte allows RATIO_MAX output bytes; unused allowance is capped. */
 #define RATIO_MAX 4096
 #define ALLOWANCE_MAX (256 << 20)
 

@@ -103,7 +103,7 @@ static void lay_out_pipe(struct writer *writer, const struct writer_event *event
 		put_ids(writer->events, &events[i]);
 		put_record_end(writer->events, begin);
 	}
-	/* The feature that names them may be too large for a record. */
+	/* Each name gets a record too, since FEATURE_EVENT_DESC may be too large for one. */
 	for (size_t i = 0; i < count; i++) {
 		size_t begin;
 

@@ -11,7 +11,7 @@
 #include "perfdata/format.h"
 
 struct writer_event {
-	/* Written without attr.overhead, and only as long as it has to be. */
+	/* The attr is written without attr.overhead, and at the smallest size that holds it. */
 	struct perf_event_attr attr;
 	const char *name;
 	const uint64_t *ids;
@@ -23,7 +23,7 @@ struct writer_event {
 struct writer_options {
 	/* The caller's descriptor, at offset 0 unless @pipe_mode. It is not closed. */
 	int fd;
-	/* For messages. */
+	/* The file's name, for messages. */
 	const char *name;
 	bool pipe_mode;
 	/* A zstd level, or 0. */
@@ -39,7 +39,7 @@ struct writer *writer_new(const struct writer_options *options, const struct wri
 /* Keeps a reference to @body. One that is set after writer_begin() does not reach a pipe. */
 void writer_set_feature(struct writer *writer, enum feature feature, GByteArray *body);
 
-/* Writes the head, with a copy of the features so far for a file that is never finished. */
+/* Writes the header, and a copy of the features so far, in case the file is never finished. */
 bool writer_begin(struct writer *writer, GError **error);
 
 /* Appends whole records, @size bytes of them. The memory is free again on return. */
@@ -50,10 +50,10 @@ bool writer_flush(struct writer *writer, GError **error);
 /* Writes the features and the final header; after a failure, as much as still fits. */
 bool writer_finish(struct writer *writer, GError **error);
 
-/* Bytes in the stream, those not yet flushed included. */
+/* Returns the bytes in the stream, including those not yet flushed. */
 uint64_t writer_size(const struct writer *writer);
 
-/* What writer_finish() would add for the features set so far. */
+/* Returns the bytes that writer_finish() would add for the features set so far. */
 uint64_t writer_trailer_size(const struct writer *writer);
 
 void writer_free(struct writer *writer);

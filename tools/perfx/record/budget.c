@@ -7,18 +7,18 @@
 
 #define STEP_NS (40.0 * NS_PER_MS)
 #define SLOWEST_STEP_NS (500.0 * NS_PER_MS)
-/* Under this budget, the steps themselves would take too much of it. */
+/* Below this budget the steps are spaced out, since they would use up too much of it. */
 #define SMALL_SHARE 0.01
-/* A workload that has run for less than this says too little. */
+/* A step in which the workload ran for less than this is merged with the next. */
 #define LEAST_DENOMINATOR_NS (10.0 * NS_PER_MS)
-/* What each step leaves of the earlier ones. */
+/* Each step multiplies the sums of the earlier steps by this. */
 #define FADE 0.8
-/* A step that differs from the average by this factor is a change, if it had enough samples. */
+/* A step of ENOUGH_SAMPLES that differs from the average by this factor resets the average. */
 #define CHANGE 1.3
 #define ENOUGH_SAMPLES 6
 /* The share of the budget that sampling keeps when the rest has used it up. */
 #define LEAST_ALLOWANCE 0.05
-/* Samples that cost nothing so far may only have been few. */
+/* The rate rises by at most this factor in a step: a low cost may only mean few samples. */
 #define FASTEST_RISE 8.0
 
 uint64_t budget_step_ns(double share)

@@ -13,14 +13,13 @@
 struct pass {
 	struct drain *drain;
 	struct cpu_ring *ring;
-	/* Records that lie side by side, and so go to the file in one piece, straight from the
-	 * ring. */
+	/* A run of adjacent records, which goes from the ring to the file in one write. */
 	const char *begin, *end;
-	/* How many bytes of them the file can take. */
+	/* How many more bytes the file can take. */
 	uint64_t room;
-	/* What the meter has not yet been told. */
+	/* The sums that have not yet been passed to the meter. */
 	struct meter_batch batch;
-	/* The task and the file of the latest MMAP2, as three words of inode or build ID. */
+	/* The task of the latest MMAP2, and the three words that identify its file. */
 	uint64_t mapper, mapped[3];
 };
 
@@ -55,7 +54,7 @@ static G_GNUC_NO_INLINE void parse_sample(const struct pass *pass, const struct 
 	}
 }
 
-/* Most samples have all that is needed of them at fixed places. */
+/* The fast path: most samples have the few fields that are needed at fixed offsets. */
 static void scan_sample(struct pass *pass, const struct event_id *event_id,
 			const struct perf_event_header *record)
 {
@@ -95,7 +94,7 @@ static bool describes_task(const struct perf_event_header *record)
 	       record->type == PERF_RECORD_CGROUP || record->type == PERF_RECORD_NAMESPACES;
 }
 
-/* A task that maps one file over and over tells the packer nothing new. */
+/* A task that maps one file over and over tells the symbol embedder nothing new. */
 static void see_mapping(struct pass *pass, const struct perf_event_header *record)
 {
 	/* After the header come the task, the address, the size, the offset, and the file. */
@@ -133,7 +132,7 @@ static bool concerns_bill(const struct perf_event_header *record)
 	       record->type == PERF_RECORD_UNTHROTTLE;
 }
 
-/* False if the record is not for the file. */
+/* Returns false if the record must not be written to the file. */
 static bool see(struct pass *pass, const struct perf_event_header *record)
 {
 	struct lost_record lost;
@@ -142,7 +141,7 @@ static bool see(struct pass *pass, const struct perf_event_header *record)
 		see_sample(pass, record);
 	} else if (record->type == PERF_RECORD_SWITCH ||
 		   record->type == PERF_RECORD_SWITCH_CPU_WIDE) {
-		/* They tell the recorder nothing, and can outnumber all else. */
+		/* Switch records need no handling, and can outnumber all others. */
 	} else if (!concerns_bill(record)) {
 		see_side_band(pass, record);
 	} else {
@@ -163,7 +162,7 @@ static void write_run(struct pass *pass)
 	pass->room = record_file_room(pass->drain->file);
 }
 
-/* What waits to be compressed counts in full until it is flushed. */
+/* Data that waits to be compressed counts at its full size, so flushing it may make room. */
 static bool make_room(struct pass *pass, size_t size)
 {
 	write_run(pass);
@@ -173,7 +172,7 @@ static bool make_room(struct pass *pass, size_t size)
 	return !pass->drain->full;
 }
 
-/* The ring cannot be written to, so the record is changed in a copy. */
+/* Gives a late counter's record its stored ID, in a copy, since the ring is read-only. */
 static const struct perf_event_header *renamed(struct drain *drain,
 					       const struct perf_event_header *record)
 {

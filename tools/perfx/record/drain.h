@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Moves records from the rings to the tape. All that is done for each record is done here. */
+/*
+ * Moves records from the rings to the file. On the way it shows them to the meter and the symbol
+ * embedder. This is the recorder's hot loop.
+ */
 #ifndef PERFX_RECORD_DRAIN_H
 #define PERFX_RECORD_DRAIN_H
 
@@ -12,9 +15,9 @@ struct drain {
 	struct event_ids *event_ids;
 	struct meter *meter;
 	struct record_file *file;
-	/* If set, gets the ID of each process that is born. */
+	/* If set, this gets the PID of each process that is forked. */
 	GHashTable *processes;
-	/* If set, gets a copy of each record that describes a task. */
+	/* If set, this gets a copy of each record that describes a task. */
 	GByteArray *task_records;
 
 	uint64_t samples;
@@ -23,9 +26,12 @@ struct drain {
 	uint64_t scratch[RING_SCRATCH_SIZE / sizeof(uint64_t)];
 };
 
-/* One pass over all rings. */
+/* Empties every ring once. A failed write is reported by the next writer_flush(). */
 void drain_rings(struct drain *drain);
-/* After the last pass: adds the losses that the kernel had no room to tell. */
+/*
+ * After the last pass, writes a PERF_RECORD_LOST for the losses that the kernel has counted but not
+ * reported. It reports a loss only with the next record that fits the ring.
+ */
 void drain_last_losses(struct drain *drain);
 
 #endif

@@ -16,13 +16,13 @@ struct hotplug {
 	struct rings *rings;
 	struct event_ids *event_ids;
 	int uevents;
-	/* From a CPU that is away to when it was first missed. */
+	/* Maps each offline CPU to the time when it was found offline. */
 	GHashTable *missed_at;
-	/* A CPU that cannot be opened is tried again at each wake-up, and told once. */
+	/* A CPU that fails to open is retried at each wake-up, but reported only once. */
 	bool has_failed;
 };
 
-/* It only makes the reaction prompt: without it, a CPU is noticed at the next wake-up. */
+/* Uevents only make the reaction prompt. Without them, a CPU is noticed at the next wake-up. */
 static int open_uevents(void)
 {
 	struct sockaddr_nl group = { .nl_family = AF_NETLINK, .nl_groups = KERNEL_UEVENT_GROUP };

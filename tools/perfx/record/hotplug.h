@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Goes on recording on a CPU that comes back, and tells how long it was away. */
+/* Resumes recording on a CPU that comes back online, and reports how long it was offline. */
 #ifndef PERFX_RECORD_HOTPLUG_H
 #define PERFX_RECORD_HOTPLUG_H
 
@@ -8,12 +8,15 @@
 
 struct hotplug;
 
-/* For a target of CPUs. All is borrowed. */
+/* For a target of CPUs. The arguments are borrowed. */
 struct hotplug *hotplug_new(struct counters *counters, struct counters *trackers,
 			    struct rings *rings, struct event_ids *event_ids);
-/* Readable when a device, which may be a CPU, has come or gone; or -1. */
+/* Returns a descriptor that is readable when a device, perhaps a CPU, has come or gone; or -1. */
 int hotplug_fd(const struct hotplug *hotplug);
-/* True if counters were added. What fails is told in @notes, and the recording goes on. */
+/*
+ * Opens counters and rings on the CPUs that are back, and returns whether there were any. A failure
+ * is reported once in @notes, and the recording goes on.
+ */
 bool hotplug_follow(struct hotplug *hotplug, GPtrArray *notes);
 void hotplug_free(struct hotplug *hotplug);
 

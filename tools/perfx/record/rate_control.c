@@ -17,27 +17,27 @@
 /* A smaller change is not worth interrupting every CPU for. */
 #define LEAST_CHANGE 1.06
 #define LEAST_SCALE 1e-6
-/* How long the cost must stay over the budget before the user hears of it. */
+/* The cost must be over the budget for this long before the user is warned. */
 #define WARNING_WINDOW_NS ((double)NS_PER_S)
-/* For a rate that is chosen before any call chain has been seen. */
+/* The depth to assume when the rate is chosen before any call chain has been seen. */
 #define ASSUMED_FRAMES 32
 
-/* What must keep the budget: the workload, or one CPU. */
+/* A scope is what must keep the budget: the workload, or one CPU. */
 struct budget_scope {
 	struct budget budget;
-	/* Its cost when the present second of its denominator began, and now; the seconds before.
-	 */
+	/* Its cost when the current warning window began, and now; and the windows so far. */
 	struct bill_cost second_began, latest;
 	unsigned int seconds;
 };
 
 struct rate_control {
 	double share;
-	/* The fraction of the asked rates that is in force. */
+	/* The fraction of the requested rates that is in force. */
 	double scale;
 	bool can_change_rate;
-	/* Some steered event is a tracepoint or the like: the bill cannot tell its samples from its
-	 * hits. */
+	/*
+	 * Some event is a tracepoint or the like, whose samples the bill cannot tell from its hits.
+	 */
 	bool controls_hits;
 	bool has_warned;
 	/* From a CPU, or -1 for the workload, to its struct budget_scope. */
@@ -64,7 +64,7 @@ static double sample_cost_ns(const struct calibration *known, const struct perf_
 	return cost;
 }
 
-/* 0 if it depends on the workload. */
+/* Returns 0 if the rate depends on the workload. */
 static double samples_per_second(const struct perf_event_attr *attr)
 {
 	if (attr->freq)
@@ -175,7 +175,7 @@ static void set_rates(const struct rate_control *rate_control, const struct coun
 		if (counter->retired || !sampling_rate_can_change(attr))
 			continue;
 		rate = rate_for(attr, rate_control->scale);
-		/* If the kernel refuses, the cost shows it, and watch() tells. */
+		/* If the kernel refuses, the cost stays high, and the user is warned of that. */
 		if (ioctl(counter->fd, PERF_EVENT_IOC_RATE, &rate) || recorded[counter->index])
 			continue;
 		recorded[counter->index] = true;
@@ -193,7 +193,7 @@ void rate_control_repeat(struct rate_control *rate_control, const struct counter
 		set_rates(rate_control, counters, records);
 }
 
-/* Of those that a lower rate leaves. */
+/* Names the largest part of the cost, among those that a lower rate would not reduce. */
 static const char *largest_part(const struct bill_cost *now, const struct bill_cost *before)
 {
 	double most = now->recorder_ns - before->recorder_ns;
@@ -256,7 +256,7 @@ static double scale_for(struct rate_control *rate_control, const struct drain *d
 		g_hash_table_insert(rate_control->scopes, GINT_TO_POINTER(cpu), scope);
 	}
 	meter_cost(drain->meter, cpu, &cost);
-	/* Taking all of the cost to follow the rate finds the same rate, in more steps. */
+	/* Assuming that all of the cost follows the rate finds the same rate, in more steps. */
 	if (rate_control->controls_hits)
 		cost.sampling_ns = cost.total_ns;
 	scope->latest = cost;

@@ -7,9 +7,9 @@
 
 #include <unistd.h>
 
-/* What kernel.perf_event_mlock_kb allows anyone for each CPU, by default. */
+/* The default ring size: what kernel.perf_event_mlock_kb allows any user for each CPU. */
 #define RING_BYTES (512U * 1024)
-/* Stack copies fill that in a few milliseconds. */
+/* Samples with stack copies would fill the default ring in a few milliseconds. */
 #define STACK_COPY_RING_BYTES (4 * RING_BYTES)
 /* How many drains a file of limited size gets at least, so that it ends near its limit. */
 #define DRAINS_PER_FILE 8
@@ -78,7 +78,7 @@ static bool configure(struct recorder *recorder, GError **error)
 	};
 	struct sampling sampling = options->sampling;
 
-	/* The bill says which cgroups paid. */
+	/* The bill shares its cost among cgroups, so each sample must name its cgroup. */
 	sampling.cgroups |= target_is_cpus(options->target) && meter_listens(recorder->meter);
 	recorder->events = events_copy(options->events);
 	recorder->tracker_events = events_new();
@@ -211,7 +211,7 @@ static void close_events(struct recorder *recorder)
 
 const struct workload_result *recorder_wait(struct recorder *recorder)
 {
-	/* Even disabled, they would go on costing the workload at each fork and switch. */
+	/* Even disabled events cost the workload something at each fork and switch. */
 	close_events(recorder);
 	return recorder->released ? workload_wait(recorder->workload, recorder->signals) : NULL;
 }

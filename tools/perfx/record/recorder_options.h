@@ -8,13 +8,13 @@
 #include "record/file/record_file.h"
 #include "record/sampling.h"
 
-/* Beyond @events, @target and @file.path, zero is the default. All is borrowed until the end. */
+/* @events, @target and @file.path are required; elsewhere zero is the default. All is borrowed. */
 struct recorder_options {
-	/* Copied, so they serve any number of runs. */
+	/* The recorder opens a copy, so these serve any number of runs. */
 	const GPtrArray *events;
-	/* Settled; see target_resolve(). */
+	/* target_resolve() must have accepted it. */
 	const struct target *target;
-	/* NULL or empty to run none. */
+	/* The command to run; NULL or empty for none. */
 	char *const *command;
 	/* Becomes the command's stdout, unless it is 0. */
 	int stdout_fd;
@@ -26,22 +26,22 @@ struct recorder_options {
 	/* Write each record as it comes. */
 	bool unbuffered;
 
-	/* Do not listen to the kernel's overhead. */
+	/* --no-overhead: open no listener. */
 	bool no_overhead;
 	uint64_t overhead_interval_ns;
-	/* Steer the rate to stay under this. It needs a stored calibration. */
+	/* --budget: lower the rate to keep the cost under this. It needs a calibration. */
 	double budget_percent;
 
 	struct record_file_options file;
 
-	/* Takes each sentence that the user should hear, as it arises. May be NULL. */
+	/* Called with each message for the user, as it arises. May be NULL. */
 	void (*notify)(const char *text);
 };
 
 struct recorder_result {
-	/* Of the whole run; NULL if it never started. It belongs to the recording. */
+	/* The bill of the whole run, or NULL if that never started. The recorder owns it. */
 	struct bill *bill;
-	/* As they were opened, after any fall-back. */
+	/* The events as they were opened, after any fallback. */
 	const GPtrArray *events;
 	uint64_t samples, bytes;
 	unsigned int files;
@@ -49,7 +49,7 @@ struct recorder_result {
 	const char *path;
 	/* The signal that ended the recording, or 0. */
 	int stop_signal;
-	/* It stopped at @max_size. The file is whole, though recorder_run() has failed. */
+	/* Recording stopped at --max-size. The file is whole, though recorder_run() has failed. */
 	bool size_reached;
 	/* The command could not be run; its status is then 126 or 127. */
 	bool exec_failed;

@@ -10,7 +10,7 @@
 
 #include <errno.h>
 
-/* The most that a kill -9 can lose. */
+/* The file is flushed this often, so this is the most that a kill -9 can lose. */
 #define FLUSH_NS (500 * NS_PER_MS)
 #define NEVER UINT64_MAX
 
@@ -20,7 +20,7 @@ enum {
 	WOKEN_BY_EXIT = 1 << 2
 };
 
-/* When each recurring thing is next due, on CLOCK_MONOTONIC. */
+/* When each recurring job is next due, on CLOCK_MONOTONIC. */
 struct schedule {
 	uint64_t end, rotation, rate_control, check;
 };
@@ -49,7 +49,7 @@ static void store(struct recorder *recorder, void (*describe)(struct recorder *,
 	record_file_add_synthesized(&recorder->file, records);
 }
 
-/* It has perfx's own mappings until the exec, and only its name is of use. */
+/* Until its exec the command has perfx's own mappings, so only its name is recorded. */
 static void describe_held_command(struct recorder *recorder, GByteArray *out)
 {
 	struct synthesizer synthesizer = { recorder->event_ids->side_band, out };
@@ -69,7 +69,7 @@ static void adjust_rate(struct recorder *recorder, GByteArray *out)
 			  recorder->notes);
 }
 
-/* Takes a signal. Returns whether it ends the recording. */
+/* Handles a signal. Returns whether it ends the recording. */
 static bool take_signal(struct recorder *recorder, struct caught_signal caught)
 {
 	if (!caught.stop)
@@ -93,7 +93,7 @@ static bool release_command(struct recorder *recorder, GError **error)
 	return output_publish(recorder->file.output, error);
 }
 
-/* False if the recording was ended meanwhile. */
+/* Returns false if the recording was ended during the delay. */
 static bool wait_for_delay(struct recorder *recorder)
 {
 	uint64_t end = monotonic_ns() + recorder->options->target->delay_ns;
@@ -142,8 +142,7 @@ static bool rotate(struct recorder *recorder, GError **error)
 	g_autoptr(GByteArray) opening = g_byte_array_new();
 	struct record_file *file = &recorder->file;
 
-	/* What changes while /proc is read is in the old file's last records: both files get them.
-	 */
+	/* Changes during the scan of /proc end the old file, and are copied to the new one. */
 	describe_kernel_and_cgroups(recorder, opening);
 	describe_tasks(recorder, opening);
 	recorder->drain.task_records = opening;
@@ -170,7 +169,7 @@ static uint64_t after(uint64_t now, uint64_t span_ns)
 	return span_ns ? now + MIN(span_ns, NEVER - now) : NEVER;
 }
 
-/* Whether it is time; if so, moves *@due on by @span_ns without drifting. */
+/* Returns whether *@due has come. If so, moves it on by @span_ns without drifting. */
 static bool is_due(uint64_t *due, uint64_t now, uint64_t span_ns)
 {
 	if (now < *due)
@@ -184,7 +183,7 @@ static bool is_rotation_due(struct recorder *recorder, struct schedule *due, uin
 	const struct rotation *rotation = &recorder->options->file.rotation;
 	uint64_t size = writer_size(recorder->file.writer);
 
-	/* With a limit below what each file opens with, files would follow without end. */
+	/* A size limit below what each file opens with must not cause endless rotation. */
 	return is_due(&due->rotation, now, rotation->every_ns) ||
 	       (rotation->every_bytes && size >= rotation->every_bytes &&
 		size - recorder->opening_size >= rotation->every_bytes / 2);
@@ -307,7 +306,7 @@ static bool finish(struct recorder *recorder, GError **error)
 	return finished;
 }
 
-/* A command that is sure to fail should not even cost the user NAME.old. */
+/* Publishes the file before the run, unless the command is sure to fail: that keeps NAME.old. */
 static bool publish_early(struct recorder *recorder, GError **error)
 {
 	g_autofree char *program =

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What recorder.c sets up, and recorder_run.c runs. For those two only. */
+/* The state that recorder.c sets up and recorder_run.c runs. No other file includes this. */
 #ifndef PERFX_RECORD_RECORDER_STATE_H
 #define PERFX_RECORD_RECORDER_STATE_H
 
@@ -31,17 +31,17 @@ struct recorder {
 	struct rate_control *rate_control;
 	/* NULL unless the target is CPUs. */
 	struct hotplug *hotplug;
-	/* See existing_tasks_new(). */
+	/* The processes to describe in each file; see existing_tasks_new(). */
 	GHashTable *existing_tasks;
 	/* The meter has been started. */
 	bool measuring;
-	/* What the current file held before its first sample, if it is not the first file. */
+	/* The size of the current file before its first sample, unless it is the first file. */
 	uint64_t opening_size;
 	struct record_file file;
 	struct drain drain;
 };
 
-/* Hands the notes that have gathered to the user. */
+/* Passes the pending messages to options->notify(). */
 void recorder_notify(struct recorder *recorder);
 
 #endif

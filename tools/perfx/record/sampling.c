@@ -24,7 +24,10 @@ bool sampling_counts_hits(const struct perf_event_attr *attr)
 
 bool sampling_rate_can_change(const struct perf_event_attr *attr)
 {
-	/* With a fixed period, asking for weights makes the kernel sample every hit. */
+	/*
+	 * With a fixed period, PERF_SAMPLE_PERIOD makes the kernel sample every hit of such an
+	 * event.
+	 */
 	return attr->sample_period && !is_dummy(attr) &&
 	       (attr->freq || !sampling_counts_hits(attr));
 }
@@ -33,7 +36,7 @@ static void set_rate(const struct sampling *sampling, struct perf_event_attr *at
 		     bool rate_varies)
 {
 	if (attr->sample_period) {
-		/* The event's own term. */
+		/* The event's own freq= or period= term has set the rate. */
 	} else if (is_dummy(attr) ||
 		   (fires_singly(attr) && !sampling->period && !sampling->frequency)) {
 		attr->sample_period = 1;
@@ -93,7 +96,7 @@ static void set_sample_read(struct event *event, bool grouped)
 
 	attr->sample_type |= PERF_SAMPLE_READ;
 	attr->read_format |= PERF_FORMAT_ID | (grouped ? PERF_FORMAT_GROUP : 0);
-	/* Before Linux 6.12, such an event cannot be inherited. */
+	/* Before Linux 6.12, an event with PERF_SAMPLE_READ cannot be inherited. */
 	event->inherit_given = true;
 	if (event->leader == event)
 		return;
@@ -160,7 +163,7 @@ static struct event *choose_tracker(const struct target *target, GPtrArray *even
 
 	if (target_is_cpus(target))
 		return add_dummy(trackers);
-	/* It may be absent from some CPUs or children, or be thrown off its counter. */
+	/* Such a first event may be absent from some CPUs or children, or lose its counter. */
 	if (first->cpus || first->attr.pinned || first->inherit_given)
 		return add_dummy(events);
 	return first;

@@ -95,7 +95,7 @@ bool timed_run_recorded(const struct recorder_options *options, struct timed_run
 	placed.file.path = folder ? path : options->file.path;
 	recorder = recorder_new(&placed, error);
 	done = recorder && record(&placed, recorder, run, error);
-	/* While the recorder still holds signals back. */
+	/* The recorder still blocks signals here, so Ctrl-C cannot leave the folder behind. */
 	if (folder)
 		remove_folder(folder);
 	recorder_free(recorder);

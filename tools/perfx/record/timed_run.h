@@ -1,14 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* One timed run of a command, with the recorder or without. */
+/* One timed run of a command, with or without the recorder, for 'perfx compare'. */
 #ifndef PERFX_RECORD_TIMED_RUN_H
 #define PERFX_RECORD_TIMED_RUN_H
 
 #include "record/recorder.h"
 
 struct timed_run {
-	/* From the command's release to its end: the recorder's set-up and finish are outside. */
+	/* From the command's start to its end. The recorder's set-up and finish are not in it. */
 	uint64_t wall_ns;
-	/* These three are for a recorded lap. */
+	/* The remaining fields are set only by timed_run_recorded(). */
 	struct bill *bill;
 	uint64_t samples;
 	/* The names of the events, as they were opened. */
@@ -16,9 +16,8 @@ struct timed_run {
 };
 
 /*
- * Both fail unless the command exits with 0, and with EINTR after a signal to
- * stop. Without options->path, the recording goes to a temporary directory,
- * which is then removed.
+ * Both fail with ECHILD unless the command exits with 0, and with EINTR after a signal to stop.
+ * Without options->file.path, the recording goes to a temporary directory, which is then removed.
  */
 bool timed_run_bare(const struct recorder_options *options, struct timed_run *run, GError **error);
 bool timed_run_recorded(const struct recorder_options *options, struct timed_run *run,

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* GNU build IDs, by which a file is matched with a recording. */
 #ifndef PERFX_SYMBOLS_BUILD_ID_H
 #define PERFX_SYMBOLS_BUILD_ID_H
 
@@ -19,9 +20,9 @@ struct build_id_text {
 
 /* A longer ID is cut to BUILD_ID_MAX bytes, as perf cuts it. */
 struct build_id build_id_from_bytes(const void *bytes, size_t size);
-/* From a file of raw ELF notes, such as /sys/kernel/notes. */
+/* Reads a file of raw ELF notes, such as /sys/kernel/notes. The ID is empty if that fails. */
 struct build_id build_id_from_notes_file(const char *path);
-/* False if either is missing. Older perf padded short IDs with zeros, which do not count. */
+/* Returns false if either ID is empty. The zeros that older perf padded IDs with are ignored. */
 bool build_id_matches(const struct build_id *a, const struct build_id *b);
 struct build_id_text build_id_text(const struct build_id *id);
 

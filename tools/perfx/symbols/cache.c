@@ -34,7 +34,7 @@ bool cache_has(const char *name)
 	return is_ours(path);
 }
 
-/* Under sudo the home can still be the user's, where root should leave nothing. */
+/* Under sudo, HOME may still be the user's, and root should leave no files there. */
 static bool make_our_folder(const char *path)
 {
 	g_autofree char *parent = g_path_get_dirname(path);

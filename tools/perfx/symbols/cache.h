@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* ~/.cache/perfx, which holds only what can be deleted at any time. */
+/* The files in ~/.cache/perfx. Any of them can be deleted at any time. */
 #ifndef PERFX_SYMBOLS_CACHE_H
 #define PERFX_SYMBOLS_CACHE_H
 
@@ -9,13 +9,13 @@ struct cache_name {
 	char text[64];
 };
 
-/* The name of a copy of the ELF file with that build ID. */
+/* Returns the name under which the ELF file with the build ID @id is cached. */
 struct cache_name cache_object_name(const struct build_id *id);
-/* The caller frees it. */
+/* Returns the full path of @name, which the caller frees. */
 char *cache_path(const char *name);
-/* Is there such a file, and is it this user's? */
+/* Returns whether the cache has @name, in a file that this user owns. */
 bool cache_has(const char *name);
-/* Atomic, and readable by this user alone. Failing to store is no error. */
+/* Stores a file atomically, readable by this user alone. A failure is ignored. */
 void cache_store(const char *name, const void *bytes, size_t size);
 
 #endif

@@ -24,7 +24,7 @@ struct container_cache {
 	size_t file_count;
 	struct file_system file_systems[HELD_MAX];
 	size_t file_system_count;
-	/* Of all processes together, while their struct file_system has no sample. */
+	/* The mappings of all processes together, each pointing to its struct file_system. */
 	struct ranges *mappings;
 	size_t mapping_count;
 	size_t unsampled;
@@ -82,7 +82,7 @@ void container_cache_see_mapping(struct container_cache *cache, const struct map
 
 	if (!file_system || file_system->sampled)
 		return;
-	/* Where a sample could no longer be told apart, keep the files. */
+	/* If a sample could no longer be traced to its file system, assume that it was sampled. */
 	if (hidden && hidden->target != file_system)
 		mark_sampled(cache, hidden->target);
 	if (++cache->mapping_count > MAPPINGS_MAX)

@@ -2,7 +2,7 @@
 #ifndef PERFX_SYMBOLS_DEMANGLE_H
 #define PERFX_SYMBOLS_DEMANGLE_H
 
-/* A C++ or Rust name without its parameters or hash, for the caller to free; else NULL. */
+/* Returns a C++ or Rust name without parameters or hash, which the caller frees; else NULL. */
 char *demangle(const char *name);
 
 #endif

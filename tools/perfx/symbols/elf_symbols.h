@@ -5,13 +5,15 @@
 
 #include "symbols/image.h"
 
-/* From ".symtab" or ".dynsym"; empty if there is none. The caller frees the entries. */
+/*
+ * Reads ".symtab" or ".dynsym". The table is empty if that is absent. The caller frees the entries.
+ */
 struct symtab elf_symbols_read(const struct image *image, const char *section_name);
-/* The value of one symbol of .symtab, or 0. */
+/* Returns the value of one symbol of .symtab, or 0 if it is absent. */
 uint64_t elf_symbol_value(const struct image *image, const char *name);
 
 /*
- * A "NAME@plt" for each stub, on x86-64 and arm64. @symbols names the targets of
+ * Returns a symbol "NAME@plt" for each PLT stub, on x86-64 and arm64. @symbols names the targets of
  * indirect functions. The caller frees the entries and the strings.
  */
 struct symtab elf_plt_read(const struct image *image, const struct symtab *symbols);

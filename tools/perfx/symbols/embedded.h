@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The payloads of the carrier records for symbols. These are stored formats:
- * see Documentation/symbols.md.
+ * The payloads of the carrier records in which a recording embeds symbols. These are stored
+ * formats, which Documentation/symbols.md describes.
  */
 #ifndef PERFX_SYMBOLS_EMBEDDED_H
 #define PERFX_SYMBOLS_EMBEDDED_H
@@ -22,7 +22,7 @@ struct embedded_symbol {
 	uint32_t entry_size; /* from this entry to the next */
 };
 
-/* Which file an MMAP2 record means. */
+/* The fields by which an MMAP2 record identifies its file. */
 struct file_key {
 	uint32_t major;
 	uint32_t minor;
@@ -30,7 +30,7 @@ struct file_key {
 	uint64_t generation;
 };
 
-/* What that file was. All zero if the recorder could not reach it. */
+/* What the recorder found in that file. It is all zero if the file could not be opened. */
 struct file_identity {
 	uint64_t size;
 	int64_t modified_ns;

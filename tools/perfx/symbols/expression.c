@@ -72,7 +72,7 @@ static bool combine(uint8_t atom, uint64_t *left, uint64_t right)
 	}
 }
 
-/* What compilers, linkers and the C library put in frame information, and no more. */
+/* Supports only the operations that compilers, linkers and libc put in frame information. */
 static bool step(struct machine *machine, const Dwarf_Op *op, const struct frame *frame,
 		 struct stack_copy *stack)
 {

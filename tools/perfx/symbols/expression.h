@@ -19,15 +19,20 @@ struct stack_copy {
 	const uint8_t *bytes;
 	uint64_t start;
 	uint64_t size;
-	bool overrun; /* something above the copy was asked for */
+	/* A read went past the end of the copy. */
+	bool overrun;
 };
 
+/* Reads the word at @address. Returns false if the copy does not hold it. */
 bool stack_copy_read(struct stack_copy *stack, uint64_t address, uint64_t *value);
 
-/* The value of a canonical frame address expression. */
+/*
+ * Evaluates a canonical frame address (CFA). Like the next function, it returns false if the
+ * expression needs an unknown register, memory outside the copy or an unsupported operation.
+ */
 bool expression_value(const Dwarf_Op *ops, size_t count, const struct frame *frame,
 		      struct stack_copy *stack, uint64_t *value);
-/* What is at the place that a register's rule describes. */
+/* Evaluates a register's rule, and gives the register's value in the caller's frame. */
 bool expression_contents(const Dwarf_Op *ops, size_t count, const struct frame *frame,
 			 struct stack_copy *stack, uint64_t *value);
 

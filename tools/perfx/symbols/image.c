@@ -54,7 +54,8 @@ struct image *image_open(const char *path)
 		image->elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
 	elf_cntl(image->elf, ELF_C_FDDONE);
 	if (!ioctl(fd, FS_IOC_GETVERSION, &generation))
-		memcpy(&image->generation, &generation, sizeof(int)); /* all that is written */
+		/* The ioctl writes an int, though it is declared with a long. */
+		memcpy(&image->generation, &generation, sizeof(int));
 	close(fd);
 	return read_headers(image);
 }
@@ -143,7 +144,10 @@ Dwarf_Frame *image_frame(struct image *image, uint64_t address)
 	if (!image->frames_opened) {
 		image->frames_opened = true;
 		image->eh_frame = dwarf_getcfi_elf(image->elf);
-		/* This inflates every debug section, so only where there is a use for it. */
+		/*
+		 * libdw decompresses every debug section here, so do it only for a file with
+		 * .debug_frame.
+		 */
 		if (image_section(image, ".debug_frame", &header) ||
 		    image_section(image, ".zdebug_frame", &header))
 			image->dwarf = dwarf_begin_elf(image->elf, DWARF_C_READ, NULL);

@@ -26,26 +26,28 @@ struct image {
 	Dwarf *dwarf;
 };
 
-/* NULL unless @path is a regular ELF file. The image holds no descriptor. */
+/* Returns NULL unless @path is a regular ELF file. The image keeps no descriptor open. */
 struct image *image_open(const char *path);
-/* Copies @bytes. */
+/* Copies @bytes. Returns NULL if they are not an ELF file. */
 struct image *image_from_memory(const void *bytes, size_t size);
 void image_free(struct image *image);
 
-/* Is it the inode that an MMAP2 record names? A @generation of 0 is not compared. */
+/* Returns whether this is the inode of an MMAP2 record. A @generation of 0 is not compared. */
 bool image_is_inode(const struct image *image, uint64_t inode, uint64_t generation);
-/* False if no segment holds that @offset of the file. */
+/* Converts a file @offset to an address. Returns false if no segment holds it. */
 bool image_address(const struct image *image, uint64_t offset, uint64_t *address);
-/* Address less file offset, in the first executable segment. */
+/* Returns the address minus the file offset of the first executable segment. */
 uint64_t image_code_bias(const struct image *image);
-/* NULL if there is no such section, or it has no contents in this file. */
+/* Returns NULL if there is no such section, or it has no contents in this file. */
 Elf_Scn *image_section(const struct image *image, const char *name, GElf_Shdr *header);
-/* The CRC-32 of the whole file, as .gnu_debuglink states it. */
+/* Returns the CRC-32 of the whole file, as .gnu_debuglink states it. */
 uint32_t image_checksum(const struct image *image);
-/* From .eh_frame or else .debug_frame; NULL if neither covers @address. The caller free()s it. */
+/*
+ * Returns the rules at @address from .eh_frame or .debug_frame, for the caller to free(); or NULL.
+ */
 Dwarf_Frame *image_frame(struct image *image, uint64_t address);
 
-/* The vDSO of this process, or NULL. */
+/* Returns the vDSO of this process, or NULL. */
 const void *running_vdso(size_t *size);
 
 #endif

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* How far a symbol reaches when nothing of its own module follows it. */
+/* The size of a symbol that no other symbol of its module follows. */
 #define LAST_SYMBOL_SIZE 4096
 
 static void note_mark(struct kernel_marks *marks, const char *name, uint64_t address)
@@ -51,8 +51,8 @@ static bool is_section_bound(const char *name)
 }
 
 /*
- * Gives each symbol the room up to the next. Of several at one address the last
- * stays, as in perf, unless it only marks the bound of a section.
+ * Extends each symbol to the next. Of several at one address the last is kept, as in perf, unless
+ * it only marks the bound of a section.
  */
 static void set_sizes(struct kallsyms *kallsyms, GArray *entries)
 {

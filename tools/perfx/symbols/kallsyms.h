@@ -24,9 +24,10 @@ struct kallsyms {
 	GBytes *strings;
 };
 
+/* Returns NULL, with an error, if @path cannot be read. */
 struct kallsyms *kallsyms_read(const char *path, GError **error);
 void kallsyms_free(struct kallsyms *kallsyms);
-/* "[ext4]", "[bpf]", or "" for the kernel itself. */
+/* Returns the module of a symbol: "[ext4]", "[bpf]", or "" for the kernel itself. */
 const char *kallsyms_module(const struct kallsyms *kallsyms, const struct symtab_entry *entry);
 
 struct kernel_module {
@@ -35,14 +36,16 @@ struct kernel_module {
 	char name[64]; /* "[ext4]" */
 };
 
-/* struct kernel_module, for each that is loaded and whose address is not hidden. */
+/* Returns a struct kernel_module for each loaded module whose address is not hidden. */
 GArray *running_modules(void);
-/* Of KERNEL_OBJECT, or of a module by its name in brackets. */
+/*
+ * Returns the build ID of KERNEL_OBJECT, or of a module by its name in brackets. It may be empty.
+ */
 struct build_id running_build_id(const char *object);
 
 /*
- * The running kernel's symbols, from the cache if that is still true; otherwise
- * it reads them, and with @update caches them. NULL if their addresses are hidden.
+ * Returns the running kernel's symbols, or NULL if their addresses are hidden. They come from the
+ * cache if that is up to date. Otherwise they are read, and with @update also cached.
  */
 struct kallsyms *kallsyms_running(const GArray *modules, bool update);
 

@@ -66,7 +66,7 @@ static void hash_bpf_programs(GChecksum *hash)
 	}
 }
 
-/* False if the listing starts with hidden addresses, so that there is no use reading on. */
+/* Returns false if /proc/kallsyms hides its addresses, so that reading on is of no use. */
 static bool make_key(uint8_t key[KEY_SIZE], const GArray *modules)
 {
 	g_autoptr(GChecksum) hash = g_checksum_new(G_CHECKSUM_SHA256);
@@ -78,7 +78,7 @@ static bool make_key(uint8_t key[KEY_SIZE], const GArray *modules)
 	hash_start_of_file(hash, "/proc/sys/kernel/random/boot_id", text, sizeof(text));
 	hash_start_of_file(hash, "/proc/version", text, sizeof(text));
 	hash_start_of_file(hash, KALLSYMS_PATH, text, sizeof(text));
-	/* Where per-CPU offsets come first, the first few are truly zero. */
+	/* On x86 the first few symbols are per-CPU offsets, which are really zero. */
 	for (char *rest = text; rest && !shown;)
 		shown = strtoull(strsep(&rest, "\n"), NULL, 16) != 0;
 	hash_modules(hash, modules);
@@ -150,7 +150,10 @@ struct kallsyms *kallsyms_running(const GArray *modules, bool update)
 		return NULL;
 	}
 	if (update) {
-		/* Mapped, only the pages that are looked at stay in memory. */
+		/*
+		 * Use the cached file at once: of a mapping, only the pages that are used stay in
+		 * memory.
+		 */
 		struct kallsyms *mapped;
 
 		store(kallsyms, key);

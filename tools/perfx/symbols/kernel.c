@@ -12,8 +12,7 @@ struct kernel_symbols {
 	struct recorded_system *system;
 	/* The kernel itself, without its modules. */
 	struct dso *dso;
-	/* "_text" or "_stext": the symbol whose address the kernel's MMAP record gives as its
-	 * offset. */
+	/* "_text" or "_stext": the kernel's MMAP record gives its address as the file offset. */
 	const char *reference_symbol;
 	/* The recording embeds the symbols that it needs, so no others are searched for. */
 	bool embedded;
@@ -112,7 +111,9 @@ const struct named_code *kernel_named_code(const struct kernel_symbols *kernel, 
 	return range ? range->target : NULL;
 }
 
-/* Each boot may put the kernel elsewhere: @reference_in_table is where the symbols have its mark.
+/*
+ * KASLR moves the kernel at each boot. The reference symbol has the address @reference_in_table in
+ * the symbol table, and the difference from its recorded address applies to every symbol.
  */
 static void set_relocation(struct kernel_symbols *kernel, uint64_t reference_in_table)
 {
@@ -158,7 +159,7 @@ static bool lies_as_recorded(const struct kernel_symbols *kernel)
 		mapped->end == kernel->kallsyms->marks.edata);
 }
 
-/* Returns why not, or NULL. */
+/* Returns NULL if the running kernel's symbols serve, and otherwise the reason why not. */
 static const char *use_running_kernel(struct kernel_symbols *kernel, const struct build_id *id)
 {
 	static const char another[] = "it was recorded on another kernel than the running one";
@@ -226,7 +227,9 @@ static void load_kernel(struct kernel_symbols *kernel)
 	}
 }
 
-/* False if the listing cannot speak for this module. */
+/*
+ * Works out the module's relocation. Returns false if kallsyms does not have the recorded module.
+ */
 static bool relocate_module(struct kernel_symbols *kernel, struct dso *dso)
 {
 	const struct build_id *id = recorded_build_id(kernel->system, dso->name.path);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What the recording side and the reading side must agree on about a mapping. */
+/* How the recorder and the reader both classify a mapping, and identify its file. */
 #ifndef PERFX_SYMBOLS_MAPPING_H
 #define PERFX_SYMBOLS_MAPPING_H
 
@@ -17,18 +17,18 @@ enum object_kind {
 	OBJECT_MODULE,
 };
 
-/* The head of anything that is kept in a hash table by the file that it is about. */
+/* The key of a mapped file. A struct that is kept in a file_set_new() set begins with one. */
 struct file_name {
 	const char *path;
 	struct file_key key;
 	struct build_id build_id; /* where the record has one in place of the key */
 };
 
-/* For a mapping of a process: neither OBJECT_KERNEL nor OBJECT_MODULE. */
+/* Classifies a process's mapping, and so never returns OBJECT_KERNEL or OBJECT_MODULE. */
 enum object_kind mapping_kind(const struct mapped_file *file);
-/* Borrows the path. */
+/* The result borrows the path from @file. */
 struct file_name mapping_name(const struct mapped_file *file);
-/* A set of things that begin with a struct file_name. */
+/* Returns an empty set of structs that begin with a struct file_name. */
 GHashTable *file_set_new(GDestroyNotify free_member);
 
 int64_t timespec_ns(struct timespec time);

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Address ranges that do not overlap, where the latest wins. NULL is the empty
- * set. Sets share their nodes, so a copy is free and a change to either side
- * copies only the path to it: a fork costs the same with 50,000 mappings as with 5.
+ * A set of address ranges that do not overlap: a new range replaces what it overlaps. NULL is the
+ * empty set. Sets share their nodes, so a copy is free and a change copies only one path of the
+ * tree. A fork costs the same with 50,000 mappings as with 5.
  */
 #ifndef PERFX_SYMBOLS_RANGES_H
 #define PERFX_SYMBOLS_RANGES_H
@@ -18,11 +18,12 @@ struct range {
 
 struct ranges;
 
+/* Returns a copy of @set. Release each copy. */
 struct ranges *ranges_share(struct ranges *set);
 void ranges_release(struct ranges *set);
 /* An empty @range changes nothing. */
 void ranges_put(struct ranges **set, struct range range);
-/* NULL if no range holds @address. Valid until the set changes. */
+/* Returns NULL if no range holds @address. The result is valid until the set changes. */
 const struct range *ranges_find(const struct ranges *set, uint64_t address);
 
 #endif

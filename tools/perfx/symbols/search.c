@@ -20,7 +20,7 @@ static void add_path(GPtrArray *paths, const char *format, ...)
 	va_end(args);
 }
 
-/* The file systems to look in, best first. The first is --symfs, if that was given. */
+/* Returns the root directories to look in, best first. The first is --symfs, if that was given. */
 static GPtrArray *roots(const struct dsos *dsos, uint32_t pid)
 {
 	GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
@@ -33,7 +33,7 @@ static GPtrArray *roots(const struct dsos *dsos, uint32_t pid)
 	return paths;
 }
 
-/* A file in stock perf's build ID cache. */
+/* Adds the path of a file in stock perf's build ID cache. */
 static void add_perf_cache(GPtrArray *paths, const struct build_id *id, const char *leaf)
 {
 	struct build_id_text hex = build_id_text(id);
@@ -52,7 +52,7 @@ static void add_debug_by_id(GPtrArray *paths, const char *root, const struct bui
 			 hex.text + 2);
 }
 
-/* The path that the file had, without the kernel's remark. */
+/* Returns the recorded path without the " (deleted)" that the kernel may have appended. */
 static char *original_path(const struct dso *dso)
 {
 	const char *path = dso->name.path;
@@ -61,7 +61,10 @@ static char *original_path(const struct dso *dso)
 			 strlen(path) - (g_str_has_suffix(path, DELETED) ? strlen(DELETED) : 0));
 }
 
-/* Goes by the strongest evidence that the recording has. Copies under --symfs are @trusted for. */
+/*
+ * Returns whether @image is the recorded file, by the strongest evidence that the recording has. A
+ * file under --symfs is @trusted: it is a copy, so its time and inode are not compared.
+ */
 static bool is_recorded_file(const struct dso *dso, const struct image *image, bool trusted)
 {
 	const struct recorded_system *system = dso->dsos->system;
@@ -187,7 +190,9 @@ static struct image *find_debug_file(const struct dso *dso)
 		struct image *debug = image_open(paths->pdata[i]);
 		GElf_Shdr header;
 
-		/* A link may have the name of the stripped file itself. */
+		/*
+		 * A debug link may name the stripped file itself, so the file must have a .symtab.
+		 */
 		if (debug && image_section(debug, ".symtab", &header) &&
 		    (id->size ? build_id_matches(&debug->build_id, id)
 			      : link && image_checksum(debug) == checksum))
@@ -214,7 +219,7 @@ struct image *dso_image(struct dso *dso)
 	if (dso->image)
 		return dso->image;
 
-	/* A debug file has no file offsets, so alone it serves only with the recorded bias. */
+	/* A debug file has no file offsets, so by itself it needs the recorded code_bias. */
 	dso->debug_opened = true;
 	if (dso->identity.size)
 		dso->debug = find_debug_file(dso);

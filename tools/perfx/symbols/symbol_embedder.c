@@ -36,8 +36,10 @@ struct symbol_embedder {
 	GArray *kernel_maps;
 	uint64_t kernel_floor; /* the lowest address that may have a kernel symbol */
 	uint64_t modules_checked_at;
-	uint8_t *embedded;   /* a flag for each entry of the table */
-	GByteArray *symbols; /* a CARRIER_KERNEL_SYMBOLS in the making */
+	/* For each entry of the kallsyms table, whether it has been embedded. */
+	uint8_t *embedded;
+	/* The payload of the next CARRIER_KERNEL_SYMBOLS. */
+	GByteArray *symbols;
 	uint64_t recent[1 << RECENT_BITS];
 };
 
@@ -85,7 +87,7 @@ static void describe_kernel(struct symbol_embedder *embedder)
 	}
 }
 
-/* Takes @modules. */
+/* Takes ownership of @modules. */
 static void read_kernel(struct symbol_embedder *embedder, GArray *modules)
 {
 	struct kallsyms *kallsyms = kallsyms_running(modules, !embedder->options.no_cache_update);
@@ -155,7 +157,7 @@ static struct image *open_inode(const char *path, const struct mapped_file *file
 	return image;
 }
 
-/* The very file that was mapped, though it be deleted or in another mount namespace. */
+/* Opens the file that was mapped, even if it is deleted or in another mount namespace. */
 static struct image *open_mapped(const struct mapped_file *file, bool *contained)
 {
 	struct image *ours = open_inode(file->path, file), *theirs = NULL;
@@ -270,7 +272,9 @@ static void embed_symbol(struct symbol_embedder *embedder, const struct symtab_e
 	g_byte_array_append(embedder->symbols, (const guint8 *)module, strlen(module) + 1);
 }
 
-/* The one case where kallsyms is read while the workload runs: a module has come. */
+/*
+ * Reads kallsyms again if the modules have changed. No other read happens while the workload runs.
+ */
 static void follow_modules(struct symbol_embedder *embedder)
 {
 	uint64_t now = clock_ns(CLOCK_MONOTONIC);

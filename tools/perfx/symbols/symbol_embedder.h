@@ -1,10 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * What a recording needs to be read elsewhere, or later: the identity of each
- * mapped file, the vDSO, and the kernel symbols that its samples hit.
+ * Embeds in a recording what it needs to be read elsewhere or later: the identity of each mapped
+ * file, the vDSO, and the kernel symbols that its samples hit.
  *
- * Show the packer each batch of records, then write what it has gathered AHEAD
- * of that batch. Any prefix of the file then has all its symbols.
+ * Show the embedder each batch of records, and write what it has gathered before that batch. Any
+ * prefix of the file then has all its symbols. Nothing here fails: a file that cannot be opened is
+ * embedded with an empty identity.
  */
 #ifndef PERFX_SYMBOLS_SYMBOL_EMBEDDER_H
 #define PERFX_SYMBOLS_SYMBOL_EMBEDDER_H
@@ -20,43 +21,43 @@ struct symbol_embedder_options {
 struct symbol_embedder;
 
 /*
- * Call it during set-up. With @options->kernel it reads /proc/kallsyms, so that
- * this stays out of the bill, unless a copy cached since boot is still true.
+ * Call this during set-up. With @options->kernel it reads /proc/kallsyms, or an up-to-date cached
+ * copy, so that the cost of that stays out of the bill.
  */
 struct symbol_embedder *symbol_embedder_new(const struct symbol_embedder_options *options);
 void symbol_embedder_free(struct symbol_embedder *embedder);
 
-/* Why the kernel's symbols will be missing, naming the setting; or NULL. */
+/* Returns why kernel symbols will be missing, naming the sysctl; or NULL. */
 const char *symbol_embedder_warning(const struct symbol_embedder *embedder);
 
 /*
- * The kernel and its modules as perf's MMAP records have them (pid -1), as
- * struct mapped_file. Empty if their addresses are hidden.
+ * Returns a struct mapped_file for the kernel and each module, as perf's MMAP records have them
+ * (pid -1). The array is empty if their addresses are hidden.
  */
 const GArray *symbol_embedder_kernel_maps(const struct symbol_embedder *embedder);
 
-/* Every user MMAP2, synthesized ones too. Only a file's first mapping makes system calls. */
+/* Call this for every user MMAP2, synthesized too. Only a file's first one makes system calls. */
 void symbol_embedder_see_mapping(struct symbol_embedder *embedder, const struct mapped_file *file);
 /*
- * A sample's address, call chain or branch addresses. User addresses and
- * PERF_CONTEXT_* marks are skipped. A few instructions for each that was seen before.
+ * Call this with a sample's IP, call chain or branch addresses. PERF_CONTEXT_* markers are skipped.
+ * An address that was seen before costs a few instructions.
  */
 void symbol_embedder_see_addresses(struct symbol_embedder *embedder, const uint64_t *addresses,
 				   size_t count);
 
-/* Whole carrier records, gathered since the last call and valid until the next; often empty. */
+/* Returns the carrier records gathered since the last call, valid until the next. Often empty. */
 const GByteArray *symbol_embedder_take(struct symbol_embedder *embedder);
 
-/* For a new output file: forgets what was written, so that it is written again. */
+/* Forgets what was embedded, so that the next output file gets it again. */
 void symbol_embedder_restart(struct symbol_embedder *embedder);
 
-/* For the BUILD_ID feature, which stock perf reads: the objects of the current file. */
+/* Visits the objects of the current file, for the BUILD_ID feature that stock perf reads. */
 typedef void (*build_id_visitor)(void *context, const char *path, const struct build_id *id,
 				 bool kernel);
 void symbol_embedder_each_build_id(const struct symbol_embedder *embedder, build_id_visitor visit,
 				   void *context);
 
-/* After the workload: copies to the cache the objects that only a container could reach. */
+/* Call this after the workload ends. It caches the files of containers; see container_cache.h. */
 void symbol_embedder_finish(struct symbol_embedder *embedder);
 
 #endif

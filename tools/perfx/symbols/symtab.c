@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "symbols/symtab.h"
 
-/* How many entry points and local functions of one function are searched past. */
+/* The search looks back over this many nested symbols for a function that encloses them. */
 #define NESTED_MAX 8
 
 const struct symtab_entry *symtab_find(const struct symtab *table, uint64_t address)

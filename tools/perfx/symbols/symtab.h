@@ -12,7 +12,7 @@ struct symtab_entry {
 	uint32_t name; /* an offset in the strings */
 };
 
-/* Owns nothing. */
+/* A struct symtab owns neither its entries nor its strings. */
 struct symtab {
 	const struct symtab_entry *entries;
 	size_t count;
@@ -20,11 +20,11 @@ struct symtab {
 	size_t strings_size;
 };
 
-/* The innermost symbol that holds @address, or NULL. */
+/* Returns the innermost symbol that holds @address, or NULL. */
 const struct symtab_entry *symtab_find(const struct symtab *table, uint64_t address);
-/* "" if @offset is out of bounds. */
+/* Returns "" if @offset is out of bounds. */
 const char *symtab_string(const struct symtab *table, size_t offset);
-/* Orders anything that begins with its address. */
+/* A qsort() comparator for any struct that begins with a 64-bit address. */
 int symtab_compare_starts(const void *a, const void *b);
 
 #endif

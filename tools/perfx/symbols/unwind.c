@@ -229,8 +229,10 @@ static bool step_by_rule(struct walk *walk, const struct frame_rule *rule)
 
 		if (expression_contents(rule_ops(saved), saved->count, frame, &walk->stack, &value))
 			set_register(&caller, saved->number, value);
-		/* An epilogue has popped the register, though its rule still points below the
-		 * stack. */
+		/*
+		 * In an epilogue the register may be popped already, though its rule still points
+		 * below the stack.
+		 */
 		else if (!walk->pc_is_exact || walk->stack.overrun)
 			caller.known &= ~(1U << saved->number);
 	}
@@ -246,7 +248,9 @@ static bool step_by_rule(struct walk *walk, const struct frame_rule *rule)
 	return true;
 }
 
-/* For generated code and missing objects. Both architectures keep {frame pointer, return address}.
+/*
+ * Unwinds code that has no rules. On both architectures the frame pointer points to the saved frame
+ * pointer, and the return address follows that.
  */
 static bool step_by_frame_pointer(struct walk *walk)
 {
@@ -310,7 +314,7 @@ static bool step_by_link_register(struct walk *walk)
 	return true;
 }
 
-/* Moves to the caller, or says why not. */
+/* Moves to the caller's frame. Otherwise returns false, and walk->end says why. */
 static bool step(struct walk *walk)
 {
 	const struct frame_rule *rule = find_rule(walk, current_address(walk));

@@ -30,7 +30,7 @@ enum unwind_end {
 size_t unwind_user_stack(struct address_space *space, const struct user_stack *stack,
 			 uint64_t *addresses, size_t room, enum unwind_end *end);
 
-/* The attr.sample_regs_user to record with on this machine, or 0 if it cannot be unwound. */
+/* Returns the attr.sample_regs_user to record with here, or 0 for an unsupported architecture. */
 uint64_t unwind_register_mask(void);
 
 #endif

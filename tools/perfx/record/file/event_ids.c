@@ -5,7 +5,7 @@
 	(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | \
 	 PERF_SAMPLE_ADDR | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU |  \
 	 PERF_SAMPLE_PERIOD)
-/* The first moves the call chain; the others are of use to the packer and the meter. */
+/* The first field moves the call chain. The symbol embedder and the meter need the other two. */
 #define FIELDS_TO_PARSE (PERF_SAMPLE_READ | PERF_SAMPLE_BRANCH_STACK | PERF_SAMPLE_STACK_USER)
 
 static void add_id(struct event_ids *event_ids, const struct counter *counter, uint64_t stored_id)

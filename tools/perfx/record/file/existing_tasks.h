@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Which processes a file must describe at its start, because they were there before it. */
+/*
+ * The processes that were running before a file began. The kernel writes no COMM or MMAP records
+ * for those, so each file starts with records that are made from /proc.
+ */
 #ifndef PERFX_RECORD_FILE_EXISTING_TASKS_H
 #define PERFX_RECORD_FILE_EXISTING_TASKS_H
 
@@ -7,12 +10,12 @@
 #include "record/file/synthesize.h"
 
 /*
- * A set of the target's process IDs, or NULL if the target is CPUs and so every
- * process. @command is its PID or 0. After a delay, it has their descendants too.
+ * Returns the set of the target's PIDs, or NULL for a target of CPUs, which means every process.
+ * @command is the workload's PID, or 0. After a delay, the set has their descendants too.
  */
 GHashTable *existing_tasks_new(const struct target *target, pid_t command);
 
-/* Describes @processes, and drops from that set those that have gone. */
+/* Synthesizes the records for @processes, and removes those that have exited from the set. */
 void existing_tasks_describe(GHashTable *processes, const struct synthesizer *synthesizer);
 
 #endif

@@ -92,7 +92,7 @@ static void describe_command(struct features *features, char *const *words)
 		put_string(body, *words);
 }
 
-/* With this, readers can tell the time of day of a sample. */
+/* This feature lets readers convert a sample's time to the time of day. */
 static void describe_clock(struct features *features, clockid_t clock)
 {
 	GByteArray *body = begin(features, FEATURE_CLOCK_DATA);

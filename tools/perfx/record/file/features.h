@@ -11,7 +11,10 @@ struct features {
 	GByteArray *body[FEATURE_PMU_CAPS + 1];
 };
 
-/* @events holds struct event, as opened. Only a tracepoint's unreadable format is a failure. */
+/*
+ * Fills in @features. @events holds struct event, as opened. Fails only if a tracepoint's format
+ * cannot be read; whatever else is unavailable is left out.
+ */
 bool features_gather(struct features *features, const GPtrArray *events, char *const *command_line,
 		     GError **error);
 void features_clear(struct features *features);

@@ -16,7 +16,7 @@ struct output_state {
 	char *path;
 	/* The file's name until it is published, then NULL. */
 	char *temporary;
-	/* Where the earlier file went, or NULL. */
+	/* The name that the earlier file was moved to, or NULL. */
 	char *old;
 	bool stamped;
 	int64_t last_stamp;
@@ -33,7 +33,7 @@ static bool is_stdout(const struct stat *file)
 	       out.st_ino == file->st_ino;
 }
 
-/* As /dev/stdout or /dev/fd/3: it may lead to a regular file, and must not be renamed. */
+/* A path such as /dev/stdout or /dev/fd/3 may lead to a regular file, but must not be renamed. */
 static bool names_descriptor(const char *path)
 {
 	return (g_str_has_prefix(path, "/dev/") || g_str_has_prefix(path, "/proc/")) &&
@@ -142,7 +142,7 @@ void output_withdraw(struct output *output)
 		unlink(state->path);
 }
 
-/* Never the same twice, however quickly files follow each other. */
+/* Never returns the same name twice, however quickly files follow each other. */
 static char *stamped_name(struct output_state *state)
 {
 	int64_t now = g_get_real_time() / (G_USEC_PER_SEC / STAMPS_PER_SECOND);

@@ -7,10 +7,10 @@
 
 #include <stdint.h>
 
-/* When to go on in a new file. All zero is never. */
+/* When to switch to a new file. All zero means never. */
 struct rotation {
 	uint64_t every_ns, every_bytes;
-	/* On SIGUSR2. */
+	/* Switch on SIGUSR2. */
 	bool on_signal;
 	/* Keep only this many of the newest; 0 keeps all. */
 	uint64_t max_files;
@@ -23,7 +23,7 @@ static inline bool rotation_is_on(const struct rotation *rotation)
 
 struct output {
 	int fd;
-	/* It is not a file of our own making, and is written in pipe mode. */
+	/* The output is stdout, a FIFO, a device or the like, and is written in pipe mode. */
 	bool is_pipe;
 	bool is_stdout;
 	/* The current file, for messages. */
@@ -32,20 +32,21 @@ struct output {
 };
 
 /*
- * @path "-" is stdout. A file starts under a temporary name, so that nothing
- * that exists is touched before output_publish(). With @stamped, each finished
- * file gets the time appended to its name; @max_files of those are kept.
+ * Opens the output; @path "-" is stdout. Returns NULL, with an error, on failure. A file starts
+ * under a temporary name, so that nothing that exists is touched before output_publish(). With
+ * @stamped, each finished file gets the time appended to its name, and only the newest @max_files
+ * of those are kept, unless that is 0.
  */
 struct output *output_open(const char *path, bool stamped, uint64_t max_files, GError **error);
-/* Gives the file its name, and keeps what had that name as NAME.old. Acts only once. */
+/* Gives the file its name, and renames an earlier file to NAME.old. Later calls do nothing. */
 bool output_publish(struct output *output, GError **error);
 /* Undoes output_publish(), for a recording that never started. */
 void output_withdraw(struct output *output);
-/* Closes the finished file; output->name is then its last name. */
+/* Closes the finished file. output->name is then its final name. */
 bool output_close(struct output *output, GError **error);
 /* After output_close(): starts the next file of the series. */
 bool output_reopen(struct output *output, GError **error);
-/* Removes a file that was never published. */
+/* Frees @output, and removes its file if that was never published. */
 void output_free(struct output *output);
 
 #endif

@@ -8,7 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
-/* What a file still gains after its last sample: the bill's last figures, and the build IDs. */
+/* Room for what follows the last sample: the bill's closing totals, and the build IDs. */
 #define CLOSING_BYTES 8192
 #define CLOSING_BYTES_PER_COUNTER 1280
 
@@ -150,7 +150,7 @@ bool record_file_next_file(struct record_file *file, GError **error)
 		return false;
 	if (begin_file(file, error))
 		return true;
-	/* Not even its head fits. */
+	/* Not even the header could be written. */
 	g_clear_pointer(&file->writer, writer_free);
 	unlink(file->output->name);
 	return false;

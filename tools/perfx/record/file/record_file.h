@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * All that a recording stores: its file or series of files, each with the head
- * and the symbols that let it stand alone.
+ * The perf.data that is being recorded, or the series of them with --switch-output. Each file gets
+ * the header and the embedded symbols that let it be read by itself.
  */
 #ifndef PERFX_RECORD_FILE_RECORD_FILE_H
 #define PERFX_RECORD_FILE_RECORD_FILE_H
@@ -12,15 +12,15 @@
 #include "symbols/symbol_embedder.h"
 
 struct record_file_options {
-	/* "-" is stdout. */
+	/* The file's name; "-" is stdout. */
 	const char *path;
-	/* A zstd level. */
+	/* A zstd level, or 0 for no compression. */
 	int compression;
 	uint64_t max_size;
 	struct rotation rotation;
 	bool timestamp_filename;
 	bool no_build_ids, no_cache_update;
-	/* perfx's own, for the header. May be NULL. */
+	/* perfx's own command line, for the header. May be NULL. */
 	char *const *command_line;
 };
 
@@ -30,32 +30,37 @@ struct record_file {
 	struct output *output;
 	struct symbol_embedder *embedder;
 	struct features features;
-	/* NULL between two files. */
+	/* The current file's writer, or NULL between two files. */
 	struct writer *writer;
-	/* Of the current file's samples. @last_time is 0 if there are none. */
+	/* The span of the current file's samples. @last_time is 0 if there are none. */
 	uint64_t first_time, last_time;
-	/* Of the files that are finished. */
+	/* The size and the number of the files that are finished. */
 	uint64_t bytes;
 	unsigned int files;
 };
 
-/* Opens the output only. On failure too, call record_file_clear(). */
+/* Opens the output, and writes nothing. Call record_file_clear() even if this fails. */
 bool record_file_open(struct record_file *file, const struct record_file_options *options,
 		      GError **error);
-/* Writes the first file's head. @event_ids is borrowed. */
+/* Writes the first file's header. @event_ids is borrowed. Fails if that cannot be written. */
 bool record_file_begin(struct record_file *file, const struct event_ids *event_ids, GError **error);
 
-/* Shows an MMAP2 to the packer; do so before adding it. Samples are the caller's to show. */
+/* Shows an MMAP2 record to the symbol embedder. Call this before adding the record. */
 void record_file_see_mapping(struct record_file *file, const struct perf_event_header *record);
-/* Whole records, behind the symbols that they need. */
+/*
+ * Appends whole records, after the embedded symbols that they need. The caller has shown their
+ * mappings and addresses to the embedder. A failed write is reported by the next flush.
+ */
 void record_file_add(struct record_file *file, const void *records, size_t size);
-/* The same, after record_file_see_mapping() for each that is one. */
+/* Like record_file_add(), but shows the mappings among @records to the embedder itself. */
 void record_file_add_synthesized(struct record_file *file, const GByteArray *records);
 
-/* How many more bytes of records the file may take and still be finished within its size limit. */
+/* Returns how many more bytes of records fit, leaving room to finish within --max-size. */
 uint64_t record_file_room(const struct record_file *file);
 
+/* Writes the trailer and closes the file. If that fails, what was flushed stays readable. */
 bool record_file_finish_file(struct record_file *file, GError **error);
+/* Starts the next file of a series. If its header cannot be written, the file is removed. */
 bool record_file_next_file(struct record_file *file, GError **error);
 void record_file_clear(struct record_file *file);
 

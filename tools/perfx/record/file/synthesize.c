@@ -127,7 +127,7 @@ static void put_maps_line(const struct synthesizer *synthesizer, pid_t pid, char
 
 	path = g_string_new_len(at, (gssize)strcspn(at, "\n"));
 	g_string_replace(path, "\\012", "\n", 0);
-	/* The names that the kernel gives in its own records. */
+	/* Use the names that the kernel gives such mappings in its own records. */
 	if (!path->len || g_str_has_prefix(path->str, "[anon:"))
 		g_string_assign(path, "//anon");
 	else if (path->len >= PATH_MAX)
@@ -136,7 +136,7 @@ static void put_maps_line(const struct synthesizer *synthesizer, pid_t pid, char
 	put_mapping(synthesizer, pid, &file, access);
 }
 
-/* False if the thread has no memory: it is the kernel's, or has exited. */
+/* Returns false if the thread has no memory: it is a kernel thread, or has exited. */
 static bool put_maps(const struct synthesizer *synthesizer, pid_t pid, pid_t tid)
 {
 	g_autofree char *path = g_strdup_printf("/proc/%d/maps", tid);

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The records that the kernel would have written, had the recording begun
- * before all that is running now. Their time is 0, so they sort first.
+ * Makes the records that the kernel would have written if the recording had begun before everything
+ * that is running now. Their time is 0, so they sort first.
  */
 #ifndef PERFX_RECORD_FILE_SYNTHESIZE_H
 #define PERFX_RECORD_FILE_SYNTHESIZE_H
@@ -18,14 +18,14 @@ struct synthesizer {
 	GByteArray *out;
 };
 
-/* Its threads' names and its mappings. False if it has gone. */
+/* Appends the names of a process's threads, and its mappings. Returns false if it has exited. */
 bool synthesize_process(const struct synthesizer *synthesizer, pid_t pid);
-/* Only the name of a thread. */
+/* Appends only the name of a thread. Returns false if it has exited. */
 bool synthesize_thread(const struct synthesizer *synthesizer, pid_t tid);
-/* @maps holds struct mapped_file. */
+/* Appends the mappings of the kernel and its modules. @maps holds struct mapped_file. */
 void synthesize_kernel(const struct synthesizer *synthesizer, const GArray *maps);
 void synthesize_cgroups(const struct synthesizer *synthesizer);
-/* A loss on @cpu that the kernel has counted, and had no room to tell. This one has a time. */
+/* Appends a PERF_RECORD_LOST of @count records on @cpu. Unlike the others, it has a time. */
 void synthesize_loss(const struct synthesizer *synthesizer, uint64_t id, uint64_t count, int cpu,
 		     uint64_t time);
 

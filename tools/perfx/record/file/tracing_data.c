@@ -14,7 +14,7 @@
 #define TRACING_MAGIC "\x17\x08\x44tracing"
 #define TRACING_VERSION "0.6"
 
-/* The folder among @pattern's matches that describes tracepoint @id, or NULL. */
+/* Returns the folder among @pattern's matches that describes tracepoint @id, or NULL. */
 static char *folder_with_id(const char *pattern, uint64_t id)
 {
 	char *folder = NULL;
@@ -32,7 +32,7 @@ static char *folder_with_id(const char *pattern, uint64_t id)
 	return folder;
 }
 
-/* The name usually leads there. It does not if the event was renamed, or given by number. */
+/* The event's name usually gives its folder, unless the event was renamed or given by number. */
 static char *find_tracepoint(const char *root, const struct event *event)
 {
 	g_auto(GStrv) parts = g_strsplit_set(event->name, ":/", 3);
@@ -43,7 +43,7 @@ static char *find_tracepoint(const char *root, const struct event *event)
 	return folder ? folder : folder_with_id(anywhere, event->attr.config);
 }
 
-/* A file's length in @width bytes, then its text. */
+/* Appends a file's length in @width bytes, and then its text. */
 static bool put_file(GByteArray *out, size_t width, const char *folder, const char *name,
 		     GError **error)
 {
@@ -113,7 +113,7 @@ bool tracing_data_put(GByteArray *out, const GPtrArray *events, GError **error)
 	put_u32(out, g_hash_table_size(ids));
 	put_bytes(out, formats->data, formats->len);
 	put_u32(out, 0); /* kallsyms */
-	/* Only for the few fields that point to a constant string. */
+	/* Readers need printk_formats only for the few fields that point to a constant string. */
 	put_file(out, sizeof(uint32_t), root, "printk_formats", NULL);
 	put_u64(out, 0); /* saved_cmdlines */
 	return true;
