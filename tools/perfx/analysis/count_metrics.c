@@ -30,7 +30,7 @@ static const struct ratio {
 };
 
 /* The indexes of the events that an event's count is divided by, or -1. */
-struct partners {
+struct divisors {
 	const struct ratio *ratio;
 	int under, clock;
 };
@@ -44,37 +44,37 @@ static bool count_alike(const struct event *a, const struct event *b)
 	       a->attr.exclude_host == b->attr.exclude_host && !g_strcmp0(a->pmu, b->pmu);
 }
 
-static struct partners find_partners(const GPtrArray *events, const struct event *event)
+static struct divisors find_divisors(const GPtrArray *events, const struct event *event)
 {
-	struct partners partners = { NULL, -1, -1 };
+	struct divisors divisors = { NULL, -1, -1 };
 	const struct ratio *ratio = NULL;
 
 	for (size_t i = 0; i < G_N_ELEMENTS(ratios); i++) {
 		if (event_is(&event->attr, ratios[i].type, ratios[i].over))
 			ratio = &ratios[i];
 	}
-	for (unsigned int i = 0; i < events->len && (ratio || partners.clock < 0); i++) {
+	for (unsigned int i = 0; i < events->len && (ratio || divisors.clock < 0); i++) {
 		const struct event *other = events->pdata[i];
 
 		if (g_strcmp0(other->cgroup, event->cgroup) != 0)
 			continue;
-		if (partners.clock < 0 && event_is_clock(&other->attr))
-			partners.clock = (int)i;
+		if (divisors.clock < 0 && event_is_clock(&other->attr))
+			divisors.clock = (int)i;
 		/* A member of the same group ran at the same times, and so is the better match. */
 		if (ratio && event_is(&other->attr, ratio->type, ratio->under) &&
 		    count_alike(event, other) &&
-		    (partners.under < 0 || other->leader == event->leader))
-			partners.under = (int)i;
+		    (divisors.under < 0 || other->leader == event->leader))
+			divisors.under = (int)i;
 	}
-	partners.ratio = ratio;
-	return partners;
+	divisors.ratio = ratio;
+	return divisors;
 }
 
 /* Returns NAN unless the event at @index has a count that can be divided by. */
 static double divisor(const struct count_table *counts, const struct count_row *row, int index)
 {
 	const struct count_row *other =
-		index < 0 ? NULL : count_table_row(counts, (unsigned int)index, row->place.key);
+		index < 0 ? NULL : count_table_row(counts, (unsigned int)index, row->aggr.key);
 
 	return other && other->counts.mean > 0 ? other->counts.mean : NAN;
 }
@@ -96,18 +96,18 @@ static void set_rate(struct count_row *row, double per_second)
 }
 
 static void derive(const struct count_table *counts, struct count_row *row,
-		   const struct partners *partners)
+		   const struct divisors *divisors)
 {
 	const struct perf_event_attr *attr = &row->event->attr;
-	double count = row->counts.mean, under = divisor(counts, row, partners->under);
-	double clock_ns = divisor(counts, row, partners->clock);
+	double count = row->counts.mean, under = divisor(counts, row, divisors->under);
+	double clock_ns = divisor(counts, row, divisors->clock);
 
 	if (event_is_clock(attr)) {
 		set_metric(row, count / counts->elapsed.mean, "CPUs utilized");
 	} else if (!isnan(under)) {
-		row->metric_is_percent = partners->ratio->percent;
+		row->metric_is_percent = divisors->ratio->percent;
 		set_metric(row, (row->metric_is_percent ? 100 : 1) * count / under,
-			   partners->ratio->unit);
+			   divisors->ratio->unit);
 	} else if (event_is(attr, PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES)) {
 		set_metric(row, count / clock_ns, "GHz");
 	} else if (!row->event->unit && !row->event->tool) {
@@ -117,13 +117,13 @@ static void derive(const struct count_table *counts, struct count_row *row,
 
 void count_table_derive_metrics(struct count_table *counts, const GPtrArray *events)
 {
-	g_autofree struct partners *partners = g_new(struct partners, events->len);
+	g_autofree struct divisors *divisors = g_new(struct divisors, events->len);
 
 	for (unsigned int i = 0; i < events->len; i++)
-		partners[i] = find_partners(events, events->pdata[i]);
+		divisors[i] = find_divisors(events, events->pdata[i]);
 	for (unsigned int i = 0; i < counts->rows->len; i++) {
 		struct count_row *row = counts->rows->pdata[i];
 
-		derive(counts, row, &partners[row->index]);
+		derive(counts, row, &divisors[row->index]);
 	}
 }

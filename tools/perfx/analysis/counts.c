@@ -19,7 +19,7 @@ struct row {
 
 struct count_table_state {
 	GPtrArray *events;
-	/* The set of rows, by index and place. */
+	/* The set of rows, by index and aggr.key. */
 	GHashTable *rows;
 	GArray *elapsed, *user, *system;
 };
@@ -28,14 +28,14 @@ static guint row_hash(const void *key)
 {
 	const struct count_row *row = key;
 
-	return g_int64_hash(&row->place.key) * 65599 + row->index;
+	return g_int64_hash(&row->aggr.key) * 65599 + row->index;
 }
 
 static gboolean row_equal(const void *a, const void *b)
 {
 	const struct count_row *left = a, *right = b;
 
-	return left->index == right->index && left->place.key == right->place.key;
+	return left->index == right->index && left->aggr.key == right->aggr.key;
 }
 
 static void row_free(void *data)
@@ -66,22 +66,22 @@ struct count_table *count_table_new(const GPtrArray *events, enum count_split sp
 }
 
 const struct count_row *count_table_row(const struct count_table *counts, unsigned int index,
-					uint64_t place)
+					uint64_t aggr_key)
 {
-	const struct count_row key = { .index = index, .place.key = place };
+	const struct count_row key = { .index = index, .aggr.key = aggr_key };
 
 	return g_hash_table_lookup(counts->state->rows, &key);
 }
 
 static struct row *row_for(struct count_table *counts, unsigned int index,
-			   const struct count_place *place)
+			   const struct aggr_id *aggr)
 {
-	struct row *row = (struct row *)count_table_row(counts, index, place->key);
+	struct row *row = (struct row *)count_table_row(counts, index, aggr->key);
 
 	if (row)
 		return row;
 	row = g_new0(struct row, 1);
-	row->shown = (struct count_row){ counts->state->events->pdata[index], index, *place,
+	row->shown = (struct count_row){ counts->state->events->pdata[index], index, *aggr,
 					 .metric = NAN };
 	row->counts = doubles_new();
 	g_ptr_array_add(counts->rows, row);
@@ -89,10 +89,10 @@ static struct row *row_for(struct count_table *counts, unsigned int index,
 	return row;
 }
 
-void count_table_add(struct count_table *counts, unsigned int index,
-		     const struct count_place *place, const struct reading *reading)
+void count_table_add(struct count_table *counts, unsigned int index, const struct aggr_id *aggr,
+		     const struct reading *reading)
 {
-	struct row *row = row_for(counts, index, place);
+	struct row *row = row_for(counts, index, aggr);
 	double value = (double)reading->value, enabled = (double)reading->enabled_ns;
 	double running = (double)reading->running_ns;
 
@@ -145,7 +145,7 @@ static struct summary summarize(const GArray *values)
 /* An event that did not open gets a row wherever the other events have one. */
 static void add_missing_rows(struct count_table *counts)
 {
-	static const struct count_place nowhere;
+	static const struct aggr_id nowhere;
 	const GPtrArray *events = counts->state->events;
 	unsigned int opened = counts->rows->len;
 
@@ -158,7 +158,7 @@ static void add_missing_rows(struct count_table *counts)
 			const struct count_row *other = counts->rows->pdata[i];
 
 			if (!other->event->tool || !counts->split)
-				row_for(counts, index, &other->place)->shown.nr_cpus =
+				row_for(counts, index, &other->aggr)->shown.nr_cpus =
 					other->nr_cpus;
 		}
 	}
@@ -208,12 +208,12 @@ static int compare_rows(const void *a, const void *b, void *data)
 {
 	const struct count_row *left = *(void *const *)a, *right = *(void *const *)b;
 	enum count_split split = ((const struct count_table *)data)->split;
-	int by_place = (left->place.key > right->place.key) - (left->place.key < right->place.key);
+	int by_aggr = (left->aggr.key > right->aggr.key) - (left->aggr.key < right->aggr.key);
 	int by_event = (int)left->index - (int)right->index;
 
 	if (split == SPLIT_CPU || split == SPLIT_THREAD)
-		return by_event ? by_event : by_place;
-	return by_place ? by_place : by_event;
+		return by_event ? by_event : by_aggr;
+	return by_aggr ? by_aggr : by_event;
 }
 
 void count_table_finish(struct count_table *counts)

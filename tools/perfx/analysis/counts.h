@@ -16,8 +16,8 @@ enum count_split {
 };
 
 /* The CPU, core, die, socket or thread that a row stands for, when the counts are split. */
-struct count_place {
-	/* Tells places apart, and orders them. */
+struct aggr_id {
+	/* The key is unique, and gives the rows their order. */
 	uint64_t key;
 	/* "CPU3", "S0-D0-C1", "bash-123" */
 	char label[40];
@@ -40,7 +40,7 @@ enum count_status {
 struct count_row {
 	const struct event *event;
 	unsigned int index;
-	struct count_place place;
+	struct aggr_id aggr;
 	unsigned int nr_cpus;
 
 	/* The rest is valid after count_table_finish(). */
@@ -80,14 +80,14 @@ struct count_table {
 /* Copies @events, which have been opened. */
 struct count_table *count_table_new(const GPtrArray *events, enum count_split split, bool no_scale);
 /* Adds one counter of the event at @index to the current run. */
-void count_table_add(struct count_table *counts, unsigned int index,
-		     const struct count_place *place, const struct reading *reading);
+void count_table_add(struct count_table *counts, unsigned int index, const struct aggr_id *aggr,
+		     const struct reading *reading);
 void count_table_end_run(struct count_table *counts, const struct run_times *times);
 /* Computes the rows. Call it once, after the last run. */
 void count_table_finish(struct count_table *counts);
-/* Returns NULL if the event at @index has no row for the key @place. */
+/* Returns NULL if the event at @index has no row for the key @aggr_key. */
 const struct count_row *count_table_row(const struct count_table *counts, unsigned int index,
-					uint64_t place);
+					uint64_t aggr_key);
 void count_table_free(struct count_table *counts);
 
 /* For count_table_finish(): gives each row its metric, such as instructions per cycle. */

@@ -45,9 +45,7 @@ struct profile_options {
 struct row_key {
 	union {
 		const char *comm;
-		/*
-		 * This is used while samples are being read, when a thread's name may still change.
-		 */
+		/* Used while reading samples, when a thread's name may still change. */
 		const struct comm *pending_comm;
 	};
 	const char *object, *cgroup, *trace;

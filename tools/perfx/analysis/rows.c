@@ -122,10 +122,7 @@ static int compare_rows(const void *a, const void *b)
 	const struct row *right = *(const struct row *const *)b;
 	int order = COMPARE(right->total.period, left->total.period);
 
-	/*
-	 * Of two rows with the same total, the one with less self time is the caller, and goes
-	 * first.
-	 */
+	/* With equal totals, the row with less self time is the caller, and goes first. */
 	order = order ?: COMPARE(left->self.period, right->self.period);
 	order = order ?: g_strcmp0(left->key.comm, right->key.comm);
 	order = order ?: g_strcmp0(left->key.object, right->key.object);

@@ -130,9 +130,7 @@ static bool next_counter(struct session *session)
 		if (!id)
 			continue;
 		session->resolved.event = id->event;
-		/*
-		 * A per-thread counter can go backwards, when the next sample is another thread's.
-		 */
+		/* A per-thread counter can go backwards between two threads' samples. */
 		session->resolved.period =
 			*value >= id->last_value ? *value - id->last_value : *value;
 		id->last_value = *value;

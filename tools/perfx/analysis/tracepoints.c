@@ -207,8 +207,8 @@ static void print_sample(struct tracepoints *tracepoints, struct tep_event *even
 	memset(record.data, 0, sample->raw_size);
 }
 
-G_NORETURN static void run_trial(struct tracepoints *tracepoints, struct format *format,
-				 const struct sample *sample)
+G_NORETURN static void print_in_child(struct tracepoints *tracepoints, struct format *format,
+				      const struct sample *sample)
 {
 	static const int faults[] = { SIGSEGV, SIGBUS, SIGFPE, SIGABRT };
 
@@ -225,8 +225,8 @@ G_NORETURN static void run_trial(struct tracepoints *tracepoints, struct format 
 }
 
 /* A damaged format can crash or hang libtraceevent, so a child process tries each one first. */
-static bool survives_trial(struct tracepoints *tracepoints, struct format *format,
-			   const struct sample *sample, GError **error)
+static bool child_survives_format(struct tracepoints *tracepoints, struct format *format,
+				  const struct sample *sample, GError **error)
 {
 	pid_t child = fork();
 	int status = 0;
@@ -234,7 +234,7 @@ static bool survives_trial(struct tracepoints *tracepoints, struct format *forma
 	if (child < 0)
 		return fail_errno(error, "cannot start a process to check a tracepoint's format");
 	if (!child)
-		run_trial(tracepoints, format, sample);
+		print_in_child(tracepoints, format, sample);
 	while (waitpid(child, &status, 0) < 0 && errno == EINTR)
 		continue;
 	return !status || fail_damaged(error, "tracepoint format", format->offset,
@@ -248,7 +248,7 @@ void tracepoints_append(struct tracepoints *tracepoints, uint64_t id, const stru
 
 	if (format && !format->parsed) {
 		format->parsed = true;
-		if (survives_trial(tracepoints, format, sample, error))
+		if (child_survives_format(tracepoints, format, sample, error))
 			parse_format(tracepoints, format);
 	}
 	if (format && format->event)

@@ -24,24 +24,24 @@ static inline void weight_add(struct weight *sum, struct weight more)
 struct trie_node {
 	uint32_t parent;
 	uint32_t label;
-	/* Of the stacks that end here. */
+	/* The weight of the stacks that end here. */
 	struct weight self;
 };
 
 struct trie_links {
-	/* Of the stacks that pass through here or end here. */
+	/* The weight of the stacks that pass through here or end here. */
 	struct weight total;
-	/* 0 if there is none. */
+	/* These are node indexes, or 0 if there is no such node. */
 	uint32_t first_child, next_sibling;
 };
 
 struct trie {
 	struct trie_node *nodes;
 	uint32_t count;
-	/* After trie_finish(): one for each node. */
+	/* trie_finish() fills this in, with one element for each node. */
 	struct trie_links *links;
 
-	/* Until then: an open hash table of nodes, at most half full. */
+	/* Until then, this open hash table finds the nodes. It is at most half full. */
 	uint32_t *slots;
 	unsigned int slot_bits;
 };
@@ -51,10 +51,10 @@ void trie_clear(struct trie *trie);
 /* Fills in the links. Nothing can be added afterwards. */
 void trie_finish(struct trie *trie);
 
-/* For trie_child(). */
+/* Only trie_child() calls this. */
 uint32_t trie_add(struct trie *trie, uint32_t *slot, uint32_t parent, uint32_t label);
 
-/* The slot that holds this node, or the empty one where it belongs. */
+/* Returns the slot that holds this node, or the empty one where it belongs. */
 static inline uint32_t *trie_slot(const struct trie *trie, uint32_t parent, uint32_t label)
 {
 	uint64_t hash = ((uint64_t)label << 32 | parent) * UINT64_C(0x9e3779b97f4a7c15);
@@ -69,7 +69,7 @@ static inline uint32_t *trie_slot(const struct trie *trie, uint32_t parent, uint
 	}
 }
 
-/* Adds it if need be, which may move the nodes. Inline, since it runs for every frame. */
+/* Finds or adds a child, which may move the nodes. It is inline, as it runs for every frame. */
 static inline uint32_t trie_child(struct trie *trie, uint32_t parent, uint32_t label)
 {
 	uint32_t *slot = trie_slot(trie, parent, label);

@@ -11,9 +11,7 @@ struct summary {
 	/* The median absolute deviation from the median, unscaled. */
 	double mad;
 	double mean;
-	/*
-	 * The sample standard deviation, and the standard error of the mean. Both need two values.
-	 */
+	/* The sample standard deviation and the mean's standard error need two values. */
 	double deviation, mean_error;
 };
 

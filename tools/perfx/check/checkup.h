@@ -1,7 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/*
- * The tests behind 'perfx check': what works on this machine, for this user. They change nothing.
- */
+/* 'perfx check' tests what works on this machine, for this user. It changes nothing. */
 #ifndef PERFX_CHECK_CHECKUP_H
 #define PERFX_CHECK_CHECKUP_H
 

@@ -26,7 +26,7 @@ struct compare_options {
 };
 
 /* The runs of one kind: bare, or profiled. */
-struct side {
+struct run_series {
 	bool (*run)(const struct recorder_options *options, struct timed_run *run, GError **error);
 	/* Every number that any run gave. */
 	GArray *values;
@@ -36,46 +36,46 @@ struct side {
 	unsigned int fewest_values;
 };
 
-static struct side *side_new(bool profiled)
+static struct run_series *run_series_new(bool profiled)
 {
-	struct side *side = g_new0(struct side, 1);
+	struct run_series *series = g_new0(struct run_series, 1);
 
-	side->run = profiled ? timed_run_recorded : timed_run_bare;
-	side->values = g_array_new(false, false, sizeof(double));
-	side->fewest_values = UINT_MAX;
-	return side;
+	series->run = profiled ? timed_run_recorded : timed_run_bare;
+	series->values = g_array_new(false, false, sizeof(double));
+	series->fewest_values = UINT_MAX;
+	return series;
 }
 
-static void side_free(struct side *side)
+static void run_series_free(struct run_series *series)
 {
 	for (size_t i = 0; i < RUNS_MAX; i++)
-		timed_run_clear(&side->runs[i]);
-	g_array_unref(side->values);
-	g_free(side);
+		timed_run_clear(&series->runs[i]);
+	g_array_unref(series->values);
+	g_free(series);
 }
 
-static bool take_figures(const struct compare_options *options, struct side *side, size_t run,
-			 FILE *output, GError **error)
+static bool take_figures(const struct compare_options *options, struct run_series *series,
+			 size_t run, FILE *output, GError **error)
 {
-	unsigned int first = side->values->len;
-	double wall_ns = (double)side->runs[run].wall_ns;
+	unsigned int first = series->values->len;
+	double wall_ns = (double)series->runs[run].wall_ns;
 	struct summary summary;
 
 	rewind(output);
 	if (!options->metric)
-		g_array_append_val(side->values, wall_ns);
-	else if (!number_scanner_read(options->metric, output, side->values, error))
+		g_array_append_val(series->values, wall_ns);
+	else if (!number_scanner_read(options->metric, output, series->values, error))
 		return false;
-	summary = stats_summarize(&g_array_index(side->values, double, first),
-				  side->values->len - first);
-	side->medians[run] = summary.median;
-	side->tails[run] = summary.p95;
-	side->fewest_values = MIN(side->fewest_values, side->values->len - first);
+	summary = stats_summarize(&g_array_index(series->values, double, first),
+				  series->values->len - first);
+	series->medians[run] = summary.median;
+	series->tails[run] = summary.p95;
+	series->fewest_values = MIN(series->fewest_values, series->values->len - first);
 	return true;
 }
 
 /* The output goes to a file, since a pipe would need a reader that competes with the command. */
-static bool run_side(const struct compare_options *options, struct side *side, size_t run,
+static bool run_once(const struct compare_options *options, struct run_series *series, size_t run,
 		     GError **error)
 {
 	struct recorder_options recorder = options->record.recorder;
@@ -86,8 +86,8 @@ static bool run_side(const struct compare_options *options, struct side *side, s
 		return fail_errno(error, "cannot make a file for the command's output");
 	recorder.stdout_fd = fileno(output);
 	fcntl(recorder.stdout_fd, F_SETFD, FD_CLOEXEC);
-	done = side->run(&recorder, &side->runs[run], error) &&
-	       take_figures(options, side, run, output, error);
+	done = series->run(&recorder, &series->runs[run], error) &&
+	       take_figures(options, series, run, output, error);
 	fclose(output);
 	return done;
 }
@@ -98,10 +98,10 @@ static void say(const char *text)
 }
 
 /* Only the first profiled run prints its notes: the others' would be the same. */
-static bool run_profiled(struct compare_options *options, struct side *side, size_t run,
+static bool run_profiled(struct compare_options *options, struct run_series *series, size_t run,
 			 GError **error)
 {
-	bool done = run_side(options, side, run, error);
+	bool done = run_once(options, series, run, error);
 
 	options->record.recorder.notify = NULL;
 	return done;
@@ -110,25 +110,25 @@ static bool run_profiled(struct compare_options *options, struct side *side, siz
 /* The warm-up run is profiled, so that a bad set-up fails before the command has ever run. */
 static bool warm_up(struct compare_options *options, GError **error)
 {
-	struct side *side = side_new(true);
+	struct run_series *series = run_series_new(true);
 	bool done = true;
 
 	for (size_t run = 0; done && run < options->warmup; run++)
-		done = run_profiled(options, side, run, error);
-	side_free(side);
+		done = run_profiled(options, series, run, error);
+	run_series_free(series);
 	return done;
 }
 
 /* Each kind of run goes first in every other pair, so that the order favours neither. */
-static bool run_pair(struct compare_options *options, struct side *bare, struct side *profiled,
-		     size_t pair, GError **error)
+static bool run_pair(struct compare_options *options, struct run_series *bare,
+		     struct run_series *profiled, size_t pair, GError **error)
 {
 	unsigned int bare_values = bare->values->len, profiled_values = profiled->values->len;
 
-	if (pair % 2 ? run_side(options, bare, pair, error) &&
+	if (pair % 2 ? run_once(options, bare, pair, error) &&
 			       run_profiled(options, profiled, pair, error)
 		     : run_profiled(options, profiled, pair, error) &&
-			       run_side(options, bare, pair, error))
+			       run_once(options, bare, pair, error))
 		return true;
 	g_array_set_size(bare->values, bare_values);
 	g_array_set_size(profiled->values, profiled_values);
@@ -143,13 +143,13 @@ static int compare_costs(const void *a, const void *b)
 	return (left > right) - (left < right);
 }
 
-static struct summary distribution(const struct side *side)
+static struct summary distribution(const struct run_series *series)
 {
-	return stats_summarize((const double *)side->values->data, side->values->len);
+	return stats_summarize((const double *)series->values->data, series->values->len);
 }
 
-static void show(const struct compare_options *options, const struct side *bare,
-		 struct side *profiled, size_t pairs)
+static void show(const struct compare_options *options, const struct run_series *bare,
+		 struct run_series *profiled, size_t pairs)
 {
 	const struct timed_run *median_run = &profiled->runs[pairs / 2];
 	struct comparison comparison = {
@@ -177,7 +177,7 @@ static void show(const struct compare_options *options, const struct side *bare,
 static int compare(struct compare_options *options)
 {
 	bool shows_progress = !options->quiet && isatty(STDERR_FILENO);
-	struct side *bare = side_new(false), *profiled = side_new(true);
+	struct run_series *bare = run_series_new(false), *profiled = run_series_new(true);
 	g_autoptr(GError) error = NULL;
 	size_t pairs = 0;
 
@@ -193,8 +193,8 @@ static int compare(struct compare_options *options)
 	/* Whatever went wrong, the pairs that were completed before it are valid. */
 	if (pairs >= 2)
 		show(options, bare, profiled, pairs);
-	side_free(bare);
-	side_free(profiled);
+	run_series_free(bare);
+	run_series_free(profiled);
 	return error ? say_failure(error, EXIT_FAILED) : EXIT_DONE;
 }
 

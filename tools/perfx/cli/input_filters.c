@@ -12,13 +12,13 @@ static bool is_blank(const char *text)
 }
 
 /* "10%/2" is the second tenth. */
-static bool parse_slice(const char *size, const char *place, struct time_range *range,
+static bool parse_slice(const char *size, const char *ordinal, struct time_range *range,
 			GError **error)
 {
 	uint64_t index;
 	double percent;
 
-	if (!parse_percent(size, &percent, error) || !parse_count(place, &index, error))
+	if (!parse_percent(size, &percent, error) || !parse_count(ordinal, &index, error))
 		return false;
 	range->from_percent = percent * ((double)index - 1);
 	range->until_percent = percent * (double)index;

@@ -12,7 +12,7 @@
 #include "render/table.h"
 
 static const struct {
-	/* The words that choose it; the first is also its name in JSON. */
+	/* The arguments that select this class. The first is also its name in JSON. */
 	const char *words[2];
 	const char *label;
 } classes[NR_CLASSES] = {

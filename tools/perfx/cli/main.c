@@ -101,7 +101,7 @@ int main(int argc, char **argv)
 	int status;
 
 	hold_standard_descriptors();
-	/* Only for the width of characters: numbers look the same everywhere. */
+	/* The locale decides only the width of characters: numbers look the same everywhere. */
 	setlocale(LC_CTYPE, "");
 	status = dispatch(argc - 1, argv + 1);
 	errno = 0;

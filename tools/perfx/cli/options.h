@@ -47,10 +47,7 @@ struct usage {
 	bool runs_workload;
 	/* Without this or @runs_workload, words that are not options are refused. */
 	bool takes_words;
-	/*
-	 * With @runs_workload: a usage error exits with 2, as the workload's status is not passed
-	 * on.
-	 */
+	/* The workload's status is not passed on, so a usage error exits with 2 after all. */
 	bool own_status;
 	/* More of perf's options to refuse, as "-b --branch-any --weight". */
 	const char *lacks;

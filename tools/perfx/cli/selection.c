@@ -195,9 +195,7 @@ bool selection_resolve(struct selection *selection, const char *default_events, 
 	}
 	if (selection->cgroups && !assign_cgroups(selection, events_given, error))
 		return false;
-	/*
-	 * Uncore events cannot follow a command, so if there are no others, all CPUs are measured.
-	 */
+	/* Uncore events cannot follow a command. If there are no others, measure all CPUs. */
 	return target_resolve(&selection->target, has_command && !only_uncore(selection->events),
 			      error);
 }

@@ -8,7 +8,7 @@
 
 struct counter_reading {
 	struct count now, before;
-	struct count_place place;
+	struct aggr_id aggr;
 	bool new_cpu;
 };
 
@@ -30,39 +30,39 @@ static int topology(int cpu, const char *name)
 	return (int)MAX(id, 0);
 }
 
-static struct count_place gathered_place(enum count_split split, int cpu)
+static struct aggr_id topology_aggr_id(enum count_split split, int cpu)
 {
 	int socket = topology(cpu, "physical_package_id");
 	int die = split == SPLIT_SOCKET ? 0 : topology(cpu, "die_id");
 	int core = split == SPLIT_CORE ? topology(cpu, "core_id") : 0;
-	struct count_place place = { .key = (uint64_t)socket << 44 | (uint64_t)die << 32 |
-					    (uint64_t)core };
+	struct aggr_id aggr = { .key = (uint64_t)socket << 44 | (uint64_t)die << 32 |
+				       (uint64_t)core };
 
 	if (split == SPLIT_SOCKET)
-		g_snprintf(place.label, sizeof(place.label), "S%d", socket);
+		g_snprintf(aggr.label, sizeof(aggr.label), "S%d", socket);
 	else if (split == SPLIT_DIE)
-		g_snprintf(place.label, sizeof(place.label), "S%d-D%d", socket, die);
+		g_snprintf(aggr.label, sizeof(aggr.label), "S%d-D%d", socket, die);
 	else
-		g_snprintf(place.label, sizeof(place.label), "S%d-D%d-C%d", socket, die, core);
-	return place;
+		g_snprintf(aggr.label, sizeof(aggr.label), "S%d-D%d-C%d", socket, die, core);
+	return aggr;
 }
 
-static struct count_place place_of(enum count_split split, const struct counter *counter)
+static struct aggr_id aggr_id_of(enum count_split split, const struct counter *counter)
 {
-	struct count_place place = { 0 };
+	struct aggr_id aggr = { 0 };
 	struct proc_task task;
 
-	if (count_split_gathers(split))
-		return gathered_place(split, counter->cpu);
+	if (count_split_is_topology(split))
+		return topology_aggr_id(split, counter->cpu);
 	if (split == SPLIT_CPU) {
-		place.key = (uint64_t)counter->cpu;
-		g_snprintf(place.label, sizeof(place.label), "CPU%d", counter->cpu);
+		aggr.key = (uint64_t)counter->cpu;
+		g_snprintf(aggr.label, sizeof(aggr.label), "CPU%d", counter->cpu);
 	} else if (split == SPLIT_THREAD) {
-		place.key = (uint64_t)counter->tid;
-		g_snprintf(place.label, sizeof(place.label), "%s-%d",
+		aggr.key = (uint64_t)counter->tid;
+		g_snprintf(aggr.label, sizeof(aggr.label), "%s-%d",
 			   proc_task(counter->tid, &task) ? task.comm : "", counter->tid);
 	}
-	return place;
+	return aggr;
 }
 
 void readings_adopt(struct readings *readings)
@@ -79,10 +79,10 @@ void readings_adopt(struct readings *readings)
 		};
 
 		if (last && last->cpu == counter->cpu && last->tid == counter->tid)
-			reading.place =
-				g_array_index(readings->all, struct counter_reading, i - 1).place;
+			reading.aggr =
+				g_array_index(readings->all, struct counter_reading, i - 1).aggr;
 		else
-			reading.place = place_of(readings->split, counter);
+			reading.aggr = aggr_id_of(readings->split, counter);
 		g_array_append_val(readings->all, reading);
 	}
 }
@@ -116,7 +116,7 @@ bool readings_take(struct readings *readings, GError **error)
 static void give_times(const GPtrArray *events, struct count_table *counts,
 		       const struct run_times *times)
 {
-	static const struct count_place nowhere = { .key = UINT64_MAX };
+	static const struct aggr_id nowhere = { .key = UINT64_MAX };
 	const double by_tool[] = { [TOOL_DURATION] = times->elapsed,
 				   [TOOL_USER_TIME] = times->user,
 				   [TOOL_SYSTEM_TIME] = times->system };
@@ -131,7 +131,7 @@ static void give_times(const GPtrArray *events, struct count_table *counts,
 			reading.value = (uint64_t)by_tool[tool];
 			reading.enabled_ns = reading.running_ns = (uint64_t)times->elapsed;
 		}
-		count_table_add(counts, i, counts->split ? &nowhere : &(struct count_place){ 0 },
+		count_table_add(counts, i, counts->split ? &nowhere : &(struct aggr_id){ 0 },
 				&reading);
 	}
 }
@@ -157,7 +157,7 @@ static void give(const struct readings *readings, struct count_table *counts, bo
 			.new_cpu = at->new_cpu,
 		};
 
-		count_table_add(counts, counter->index, &at->place, &reading);
+		count_table_add(counts, counter->index, &at->aggr, &reading);
 	}
 	give_times(readings->counters->plan.events, counts, times);
 	count_table_end_run(counts, times);

@@ -277,9 +277,7 @@ static bool run_once(struct stat_state *state)
 		take_status(&run);
 		again = !state->interrupted && state->totals->runs != state->options->runs &&
 			target_is_alive(state->target);
-		/*
-		 * Print the totals before waiting for a command that is slow to take its SIGTERM.
-		 */
+		/* Print the totals first: the command may be slow to take its SIGTERM. */
 		if (!again)
 			show_totals(state, &error);
 	}

@@ -93,9 +93,7 @@ static bool run(const struct watch *watch, GError **error)
 	uint64_t poll_ns = watch->prometheus ? watch->interval_ns : VIEW_POLL_NS;
 	bool going = true;
 
-	/*
-	 * Write the file at once, so that a bad path fails early and the metrics start from zero.
-	 */
+	/* Write at once, so that a bad path fails early and the metrics start from zero. */
 	if (watch->prometheus &&
 	    !(watcher_poll(watch->watcher, error) && publish(watch, true, error)))
 		return false;

@@ -35,9 +35,7 @@ struct counters_plan {
 	pid_t pid;
 	/* Start that task's counters at its next exec. Ignored with a delay, or another target. */
 	bool enable_on_exec;
-	/*
-	 * Open a task's counters once for each CPU. An inherited event needs that to have a ring.
-	 */
+	/* Open a task's counters once for each CPU, as inherited events with rings need. */
 	bool per_cpu;
 	/*
 	 * Make one counter a listener on each CPU, thread or cgroup: the first group leader that

@@ -123,9 +123,7 @@ static void reserve_descriptors(struct counters *counters, size_t tasks)
 		descriptors_reserve(tasks * cpus_per_task(counters) * counters->plan.events->len);
 }
 
-/*
- * Corrects the reservation to the counters that did open, and fails if spare descriptors are short.
- */
+/* Corrects the reservation to the counters that opened. Fails if too few descriptors are left. */
 static bool check_descriptors(struct counters *counters, size_t tasks, GError **error)
 {
 	struct descriptor_limit *fd_limit = &counters->state->fd_limit;

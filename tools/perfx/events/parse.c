@@ -104,10 +104,7 @@ static void form_groups(GPtrArray *members, GPtrArray *events)
 				continue;
 			pmu = pmu ? pmu : member->pmu;
 			member->leader = leader;
-			/*
-			 * pinned and exclusive apply to a whole group, and only its leader may have
-			 * them.
-			 */
+			/* Only a group's leader may be pinned or exclusive. */
 			if (member != leader) {
 				leader->attr.pinned |= member->attr.pinned;
 				leader->attr.exclusive |= member->attr.exclusive;

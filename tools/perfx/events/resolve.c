@@ -131,16 +131,16 @@ static uint32_t access_type(const char *access)
 /* mem:ADDRESS[/LENGTH][:ACCESS]. Sets *@rest to the parts that it left. */
 static bool add_breakpoint(char **parts, char ***rest, GPtrArray *events, GError **error)
 {
-	g_auto(GStrv) place = g_strsplit(parts[1], "/", 2);
+	g_auto(GStrv) range = g_strsplit(parts[1], "/", 2);
 	uint32_t type = parts[2] ? access_type(parts[2]) : HW_BREAKPOINT_EMPTY;
 	g_autofree char *name = g_strjoin(":", "mem", parts[1], type ? parts[2] : NULL, NULL);
 	uint64_t address, length = type == HW_BREAKPOINT_X ? sizeof(long) : HW_BREAKPOINT_LEN_4;
 	struct event *event;
 
-	if (!place[0])
+	if (!range[0])
 		return fail(error, EINVAL, "a breakpoint is mem:ADDRESS[/LENGTH][:rwx]");
-	if (!parse_count(place[0], &address, error) ||
-	    (place[1] && !parse_count(place[1], &length, error)))
+	if (!parse_count(range[0], &address, error) ||
+	    (range[1] && !parse_count(range[1], &length, error)))
 		return false;
 	if (!length)
 		return fail(error, EINVAL, "a breakpoint's length cannot be 0");

@@ -8,7 +8,7 @@
 
 #define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
 
-struct tracked {
+struct tracked_account {
 	struct perf_overhead_account last; /* its id is the key */
 	uint64_t span_ns, span_hits;
 	bool listed; /* in the latest reading */
@@ -16,7 +16,7 @@ struct tracked {
 };
 
 struct accounts {
-	GHashTable *events; /* struct tracked */
+	GHashTable *events; /* struct tracked_account */
 	/* How much of the kernel's row for closed events has been charged to someone. */
 	uint64_t closed_charged_ns;
 	uint64_t closed_span_ns;
@@ -30,7 +30,7 @@ GArray *accounts_read(int fd, GError **error)
 	struct perf_overhead_accounts request = { .entry_size = g_array_get_element_size(reading) };
 
 	do {
-		/* With room for those that are opened meanwhile. */
+		/* Leave room for events that are opened before the next try. */
 		request.nr += request.nr / 4 + 256;
 		g_array_set_size(reading, request.nr);
 		request.buf = (uintptr_t)reading->data;
@@ -55,10 +55,10 @@ static uint64_t advance(uint64_t *total, uint64_t now)
 
 static void update_event(struct accounts *accounts, const struct perf_overhead_account *account)
 {
-	struct tracked *event = g_hash_table_lookup(accounts->events, &account->id);
+	struct tracked_account *event = g_hash_table_lookup(accounts->events, &account->id);
 
 	if (!event) {
-		event = g_new0(struct tracked, 1);
+		event = g_new0(struct tracked_account, 1);
 		event->last.id = account->id;
 		g_hash_table_add(accounts->events, event);
 	}
@@ -71,7 +71,7 @@ static void update_event(struct accounts *accounts, const struct perf_overhead_a
 static gboolean note_if_closed(void *key, void *value, void *context)
 {
 	struct accounts *accounts = context;
-	struct tracked *event = value;
+	struct tracked_account *event = value;
 
 	(void)key;
 	if (!event->listed && !event->gone) {
@@ -172,7 +172,8 @@ static struct profiler *add_profiler(GArray *profilers, enum perf_overhead_owner
 	return &g_array_index(profilers, struct profiler, profilers->len - 1);
 }
 
-static void add_event(struct profiler *profiler, const struct tracked *event, bool like_the_last)
+static void add_event(struct profiler *profiler, const struct tracked_account *event,
+		      bool like_the_last)
 {
 	struct profiler_event fresh = { .sample = event->last }, *alike;
 
@@ -195,7 +196,7 @@ GArray *accounts_take(struct accounts *accounts)
 
 	g_array_set_clear_func(profilers, profiler_clear);
 	for (GList *link = events; link; link = link->next) {
-		struct tracked *event = link->data;
+		struct tracked_account *event = link->data;
 		const struct perf_overhead_account *account = &event->last;
 		bool kernel = account->owner == PERF_OVERHEAD_OWNER_KERNEL;
 
@@ -208,7 +209,7 @@ GArray *accounts_take(struct accounts *accounts)
 		event->span_ns = event->span_hits = 0;
 	}
 	for (GList *link = events; link; link = link->next) {
-		if (((struct tracked *)link->data)->gone)
+		if (((struct tracked_account *)link->data)->gone)
 			g_hash_table_remove(accounts->events, link->data);
 	}
 	if (accounts->closed_span_ns)

@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Who costs what. The kernel keeps a running total for each event, and moves it
- * to one row for closed events when the event goes. Readings taken now and then
- * become each profiler's cost over a span, which outlives the profiler's events.
+ * Works out what each profiler costs. The kernel keeps an account for each event: a running total
+ * of the time spent on it. When the event is closed, the total moves to one account for all closed
+ * events. This module turns readings of the accounts into each profiler's cost over a span, even
+ * if the profiler has exited meanwhile.
  */
 #ifndef PERFX_METER_ACCOUNTS_H
 #define PERFX_METER_ACCOUNTS_H
@@ -15,7 +16,7 @@
 
 /* A profiler's events of one type, config and rate: usually one on each CPU. */
 struct profiler_event {
-	struct perf_overhead_account sample; /* any one of them */
+	struct perf_overhead_account sample; /* the account of any one of them */
 	unsigned int count;
 	uint64_t time_ns;
 };
@@ -26,21 +27,21 @@ struct profiler {
 	char comm[16]; /* "[kernel]", "[closed]" and "[unattributed]" for those owners */
 	uint64_t time_ns;
 	uint64_t hits[NR_KINDS];
-	double estimated_ns; /* NAN unless accounts_share_estimate() has known better */
+	double estimated_ns; /* NAN until accounts_share_estimate() sets it */
 	GArray *events;	     /* struct profiler_event, the costliest first */
 };
 
 typedef struct accounts accounts_t;
 
-/* Every event on the machine, as struct perf_overhead_account. @fd is any listener. */
+/* Returns a struct perf_overhead_account for every event on the machine. @fd is any listener. */
 GArray *accounts_read(int fd, GError **error);
 
-/* The first span starts at @reading. */
+/* @reading is a result of accounts_read(), and the first span starts at it. */
 struct accounts *accounts_new(const GArray *reading);
 void accounts_update(struct accounts *accounts, const GArray *reading);
 /*
  * Ends a span at the last reading. Returns its struct profiler, the costliest
- * first: all that had an event open, and the rows for no one if they cost anything.
+ * first: all that had an event open, and "[closed]" and "[unattributed]" if they cost anything.
  */
 GArray *accounts_take(struct accounts *accounts);
 /*

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* One file for each CPU model and kernel, so that machines can share a home directory. */
+/* Each CPU model and kernel has its own file, so that machines can share a home directory. */
 #include "meter/calibration_store.h"
 
 #include <errno.h>
@@ -11,7 +11,7 @@
 #define SYSTEM_STORE "/var/lib/perfx"
 #define UTF8_BOM "\xef\xbb\xbf"
 
-/* The lines of the first processor that name its model, on the architectures that have perf. */
+/* Appends the /proc/cpuinfo values that name the first CPU's model, on any architecture. */
 static void read_cpu_model(GString *model)
 {
 	static const char *const keys[] = { "model name", "CPU implementer", "CPU part", "cpu",

@@ -7,9 +7,9 @@
 
 /* Fills in @cpu_model and @kernel. */
 void calibration_name_machine(struct calibration *calibration);
-/* Where this CPU model and kernel's calibration is saved. The caller frees it. */
+/* Returns the path of this CPU model and kernel's calibration. The caller frees it. */
 char *calibration_path(void);
-/* The code is ENOENT if there is none for this CPU model and kernel. */
+/* Fails with ENOENT if this CPU model and kernel have none, and otherwise if it is damaged. */
 bool calibration_load(struct calibration *calibration, GError **error);
 bool calibration_save(const struct calibration *calibration, GError **error);
 

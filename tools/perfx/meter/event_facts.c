@@ -110,7 +110,7 @@ struct event_time *event_times(const struct counters *counters)
 		const struct counter *counter = counters->all->pdata[i];
 		struct count count;
 
-		/* A hybrid machine's events rest while the task is on the other kind of core. */
+		/* A hybrid machine's event does not run while the task is on the other PMU. */
 		if (!needs_counter(counter->event) || (counter->event->cpus && copies > 1))
 			continue;
 		counter_read(counter, &count, NULL);
@@ -120,7 +120,7 @@ struct event_time *event_times(const struct counters *counters)
 	return times;
 }
 
-/* The first event that is never multiplexed, if there is one. */
+/* Returns the first event that is never multiplexed or, failing that, the first of all. */
 static const struct event *steadiest_event(const struct counters *counters)
 {
 	const struct event *first = NULL;

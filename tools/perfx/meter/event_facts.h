@@ -6,20 +6,21 @@
 #include "counters/counters.h"
 #include "ledger/notes.h"
 
-/* All but the times. */
+/* Fills in @note for the event at @index, except for its times. */
 void event_facts(const struct counters *counters, unsigned int index, struct event_note *note);
 
 struct event_time {
 	uint64_t wanted_ns, running_ns;
 };
 
-/* One for each event, so far; zero for those that cannot be multiplexed. The caller frees them. */
+/* Returns each event's times so far, zero if it needs no hardware counter. The caller frees them.
+ */
 struct event_time *event_times(const struct counters *counters);
 
-/* The CPU time of the watched tasks so far: doubles, indexed by CPU number + 1. */
+/* Returns the target tasks' CPU time so far, as doubles indexed by CPU number + 1. */
 GArray *workload_times(const struct counters *counters);
 
-/* How many CPUs the counters are bound to. */
+/* Returns how many different CPUs the counters are bound to. */
 unsigned int counted_cpus(const struct counters *counters);
 
 #endif

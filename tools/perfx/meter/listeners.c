@@ -54,7 +54,7 @@ static void read_one(GByteArray *totals, const struct counter *counter)
 		keep(totals, &record);
 		return;
 	}
-	/* One that is bound to no CPU is asked for each in turn, up to the last possible one. */
+	/* A listener that is bound to no CPU is read for each possible CPU in turn. */
 	for (int cpu = 0, nr_cpus = (int)sysconf(_SC_NPROCESSORS_CONF); cpu < CPUS_MAX; cpu++) {
 		if (listener_read_record(counter->fd, cpu, &record, NULL)) {
 			if (record.head.time_enabled)

@@ -1,27 +1,27 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Those of a run's counters that listen. */
+/* Keeps track of which of a run's counters are listeners, and reads their totals. */
 #ifndef PERFX_METER_LISTENERS_H
 #define PERFX_METER_LISTENERS_H
 
 #include "counters/counters.h"
 
 struct listeners {
-	/* struct counter *, of the run's first @nr_seen. */
+	/* struct counter *: the listeners among the run's first @nr_seen counters. */
 	GPtrArray *all;
 	guint nr_seen;
 	uint64_t interval_ns;
-	/* Their records as last read, one after another. */
+	/* The overhead records of the last listeners_read(), one after another. */
 	GByteArray *totals;
 };
 
 /* An @interval_ns of 0 leaves the kernel's default. */
 void listeners_init(struct listeners *listeners, uint64_t interval_ns);
 void listeners_clear(struct listeners *listeners);
-/* Before another run's counters are adopted. */
+/* Call this before adopting another run's counters. */
 void listeners_forget(struct listeners *listeners);
-/* Takes up those that are new, as for a CPU that has come back, and sets their interval. */
+/* Adds the listeners that were opened since the last call, and sets their interval. */
 void listeners_adopt(struct listeners *listeners, const struct counters *counters);
-/* Adopts, and fills @totals with a record for each listener and CPU. */
+/* Calls listeners_adopt(), and fills @totals with a record for each listener and CPU. */
 void listeners_read(struct listeners *listeners, const struct counters *counters);
 
 #endif

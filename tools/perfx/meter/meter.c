@@ -14,14 +14,14 @@
 #include <errno.h>
 #include <unistd.h>
 
-/* How often to do what is slow or disturbs other CPUs: just under the caller's second. */
+/* Reading /proc/stat or a counter is slow, so do it only about once a second. */
 #define SLOW_INTERVAL_NS (900 * NS_PER_MS)
 
 struct meter {
 	struct meter_options options;
 	const struct counters *counters;
 	struct ledger *ledger;
-	/* Why nothing listens, or NULL. */
+	/* Why the run has no listener, or NULL if it has. */
 	char *unavailable;
 	/* The text of the calibration, or NULL. */
 	char *calibration;
@@ -36,10 +36,10 @@ struct meter {
 	/* The samples' clock is @clock plus @clock_offset. */
 	clockid_t clock;
 	uint64_t clock_offset;
-	/* Until when usage is measured, noted, and measured in the slow ways. */
+	/* When usage was last measured, last noted, and last measured in the slow ways. */
 	uint64_t measured_at, noted_at, slow_at;
 	uint64_t span_begin;
-	/* Of the children that had been reaped at the start; UINT64_MAX if that is no use. */
+	/* RUSAGE_CHILDREN at the start, or UINT64_MAX if the span is not one whole command. */
 	uint64_t children_ns;
 	bool running;
 };
@@ -64,7 +64,8 @@ static uint64_t children_cpu_ns(void)
 	return timeval_ns(usage.ru_utime) + timeval_ns(usage.ru_stime);
 }
 
-static void emit(struct meter *meter, enum carrier_subtype type, const void *note, size_t size)
+static void add_to_file(struct meter *meter, enum carrier_subtype type, const void *note,
+			size_t size)
 {
 	if (!meter->options.emit)
 		return;
@@ -73,19 +74,20 @@ static void emit(struct meter *meter, enum carrier_subtype type, const void *not
 	meter->options.emit(meter->options.context, (const void *)meter->scratch->data);
 }
 
-static void enter(struct meter *meter, enum carrier_subtype type, const void *note, size_t size)
+static void add_to_ledger(struct meter *meter, enum carrier_subtype type, const void *note,
+			  size_t size)
 {
 	ledger_add_note(meter->ledger, type, note, size, NULL);
 }
 
-typedef void note_taker(struct meter *meter, enum carrier_subtype type, const void *note,
-			size_t size);
+typedef void note_sink(struct meter *meter, enum carrier_subtype type, const void *note,
+		       size_t size);
 
-static void enter_and_emit(struct meter *meter, enum carrier_subtype type, const void *note,
-			   size_t size)
+static void add_to_both(struct meter *meter, enum carrier_subtype type, const void *note,
+			size_t size)
 {
-	enter(meter, type, note, size);
-	emit(meter, type, note, size);
+	add_to_ledger(meter, type, note, size);
+	add_to_file(meter, type, note, size);
 }
 
 static void load_calibration(struct meter *meter)
@@ -140,13 +142,13 @@ void meter_set_ring_pages(struct meter *meter, unsigned int pages)
 	meter->run.ring_bytes = pages * meter->run.page_bytes;
 }
 
-static void give_totals(struct meter *meter, enum carrier_subtype type, note_taker *take)
+static void add_totals(struct meter *meter, enum carrier_subtype type, note_sink *add)
 {
 	for (guint at = 0; at < meter->listeners.totals->len;) {
 		const struct perf_event_header *record =
 			(const void *)(meter->listeners.totals->data + at);
 
-		take(meter, type, record, record->size);
+		add(meter, type, record, record->size);
 		at += record->size;
 	}
 }
@@ -180,22 +182,22 @@ static void note_usage(struct meter *meter)
 		note->cpu = cpu;
 		note->begin = meter->noted_at;
 		note->end = meter->measured_at;
-		enter_and_emit(meter, CARRIER_USAGE, note, sizeof(*note));
+		add_to_both(meter, CARRIER_USAGE, note, sizeof(*note));
 		*note = nothing;
 	}
 	meter->noted_at = meter->measured_at;
 }
 
-static void give_opening(struct meter *meter, note_taker *take)
+static void add_opening_notes(struct meter *meter, note_sink *add)
 {
-	take(meter, CARRIER_RUN_FACTS, &meter->run, sizeof(meter->run));
+	add(meter, CARRIER_RUN_FACTS, &meter->run, sizeof(meter->run));
 	if (meter->calibration)
-		take(meter, CARRIER_CALIBRATION, meter->calibration, strlen(meter->calibration));
+		add(meter, CARRIER_CALIBRATION, meter->calibration, strlen(meter->calibration));
 	for (guint i = 0; i < meter->counters->plan.events->len; i++) {
 		struct event_note note;
 
 		event_facts(meter->counters, i, &note);
-		take(meter, CARRIER_EVENT_FACTS, &note, sizeof(note));
+		add(meter, CARRIER_EVENT_FACTS, &note, sizeof(note));
 	}
 }
 
@@ -212,12 +214,12 @@ static void note_event_times(struct meter *meter)
 		event_facts(meter->counters, i, &note);
 		note.wanted_ns = times[i].wanted_ns;
 		note.running_ns = times[i].running_ns;
-		enter(meter, CARRIER_EVENT_FACTS, &note, sizeof(note));
+		add_to_ledger(meter, CARRIER_EVENT_FACTS, &note, sizeof(note));
 		if (meter->times_before) {
 			note.wanted_ns -= MIN(note.wanted_ns, meter->times_before[i].wanted_ns);
 			note.running_ns -= MIN(note.running_ns, meter->times_before[i].running_ns);
 		}
-		emit(meter, CARRIER_EVENT_FACTS, &note, sizeof(note));
+		add_to_file(meter, CARRIER_EVENT_FACTS, &note, sizeof(note));
 	}
 	g_free(meter->times_before);
 	meter->times_before = times;
@@ -257,7 +259,7 @@ static void describe_run(struct meter *meter)
 		  sizeof(run->unavailable));
 }
 
-/* Whether the events see a command and all its descendants, from start to end. */
+/* Returns whether the events see a command and all its descendants, from start to end. */
 static bool covers_command(const struct counters *counters)
 {
 	const struct event *event = counters->plan.events->pdata[0];
@@ -267,7 +269,7 @@ static bool covers_command(const struct counters *counters)
 
 void meter_start(struct meter *meter, const struct counters *counters)
 {
-	/* Between runs, the caller's time is not the set-up of either. */
+	/* Only the first run of 'stat -r' has a set-up time. */
 	uint64_t set_up_from = meter->counters ? own_cpu_ns() : 0;
 
 	meter->counters = counters;
@@ -280,7 +282,7 @@ void meter_start(struct meter *meter, const struct counters *counters)
 	meter->children_ns = covers_command(counters) ? children_cpu_ns() : UINT64_MAX;
 	meter->run.begin = meter->span_begin = now(meter);
 	meter->run.setup_ns = own_cpu_ns() - set_up_from;
-	give_opening(meter, enter_and_emit);
+	add_opening_notes(meter, add_to_both);
 	if (meter->run.scope == SCOPE_CPUS)
 		usage_add_busy_time(&meter->usage);
 	meter->measured_at = meter->noted_at = meter->slow_at = now(meter);
@@ -292,9 +294,9 @@ static void see_overhead(struct meter *meter, const struct perf_event_header *re
 {
 	uint64_t time = ((const struct perf_overhead_record *)record)->time;
 
-	/* The totals that closed the last span, or the run, have the last word. */
+	/* Drop a record that the closing totals of a span, or of the run, have superseded. */
 	if (time >= meter->span_begin && (meter->running || time <= meter->measured_at))
-		enter_and_emit(meter, CARRIER_OVERHEAD, record, record->size);
+		add_to_both(meter, CARRIER_OVERHEAD, record, record->size);
 }
 
 static void note_loss(struct meter *meter, int cpu, const struct perf_event_header *record,
@@ -305,7 +307,7 @@ static void note_loss(struct meter *meter, int cpu, const struct perf_event_head
 	uint64_t time = now(meter);
 	struct sample id;
 
-	/* The record may be that of an event with other fields. */
+	/* The record may come from an event with another sample_id, so check its time. */
 	if (sample_id_parse(&event->attr, record, 0, &id, NULL) && id.time >= meter->span_begin)
 		time = MIN(time, id.time);
 	note->lost += count;
@@ -314,7 +316,8 @@ static void note_loss(struct meter *meter, int cpu, const struct perf_event_head
 	note->last_loss_at = MAX(note->last_loss_at, time);
 }
 
-static void see_trouble(struct meter *meter, int cpu, const struct perf_event_header *record)
+static void see_loss_or_throttle(struct meter *meter, int cpu,
+				 const struct perf_event_header *record)
 {
 	struct throttle_record throttle;
 	struct lost_record lost;
@@ -342,7 +345,7 @@ bool meter_see(struct meter *meter, int cpu, const struct perf_event_header *rec
 	case PERF_RECORD_LOST_SAMPLES:
 	case PERF_RECORD_THROTTLE:
 	case PERF_RECORD_UNTHROTTLE:
-		see_trouble(meter, cpu, record);
+		see_loss_or_throttle(meter, cpu, record);
 		return true;
 	default:
 		return true;
@@ -395,8 +398,8 @@ void meter_poll(struct meter *meter)
 		return;
 	usage_add_own_time(&meter->usage, OWN_DRAINING);
 	listeners_read(&meter->listeners, meter->counters);
-	give_totals(meter, CARRIER_OVERHEAD, enter);
-	/* A recorder polls often, to steer, and needs the slow figures only as its denominator. */
+	add_totals(meter, CARRIER_OVERHEAD, add_to_ledger);
+	/* --budget polls often, and needs the slow readings only if they are its denominator. */
 	measure_usage(meter, !meter->options.emit || (!meter->listeners.all->len &&
 						      meter->run.scope != SCOPE_CPUS));
 	usage_add_own_time(&meter->usage, OWN_UPKEEP);
@@ -412,7 +415,7 @@ static void take_closing_readings(struct meter *meter)
 
 static void note_closing(struct meter *meter)
 {
-	give_totals(meter, CARRIER_OVERHEAD, enter_and_emit);
+	add_totals(meter, CARRIER_OVERHEAD, add_to_both);
 	note_usage(meter);
 	note_event_times(meter);
 }
@@ -437,7 +440,7 @@ void meter_finish(struct meter *meter)
 		end.command_cpu_ns = children_cpu_ns() - meter->children_ns;
 	end.ceiling_hz = rate_ceiling();
 	end.finish_ns = own_cpu_ns() - meter->usage.own_cpu_ns;
-	enter_and_emit(meter, CARRIER_RUN_END, &end, sizeof(end));
+	add_to_both(meter, CARRIER_RUN_END, &end, sizeof(end));
 }
 
 void meter_end_span(struct meter *meter)
@@ -448,21 +451,21 @@ void meter_end_span(struct meter *meter)
 	meter->span_begin = now(meter);
 	take_closing_readings(meter);
 	note_closing(meter);
-	emit(meter, CARRIER_RUN_END, &end, sizeof(end));
+	add_to_file(meter, CARRIER_RUN_END, &end, sizeof(end));
 	meter->run.ceiling_hz = end.ceiling_hz;
 }
 
-static void open_span(struct meter *meter, note_taker *take)
+static void open_span(struct meter *meter, note_sink *add)
 {
 	meter->run.begin = meter->span_begin;
 	meter->run.setup_ns = 0;
-	give_opening(meter, take);
-	give_totals(meter, CARRIER_OVERHEAD_BASE, take);
+	add_opening_notes(meter, add);
+	add_totals(meter, CARRIER_OVERHEAD_BASE, add);
 }
 
 void meter_begin_span(struct meter *meter)
 {
-	open_span(meter, emit);
+	open_span(meter, add_to_file);
 }
 
 void meter_restart(struct meter *meter)
@@ -472,7 +475,7 @@ void meter_restart(struct meter *meter)
 	meter->span_begin = meter->noted_at;
 	if (!meter->calibration)
 		load_calibration(meter);
-	open_span(meter, enter);
+	open_span(meter, add_to_ledger);
 }
 
 struct bill *meter_bill(const struct meter *meter)

@@ -21,11 +21,11 @@
 #include "ledger/bill.h"
 
 struct meter_options {
-	/* Do not listen, because the user said so. */
+	/* --no-overhead: open no listener. */
 	bool no_overhead;
-	/* Between a listener's records; 0 for the kernel's default. */
+	/* The time between a listener's records, or 0 for the kernel's default. */
 	uint64_t interval_ns;
-	/* Takes each whole carrier record, to be written to the file as it is. May be NULL. */
+	/* Called with each whole carrier record, to write it to the file. May be NULL. */
 	void (*emit)(void *context, const struct perf_event_header *record);
 	void *context;
 };
@@ -37,9 +37,10 @@ struct meter *meter_new(const struct meter_options *options);
 void meter_free(struct meter *meter);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(meter_t, meter_free)
 
+/* Returns whether to open listeners: the kernel has them, and the user has not declined. */
 bool meter_listens(const struct meter *meter);
 
-/* The data pages of each ring, as mapped. Before meter_start(). */
+/* Call this before meter_start(), with the data pages that each ring was mapped with. */
 void meter_set_ring_pages(struct meter *meter, unsigned int pages);
 
 /*
@@ -48,32 +49,32 @@ void meter_set_ring_pages(struct meter *meter, unsigned int pages);
  */
 void meter_start(struct meter *meter, const struct counters *counters);
 /*
- * Every record of @cpu's ring, whole and in order. False means that the record is the meter's,
- * and must not be written: it has gone through emit() in its carrier.
+ * Call this with every record of @cpu's ring, whole and in order. Returns false for an overhead
+ * record, which the caller must not write: emit() has been called with it, inside a carrier.
  */
 bool meter_see(struct meter *meter, int cpu, const struct perf_event_header *record);
-/* Each sample too, once it is parsed. @attr is its event's. */
+/* Call this as well for each sample, once it is parsed. @attr is its event's. */
 void meter_see_sample(struct meter *meter, int cpu, const struct perf_event_attr *attr,
 		      const struct sample *sample);
 
-/* Sums that the caller has kept, of records that it has not shown the meter one by one. */
+/* The sums of records that the caller has not passed to meter_see() one by one. */
 struct meter_batch {
 	uint64_t records, bytes;
-	/* Of the samples; may be NULL if there are none. */
+	/* The attr of the samples' event. May be NULL if there are no samples. */
 	const struct perf_event_attr *attr;
 	uint64_t samples, chains, frames;
 };
 
 /*
- * For speed. meter_see() is then needed only for overhead, loss and throttle records, and
- * meter_see_sample() only for samples with a stack copy.
+ * This is the fast path. With it, meter_see() is needed only for overhead, loss and throttle
+ * records, and meter_see_sample() only for samples with a stack copy.
  */
 void meter_see_batch(struct meter *meter, int cpu, const struct meter_batch *batch);
-/* Before each pass over the rings, to tell the cost of waiting from that of draining. */
+/* Call this before each pass over the rings, to tell the cost of waking from that of draining. */
 void meter_woken(struct meter *meter);
-/* After each pass over the rings, and at least once a second. Cheap when nothing is due. */
+/* Call this after each pass, and at least once a second. It is cheap when nothing is due. */
 void meter_tick(struct meter *meter);
-/* Brings the ledger up to this moment. For those that have no ring, or steer by the bill. */
+/* Reads the listeners now, for a caller that has no ring or needs the current cost. */
 void meter_poll(struct meter *meter);
 void meter_stop(struct meter *meter);
 void meter_finish(struct meter *meter);
@@ -85,9 +86,9 @@ void meter_finish(struct meter *meter);
 void meter_end_span(struct meter *meter);
 void meter_begin_span(struct meter *meter);
 
-/* The bill of the whole run so far. The caller frees it. */
+/* Returns the bill of the whole run so far. The caller frees it. */
 struct bill *meter_bill(const struct meter *meter);
-/* As ledger_cost(). */
+/* Gives only the cost of @cpu, or with -1 of the run, as ledger_cost() does. */
 void meter_cost(const struct meter *meter, int cpu, struct bill_cost *cost);
 /* Forgets the run up to the last meter_poll(), and looks for a calibration if it has none. */
 void meter_restart(struct meter *meter);

@@ -42,7 +42,7 @@ static uint64_t user_register(uint64_t mask, const struct sample *sample, unsign
 	return mask & bit ? sample->user_regs[__builtin_popcountll(mask & (bit - 1))] : 0;
 }
 
-/* How many entries a walk by frame pointers would give, as far as the copy shows. */
+/* Returns how many frames a walk by frame pointers would find in the sample's stack copy. */
 static uint64_t frames_in_copy(const struct perf_event_attr *attr, const struct sample *sample)
 {
 	uint64_t frame = user_register(attr->sample_regs_user, sample, FRAME_REGISTER);
@@ -148,12 +148,12 @@ static void add_stat_line(struct usage_tracker *tracker, const char *line, uint6
 	usage->unsplit_ns = 0;
 	usage->idle_ns = idle_ns;
 	busy_ticks = ticks[0] + ticks[1] + ticks[2] + ticks[5] + ticks[6];
-	/* One more, so that a CPU too quiet for a tick still has a share. */
+	/* Add one tick, so that a CPU too quiet to have any still gets a share of the switches. */
 	usage->new_busy_ticks = busy_ticks - MIN(busy_ticks, usage->busy_ticks) + 1;
 	usage->busy_ticks = busy_ticks;
 }
 
-/* The kernel tells only the whole machine's count. */
+/* /proc/stat counts switches only for the whole machine, so share them by busy time. */
 static void share_switches(struct usage_tracker *tracker, uint64_t switches)
 {
 	double added = tracker->switches ? (double)(switches - tracker->switches) : 0;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The meter's own measurements, which need no patched kernel: what goes into usage notes. */
+/* Measures what goes into the usage notes (ledger/notes.h). It needs no patched kernel. */
 #ifndef PERFX_METER_USAGE_H
 #define PERFX_METER_USAGE_H
 
@@ -10,13 +10,13 @@
 struct cpu_usage {
 	/* What has happened since the last note. */
 	struct usage_note note;
-	/* The run covers it, and did so at the last look. */
+	/* Whether the run has ever had a counter on this CPU, and whether one still counts. */
 	bool covered, online;
-	/* Running totals, as last seen. */
+	/* The running totals at the last reading. */
 	uint64_t idle_ns, workload_ns, busy_ticks;
-	/* How many of those ticks the last look added. */
+	/* How many of @busy_ticks the last reading added. */
 	uint64_t new_busy_ticks;
-	/* The time that it has been online since @idle_ns was read. */
+	/* The CPU's online time since @idle_ns was read, not yet split into busy and idle. */
 	uint64_t unsplit_ns;
 	uint64_t stacks_seen, last_depth;
 };
@@ -47,12 +47,12 @@ enum own_work {
 
 /* Charges this process's CPU time since the last call to the CPU that it is on. */
 void usage_add_own_time(struct usage_tracker *tracker, enum own_work work);
-/* For a run on CPUs: @elapsed_ns more on each that has a counter. */
+/* For a run on CPUs, adds @elapsed_ns to each CPU's online or offline time. */
 void usage_add_online_time(struct usage_tracker *tracker, const struct counters *counters,
 			   uint64_t elapsed_ns);
 /* Reads /proc/stat, to tell how much of that time was busy, and the context switches. */
 void usage_add_busy_time(struct usage_tracker *tracker);
-/* For a run on tasks or cgroups: reads counters, which interrupts the CPUs that they run on. */
+/* For a run on tasks or cgroups, reads their CPU time. That interrupts the CPUs they run on. */
 void usage_add_workload_time(struct usage_tracker *tracker, const struct counters *counters);
 
 #endif

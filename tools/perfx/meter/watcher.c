@@ -20,7 +20,7 @@ static bool open_listeners(struct watcher *watcher, GError **error)
 	struct event *dummy =
 		events_add(watcher->events, "dummy", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
 	const struct counter *first;
-	g_autofree char *refusal = NULL;
+	g_autofree char *reason = NULL;
 
 	dummy->attr.read_format = COUNTER_READ_FORMAT;
 	watcher->target.all_cpus = true;
@@ -33,8 +33,8 @@ static bool open_listeners(struct watcher *watcher, GError **error)
 	watcher->listener = first->fd;
 	if (first->listens)
 		return true;
-	refusal = listener_open_error(watcher->counters->listen_errno);
-	return fail(error, watcher->counters->listen_errno, "%s", refusal);
+	reason = listener_open_error(watcher->counters->listen_errno);
+	return fail(error, watcher->counters->listen_errno, "%s", reason);
 }
 
 struct watcher *watcher_start(GError **error)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Listens on every CPU to what other people's events cost. It samples nothing, and has no ring. */
+/* 'perfx watch' has a listener on every CPU, to measure other profilers. It samples nothing. */
 #ifndef PERFX_METER_WATCHER_H
 #define PERFX_METER_WATCHER_H
 
@@ -13,11 +13,11 @@ typedef struct watch_span {
 
 typedef struct watcher watcher_t;
 
-/* Fails, saying why, on an unpatched kernel or without the privilege. */
+/* Returns NULL, with an error, on an unpatched kernel or without the privilege. */
 struct watcher *watcher_start(GError **error);
-/* Takes a reading. A profiler is named for what it cost up to the last reading that saw it. */
+/* Takes a reading. What a profiler costs after the last reading that lists it is "[closed]". */
 bool watcher_poll(struct watcher *watcher, GError **error);
-/* From the previous span's end to the last reading. */
+/* Returns the span from the previous call to the last reading. The caller clears it. */
 struct watch_span watcher_take(struct watcher *watcher);
 void watcher_free(struct watcher *watcher);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(watcher_t, watcher_free)

@@ -45,9 +45,7 @@ struct perf_event_attr perf_dummy_attr(void)
 					 .exclude_hv = 1 };
 }
 
-/*
- * The kernel checks flags before permissions, so bad flags give EINVAL unless the call is filtered.
- */
+/* Flags are checked before permissions, so bad ones give EINVAL unless the call is filtered. */
 static bool syscall_is_reachable(void)
 {
 	struct perf_event_attr attr = perf_dummy_attr();

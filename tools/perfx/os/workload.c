@@ -18,10 +18,7 @@ enum {
 struct workload {
 	char *name;
 	pid_t pid;
-	/*
-	 * A socket to the child: a byte starts it, and a failed exec sends errno back. -1 once
-	 * used.
-	 */
+	/* A byte on this socket starts the child, and a failed exec returns errno. -1 once used. */
 	int gate;
 	uint64_t released_at;
 	bool ended;

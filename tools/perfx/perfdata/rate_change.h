@@ -6,9 +6,9 @@
 
 /* Version 1 of CARRIER_RATE_CHANGE: from @time on, an event samples at another rate. */
 struct rate_change {
-	/* On the samples' clock. */
+	/* The time is on the samples' clock. */
 	uint64_t time;
-	/* In Hz if @is_frequency, else a period. */
+	/* The rate is in Hz if @is_frequency, and otherwise a period. */
 	uint64_t value;
 	/* The event's position in the file. */
 	uint32_t event;

@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 /* One pass over one ring. */
-struct pass {
+struct drain_pass {
 	struct drain *drain;
 	struct cpu_ring *ring;
 	/* A run of adjacent records, which goes from the ring to the file in one write. */
@@ -23,7 +23,7 @@ struct pass {
 	uint64_t mapper, mapped[3];
 };
 
-static void flush_batch(struct pass *pass)
+static void flush_batch(struct drain_pass *pass)
 {
 	meter_see_batch(pass->drain->meter, pass->ring->cpu, &pass->batch);
 	pass->batch = (struct meter_batch){ 0 };
@@ -35,7 +35,8 @@ static void see_time(struct record_file *file, uint64_t time)
 	file->last_time = MAX(file->last_time, time);
 }
 
-static G_GNUC_NO_INLINE void parse_sample(const struct pass *pass, const struct event_id *event_id,
+static G_GNUC_NO_INLINE void parse_sample(const struct drain_pass *pass,
+					  const struct event_id *event_id,
 					  const struct perf_event_header *record)
 {
 	struct record_file *file = pass->drain->file;
@@ -55,7 +56,7 @@ static G_GNUC_NO_INLINE void parse_sample(const struct pass *pass, const struct 
 }
 
 /* The fast path: most samples have the few fields that are needed at fixed offsets. */
-static void scan_sample(struct pass *pass, const struct event_id *event_id,
+static void scan_sample(struct drain_pass *pass, const struct event_id *event_id,
 			const struct perf_event_header *record)
 {
 	const uint64_t *words = (const uint64_t *)record;
@@ -76,7 +77,7 @@ static void scan_sample(struct pass *pass, const struct event_id *event_id,
 					      frames);
 }
 
-static void see_sample(struct pass *pass, const struct perf_event_header *record)
+static void see_sample(struct drain_pass *pass, const struct perf_event_header *record)
 {
 	const struct event_id *event_id = event_ids_of_record(pass->drain->event_ids, record);
 
@@ -95,7 +96,7 @@ static bool describes_task(const struct perf_event_header *record)
 }
 
 /* A task that maps one file over and over tells the symbol embedder nothing new. */
-static void see_mapping(struct pass *pass, const struct perf_event_header *record)
+static void see_mapping(struct drain_pass *pass, const struct perf_event_header *record)
 {
 	/* After the header come the task, the address, the size, the offset, and the file. */
 	const uint64_t *words = (const uint64_t *)record, *file_id = &words[5];
@@ -111,7 +112,7 @@ static void see_mapping(struct pass *pass, const struct perf_event_header *recor
 	memcpy(pass->mapped, file_id, sizeof(pass->mapped));
 }
 
-static void see_side_band(struct pass *pass, const struct perf_event_header *record)
+static void see_side_band(struct drain_pass *pass, const struct perf_event_header *record)
 {
 	struct drain *drain = pass->drain;
 	struct task_record task;
@@ -133,7 +134,7 @@ static bool concerns_bill(const struct perf_event_header *record)
 }
 
 /* Returns false if the record must not be written to the file. */
-static bool see(struct pass *pass, const struct perf_event_header *record)
+static bool see(struct drain_pass *pass, const struct perf_event_header *record)
 {
 	struct lost_record lost;
 
@@ -154,7 +155,7 @@ static bool see(struct pass *pass, const struct perf_event_header *record)
 	return true;
 }
 
-static void write_run(struct pass *pass)
+static void write_run(struct drain_pass *pass)
 {
 	if (pass->end != pass->begin)
 		record_file_add(pass->drain->file, pass->begin, pass->end - pass->begin);
@@ -163,7 +164,7 @@ static void write_run(struct pass *pass)
 }
 
 /* Data that waits to be compressed counts at its full size, so flushing it may make room. */
-static bool make_room(struct pass *pass, size_t size)
+static bool make_room(struct drain_pass *pass, size_t size)
 {
 	write_run(pass);
 	writer_flush(pass->drain->file->writer, NULL);
@@ -185,7 +186,7 @@ static const struct perf_event_header *renamed(struct drain *drain,
 	return (const void *)drain->scratch;
 }
 
-static void keep(struct pass *pass, const struct perf_event_header *record)
+static void keep(struct drain_pass *pass, const struct perf_event_header *record)
 {
 	struct drain *drain = pass->drain;
 
@@ -202,7 +203,7 @@ static void keep(struct pass *pass, const struct perf_event_header *record)
 
 static bool drain_ring(struct drain *drain, struct cpu_ring *ring)
 {
-	struct pass pass = { .drain = drain, .ring = ring };
+	struct drain_pass pass = { .drain = drain, .ring = ring };
 	uint64_t samples_before = ring->samples;
 	const struct perf_event_header *record;
 

@@ -26,8 +26,8 @@
 struct budget_scope {
 	struct budget budget;
 	/* Its cost when the current warning window began, and now; and the windows so far. */
-	struct bill_cost second_began, latest;
-	unsigned int seconds;
+	struct bill_cost window_start, latest;
+	unsigned int windows;
 };
 
 struct rate_control {
@@ -35,9 +35,7 @@ struct rate_control {
 	/* The fraction of the requested rates that is in force. */
 	double scale;
 	bool can_change_rate;
-	/*
-	 * Some event is a tracepoint or the like, whose samples the bill cannot tell from its hits.
-	 */
+	/* Some event is like a tracepoint: the bill cannot tell its samples from its hits. */
 	bool controls_hits;
 	bool has_warned;
 	/* From a CPU, or -1 for the workload, to its struct budget_scope. */
@@ -226,20 +224,20 @@ static char *over_budget_warning(const struct rate_control *rate_control, const 
 static void warn_if_over_budget(struct rate_control *rate_control, struct budget_scope *scope,
 				GPtrArray *notes)
 {
-	const struct bill_cost *now = &scope->latest, *before = &scope->second_began;
+	const struct bill_cost *now = &scope->latest, *before = &scope->window_start;
 	double passed = now->denominator_ns - before->denominator_ns;
 	double share = (now->total_ns - before->total_ns) / passed;
 	double fixed = share - (now->sampling_ns - before->sampling_ns) / passed;
 
 	if (!rate_control->has_warned && share > rate_control->share &&
 	    (!rate_control->can_change_rate || fixed > BUDGET_AIM * rate_control->share ||
-	     scope->seconds)) {
+	     scope->windows)) {
 		g_ptr_array_add(
 			notes, over_budget_warning(rate_control, largest_part(now, before), share));
 		rate_control->has_warned = true;
 	}
-	scope->second_began = *now;
-	scope->seconds++;
+	scope->window_start = *now;
+	scope->windows++;
 }
 
 static double scale_for(struct rate_control *rate_control, const struct drain *drain, int cpu,
@@ -260,7 +258,7 @@ static double scale_for(struct rate_control *rate_control, const struct drain *d
 	if (rate_control->controls_hits)
 		cost.sampling_ns = cost.total_ns;
 	scope->latest = cost;
-	if (cost.denominator_ns - scope->second_began.denominator_ns >= WARNING_WINDOW_NS)
+	if (cost.denominator_ns - scope->window_start.denominator_ns >= WARNING_WINDOW_NS)
 		warn_if_over_budget(rate_control, scope, notes);
 	reading = (struct budget_reading){ cost.total_ns, cost.sampling_ns, cost.denominator_ns,
 					   samples };
@@ -307,7 +305,7 @@ void rate_control_finish(struct rate_control *rate_control, GPtrArray *notes)
 
 	g_hash_table_iter_init(&scopes, rate_control->scopes);
 	while (g_hash_table_iter_next(&scopes, NULL, (void **)&scope)) {
-		if (!scope->seconds)
+		if (!scope->windows)
 			warn_if_over_budget(rate_control, scope, notes);
 	}
 }

@@ -24,10 +24,7 @@ bool sampling_counts_hits(const struct perf_event_attr *attr)
 
 bool sampling_rate_can_change(const struct perf_event_attr *attr)
 {
-	/*
-	 * With a fixed period, PERF_SAMPLE_PERIOD makes the kernel sample every hit of such an
-	 * event.
-	 */
+	/* With a fixed period, PERF_SAMPLE_PERIOD would make the kernel sample every hit. */
 	return attr->sample_period && !is_dummy(attr) &&
 	       (attr->freq || !sampling_counts_hits(attr));
 }

@@ -86,15 +86,15 @@ bool timed_run_recorded(const struct recorder_options *options, struct timed_run
 {
 	g_autofree char *folder = options->file.path ? NULL : g_dir_make_tmp("perfx-XXXXXX", error);
 	g_autofree char *path = folder ? g_build_filename(folder, "perf.data", NULL) : NULL;
-	struct recorder_options placed = *options;
+	struct recorder_options with_path = *options;
 	struct recorder *recorder;
 	bool done;
 
 	if (!options->file.path && !folder)
 		return false;
-	placed.file.path = folder ? path : options->file.path;
-	recorder = recorder_new(&placed, error);
-	done = recorder && record(&placed, recorder, run, error);
+	with_path.file.path = folder ? path : options->file.path;
+	recorder = recorder_new(&with_path, error);
+	done = recorder && record(&with_path, recorder, run, error);
 	/* The recorder still blocks signals here, so Ctrl-C cannot leave the folder behind. */
 	if (folder)
 		remove_folder(folder);

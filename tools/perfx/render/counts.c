@@ -36,7 +36,7 @@ double count_spread_percent(const struct summary *summary)
 	return summary->mean_error == 0 ? 0 : 100 * summary->mean_error / summary->mean;
 }
 
-bool count_split_gathers(enum count_split split)
+bool count_split_is_topology(enum count_split split)
 {
 	return split == SPLIT_CORE || split == SPLIT_DIE || split == SPLIT_SOCKET;
 }
@@ -51,9 +51,9 @@ static struct figure number(const struct counts_style *style, double value, int 
 	return figure;
 }
 
-static int place_width(enum count_split split)
+static int aggr_width(enum count_split split)
 {
-	return split == SPLIT_THREAD ? 24 : count_split_gathers(split) ? 12 : split ? 8 : 0;
+	return split == SPLIT_THREAD ? 24 : count_split_is_topology(split) ? 12 : split ? 8 : 0;
 }
 
 static void append_padded(GString *line, const char *text, int width)
@@ -94,8 +94,8 @@ static void print_text_row(const struct counts_style *style, const struct count_
 
 	if (!isnan(at_ns))
 		g_string_append_printf(line, "%16.9f ", at_ns / NS_PER_S);
-	append_padded(line, row->place.label, place_width(counts->split));
-	if (count_split_gathers(counts->split))
+	append_padded(line, row->aggr.label, aggr_width(counts->split));
+	if (count_split_is_topology(counts->split))
 		g_string_append_printf(line, " %4u", row->nr_cpus);
 	g_string_append_printf(line, "%*s ", COUNT_WIDTH,
 			       count_absence(row) ? count_absence(row) : count.text);
@@ -129,8 +129,9 @@ void counts_print_interval_heading(const struct counts_style *style, enum count_
 		[SPLIT_DIE] = "die", [SPLIT_SOCKET] = "socket", [SPLIT_THREAD] = "comm-pid",
 	};
 
-	fprintf(style->out, "#%15s %-*s%s%*s unit events\n", "time", place_width(split),
-		places[split], count_split_gathers(split) ? " cpus" : "", COUNT_WIDTH, "counts");
+	fprintf(style->out, "#%15s %-*s%s%*s unit events\n", "time", aggr_width(split),
+		places[split], count_split_is_topology(split) ? " cpus" : "", COUNT_WIDTH,
+		"counts");
 }
 
 static void print_times(FILE *out, const struct count_table *counts)
@@ -171,7 +172,7 @@ static void print_spread(const struct counts_style *style, const struct count_ta
 
 		if (row->event->cgroup)
 			g_string_append_printf(name, " %s", row->event->cgroup);
-		g_string_append_printf(name, " %s", row->place.label);
+		g_string_append_printf(name, " %s", row->aggr.label);
 		if (row->counts.count < counts->runs)
 			g_string_append_printf(name, " (counted in %zu of %u runs)",
 					       row->counts.count, counts->runs);

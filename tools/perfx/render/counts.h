@@ -52,7 +52,7 @@ const char *count_absence(const struct count_row *row);
 /* perf's "+-": the standard error of the mean, as a percentage of it. NAN for one run. */
 double count_spread_percent(const struct summary *summary);
 /* Whether each row stands for several CPUs, whose number is shown. */
-bool count_split_gathers(enum count_split split);
+bool count_split_is_topology(enum count_split split);
 void counts_print_separated(const struct counts_style *style, const struct count_table *counts,
 			    const struct count_row *row, double at_ns);
 void counts_print_json_line(const struct counts_style *style, const struct count_table *counts,

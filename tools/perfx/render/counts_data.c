@@ -60,8 +60,8 @@ void counts_print_separated(const struct counts_style *style, const struct count
 	else if (!isnan(at_ns))
 		add_number(line, separator, at_ns / NS_PER_S, 9, "");
 	if (counts->split)
-		add_field(line, separator, "%s", row->place.label);
-	if (count_split_gathers(counts->split))
+		add_field(line, separator, "%s", row->aggr.label);
+	if (count_split_is_topology(counts->split))
 		add_field(line, separator, "%u", row->nr_cpus);
 	if (count_absence(row))
 		add_field(line, separator, "%s", count_absence(row));
@@ -96,7 +96,7 @@ void counts_print_json_line(const struct counts_style *style, const struct count
 	struct count_unit unit = count_unit_of(row->event);
 	g_autofree char *value = g_strdup_printf("%f", row->counts.mean * unit.factor);
 	g_autoptr(json_object) line = json_object_new_object();
-	const char *label = row->place.label;
+	const char *label = row->aggr.label;
 
 	if (!isnan(at_ns))
 		json_add_double(line, "interval", at_ns / NS_PER_S);
@@ -104,7 +104,7 @@ void counts_print_json_line(const struct counts_style *style, const struct count
 		label += strlen("CPU");
 	if (counts->split)
 		json_add_string(line, place_keys[counts->split], label);
-	if (count_split_gathers(counts->split))
+	if (count_split_is_topology(counts->split))
 		json_add_int(line, "aggregate-number", row->nr_cpus);
 	json_add_string(line, "counter-value", count_absence(row) ? count_absence(row) : value);
 	json_add_string(line, "unit", unit.unit);
@@ -122,18 +122,18 @@ void counts_print_json_line(const struct counts_style *style, const struct count
 	json_print_line(line, style->out);
 }
 
-static void add_place(json_object *object, const struct count_table *counts,
-		      const struct count_row *row)
+static void add_aggr(json_object *object, const struct count_table *counts,
+		     const struct count_row *row)
 {
 	const char *key = place_keys[counts->split];
 
-	if (!*row->place.label)
+	if (!*row->aggr.label)
 		json_add_null(object, key);
 	else if (counts->split == SPLIT_CPU)
-		json_add_u64(object, key, row->place.key);
+		json_add_u64(object, key, row->aggr.key);
 	else
-		json_add_string(object, key, row->place.label);
-	if (count_split_gathers(counts->split))
+		json_add_string(object, key, row->aggr.label);
+	if (count_split_is_topology(counts->split))
 		json_add_int(object, "nr_cpus", row->nr_cpus);
 }
 
@@ -151,7 +151,7 @@ static void add_row(json_object *events, const struct count_table *counts,
 	json_add_string(object, "name", event->name);
 	json_add_string(object, "cgroup", event->cgroup);
 	if (counts->split)
-		add_place(object, counts, row);
+		add_aggr(object, counts, row);
 	json_add_string(object, "status", statuses[row->status]);
 	json_add_string(object, "reason", row->reason);
 	json_add_double(object, "count",

@@ -42,7 +42,7 @@ struct address_spaces *address_spaces_new(struct dsos *dsos, struct kernel_symbo
 	all->kernel_space = address_space_new(all);
 	all->unknown =
 		dsos_get(dsos, (struct file_name){ .path = "[unknown]" }, OBJECT_OPAQUE, NULL);
-	/* The inode only makes its key differ from the other's. */
+	/* The inode is made up, so that this DSO's key differs from the other's. */
 	all->unknown_in_kernel =
 		dsos_get(dsos, (struct file_name){ .path = "[unknown]", .key.inode = 1 },
 			 OBJECT_MODULE, NULL);

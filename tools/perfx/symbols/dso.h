@@ -80,8 +80,7 @@ struct raw_symbol {
 void dsos_init(struct dsos *dsos, const struct symbolizer_options *options,
 	       const struct recorded_system *system);
 void dsos_clear(struct dsos *dsos);
-/* Returns the DSO, which it makes on first use. It is shown as @shown, or if NULL by its base name.
- */
+/* Returns the DSO, which it makes on first use. A NULL @shown stands for its base name. */
 struct dso *dsos_get(struct dsos *dsos, struct file_name name, enum object_kind kind,
 		     const char *shown);
 /* Returns a copy of @text that lasts as long as @dsos, or NULL for NULL. */

@@ -5,9 +5,7 @@
 
 #include "symbols/image.h"
 
-/*
- * Reads ".symtab" or ".dynsym". The table is empty if that is absent. The caller frees the entries.
- */
+/* Reads ".symtab" or ".dynsym", or returns an empty table. The caller frees the entries. */
 struct symtab elf_symbols_read(const struct image *image, const char *section_name);
 /* Returns the value of one symbol of .symtab, or 0 if it is absent. */
 uint64_t elf_symbol_value(const struct image *image, const char *name);

@@ -144,10 +144,7 @@ Dwarf_Frame *image_frame(struct image *image, uint64_t address)
 	if (!image->frames_opened) {
 		image->frames_opened = true;
 		image->eh_frame = dwarf_getcfi_elf(image->elf);
-		/*
-		 * libdw decompresses every debug section here, so do it only for a file with
-		 * .debug_frame.
-		 */
+		/* libdw decompresses every debug section here, so first check for .debug_frame. */
 		if (image_section(image, ".debug_frame", &header) ||
 		    image_section(image, ".zdebug_frame", &header))
 			image->dwarf = dwarf_begin_elf(image->elf, DWARF_C_READ, NULL);

@@ -42,9 +42,7 @@ uint64_t image_code_bias(const struct image *image);
 Elf_Scn *image_section(const struct image *image, const char *name, GElf_Shdr *header);
 /* Returns the CRC-32 of the whole file, as .gnu_debuglink states it. */
 uint32_t image_checksum(const struct image *image);
-/*
- * Returns the rules at @address from .eh_frame or .debug_frame, for the caller to free(); or NULL.
- */
+/* Returns the .eh_frame or .debug_frame rules at @address, for the caller to free(); or NULL. */
 Dwarf_Frame *image_frame(struct image *image, uint64_t address);
 
 /* Returns the vDSO of this process, or NULL. */

@@ -38,9 +38,7 @@ struct kernel_module {
 
 /* Returns a struct kernel_module for each loaded module whose address is not hidden. */
 GArray *running_modules(void);
-/*
- * Returns the build ID of KERNEL_OBJECT, or of a module by its name in brackets. It may be empty.
- */
+/* Returns the build ID of KERNEL_OBJECT, or of a module such as "[ext4]". It may be empty. */
 struct build_id running_build_id(const char *object);
 
 /*

@@ -150,10 +150,7 @@ struct kallsyms *kallsyms_running(const GArray *modules, bool update)
 		return NULL;
 	}
 	if (update) {
-		/*
-		 * Use the cached file at once: of a mapping, only the pages that are used stay in
-		 * memory.
-		 */
+		/* Switch to the mapped file, of which only the pages in use stay in memory. */
 		struct kallsyms *mapped;
 
 		store(kallsyms, key);

@@ -227,9 +227,7 @@ static void load_kernel(struct kernel_symbols *kernel)
 	}
 }
 
-/*
- * Works out the module's relocation. Returns false if kallsyms does not have the recorded module.
- */
+/* Works out the module's relocation. Returns false if kallsyms lacks the recorded module. */
 static bool relocate_module(struct kernel_symbols *kernel, struct dso *dso)
 {
 	const struct build_id *id = recorded_build_id(kernel->system, dso->name.path);

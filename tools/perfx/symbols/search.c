@@ -190,9 +190,7 @@ static struct image *find_debug_file(const struct dso *dso)
 		struct image *debug = image_open(paths->pdata[i]);
 		GElf_Shdr header;
 
-		/*
-		 * A debug link may name the stripped file itself, so the file must have a .symtab.
-		 */
+		/* A debug link may name the stripped file itself, so insist on a .symtab. */
 		if (debug && image_section(debug, ".symtab", &header) &&
 		    (id->size ? build_id_matches(&debug->build_id, id)
 			      : link && image_checksum(debug) == checksum))

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What an address resolves to. The symbolizer owns these structs, and they last as long as it does.
- */
+/* What an address resolves to. The symbolizer owns these structs until it is freed. */
 #ifndef PERFX_SYMBOLS_SYMBOL_H
 #define PERFX_SYMBOLS_SYMBOL_H
 

@@ -272,9 +272,7 @@ static void embed_symbol(struct symbol_embedder *embedder, const struct symtab_e
 	g_byte_array_append(embedder->symbols, (const guint8 *)module, strlen(module) + 1);
 }
 
-/*
- * Reads kallsyms again if the modules have changed. No other read happens while the workload runs.
- */
+/* Reads kallsyms again if the modules have changed. Nothing else reads it during the run. */
 static void follow_modules(struct symbol_embedder *embedder)
 {
 	uint64_t now = clock_ns(CLOCK_MONOTONIC);

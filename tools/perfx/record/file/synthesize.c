@@ -78,7 +78,7 @@ bool synthesize_thread(const struct synthesizer *synthesizer, pid_t tid)
 	return true;
 }
 
-static void put_place(GByteArray *out, const struct mapped_file *file)
+static void put_mapping_range(GByteArray *out, const struct mapped_file *file)
 {
 	put_u64(out, file->start);
 	put_u64(out, file->size);
@@ -93,7 +93,7 @@ static void put_mapping(const struct synthesizer *synthesizer, pid_t pid,
 	GByteArray *out = synthesizer->out;
 	size_t begin = begin_task_record(out, PERF_RECORD_MMAP2, misc, pid, pid);
 
-	put_place(out, file);
+	put_mapping_range(out, file);
 	put_u32(out, file->major);
 	put_u32(out, file->minor);
 	put_u64(out, file->inode);
@@ -174,7 +174,7 @@ void synthesize_kernel(const struct synthesizer *synthesizer, const GArray *maps
 		size_t begin = begin_task_record(synthesizer->out, PERF_RECORD_MMAP,
 						 PERF_RECORD_MISC_KERNEL, -1, 0);
 
-		put_place(synthesizer->out, file);
+		put_mapping_range(synthesizer->out, file);
 		put_text(synthesizer->out, file->path, TEXT_ALIGN);
 		end_record(synthesizer, begin, 0, 0, 0, 0);
 	}

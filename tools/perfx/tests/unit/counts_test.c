@@ -17,7 +17,7 @@ static struct count_table *count_table_of(const char *text, bool no_scale)
 static void add(struct count_table *counts, unsigned int index, uint64_t value, uint64_t enabled,
 		uint64_t running)
 {
-	count_table_add(counts, index, &(struct count_place){ 0 },
+	count_table_add(counts, index, &(struct aggr_id){ 0 },
 			&(struct reading){ value, enabled, running, false, true });
 }
 
@@ -67,7 +67,7 @@ TEST(some_counts_are_left_as_read)
 	g_autoptr(count_table_t) confined = count_table_of("cycles", false);
 
 	add(unscaled, 0, 100, 1000, 250);
-	count_table_add(confined, 0, &(struct count_place){ 0 },
+	count_table_add(confined, 0, &(struct aggr_id){ 0 },
 			&(struct reading){ 100, 1000, 250, .confined = true });
 	assert_near(finished(unscaled)->counts.mean, 100);
 	assert_near(finished(confined)->counts.mean, 100);
