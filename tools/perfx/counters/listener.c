@@ -53,8 +53,8 @@ char *listener_open_error(int code)
 {
 	if (code == EACCES)
 		return g_strdup(
-			"listening to the kernel needs CAP_PERFMON, or kernel.perf_event_paranoid at 1 or less");
-	return g_strdup_printf("the kernel refused a listener: %s", g_strerror(code));
+			"measuring the kernel's overhead needs CAP_PERFMON, or kernel.perf_event_paranoid at 1 or less");
+	return g_strdup_printf("the kernel refused to report its overhead: %s", g_strerror(code));
 }
 
 bool listener_probe(GError **error)

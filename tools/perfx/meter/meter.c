@@ -109,7 +109,7 @@ struct meter *meter_new(const struct meter_options *options)
 	listeners_init(&meter->listeners, options->interval_ns);
 	meter->scratch = g_byte_array_new();
 	if (options->no_overhead)
-		meter->unavailable = g_strdup("the run was told not to listen to the kernel");
+		meter->unavailable = g_strdup("recorded with --no-overhead");
 	else if (!listener_kernel_fits(&error))
 		meter->unavailable = g_strdup(error->message);
 	load_calibration(meter);

@@ -101,13 +101,15 @@ static void choose_once(struct rate_control *rate_control, GPtrArray *events, GP
 	}
 	if (share > 0)
 		g_ptr_array_add(
-			notes, g_strdup_printf("without the overhead series the rate cannot be "
-					       "steered, so the calibration has set it once: %s Hz",
-					       format_count((uint64_t)rate).text));
+			notes,
+			g_strdup_printf("this kernel cannot change the rate while recording, "
+					"so --budget has set it once, by the calibration: %s Hz",
+					format_count((uint64_t)rate).text));
 	else
-		g_ptr_array_add(notes, g_strdup("without the overhead series the rate cannot be "
-						"steered, and these events' cost cannot be "
-						"foreseen: the budget is only watched"));
+		g_ptr_array_add(notes,
+				g_strdup("this kernel cannot change the rate while recording, "
+					 "and these events' cost cannot be predicted, "
+					 "so --budget will only warn"));
 }
 
 static bool is_controlled_by_hits(const struct perf_event_attr *attr)
