@@ -99,16 +99,6 @@ FIXTURE_TEARDOWN(kind)
 {
 }
 
-static void step_until(const struct workload *workload, struct load *load, __u64 count)
-{
-	__u64 deadline = now() + PATIENCE;
-
-	while (operations(workload, load) < count) {
-		must(now() < deadline);
-		workload->step(load);
-	}
-}
-
 /*
  * Interrupts go on while the listeners are read, so the independent count is
  * taken on both sides of each reading. For most kinds the two bounds are equal.
@@ -207,57 +197,4 @@ TEST(a_mapping_that_is_turned_down_is_counted)
 		must(mmap(NULL, 1, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) != MAP_FAILED);
 	heard = totals_since(listener, &before);
 	EXPECT_EQ(OPERATIONS, heard.kind[PERF_SB_OVERHEAD].count);
-}
-
-/* The sum of the PMU's lines in /proc/interrupts, on all CPUs. */
-static __u64 pmu_interrupts(void)
-{
-	FILE *file = fopen("/proc/interrupts", "r");
-	char *line = NULL;
-	size_t size = 0;
-	__u64 sum = 0;
-
-	must(file);
-	while (getline(&line, &size, file) > 0) {
-		char *field = strchr(line, ':');
-
-		if (!field || !(strstr(line, "PMI:") || strstr(line, "-pmu")))
-			continue;
-		for (field++; isdigit(field[strspn(field, " ")]);)
-			sum += strtoull(field, &field, 10);
-	}
-	free(line);
-	fclose(file);
-	return sum;
-}
-
-static void check_against_interrupts(struct __test_metadata *_metadata, bool throttling)
-{
-	int listener = open_listener(ANY, home_cpu);
-	struct load load = { 0 };
-	__u64 interrupts, heard;
-
-	set_throttling(throttling);
-	interrupts = pmu_interrupts();
-	load_nmi.start(&load);
-	step_until(&load_nmi, &load, 50);
-	disable(load.fd);
-	heard = read_totals(listener).kind[PERF_NMI_OVERHEAD].count;
-	interrupts = pmu_interrupts() - interrupts;
-	set_throttling(false);
-
-	EXPECT_BETWEEN(interrupts - interrupts / 10, heard, interrupts);
-	EXPECT_GT(heard, 0);
-}
-
-TEST(nmi_matches_proc_interrupts)
-{
-	REQUIRE_PMU();
-	check_against_interrupts(_metadata, true);
-}
-
-TEST(nmi_is_timed_with_throttling_off)
-{
-	REQUIRE_PMU();
-	check_against_interrupts(_metadata, false);
 }

@@ -8,6 +8,16 @@
 
 static int to_partner[2], from_partner[2];
 
+void step_until(const struct workload *workload, struct load *load, __u64 count)
+{
+	__u64 deadline = now() + PATIENCE;
+
+	while (operations(workload, load) < count) {
+		must(now() < deadline);
+		workload->step(load);
+	}
+}
+
 void rename_self(struct load *load __attribute__((unused)))
 {
 	must(!prctl(PR_SET_NAME, "renamed"));

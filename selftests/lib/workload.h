@@ -34,6 +34,9 @@ static inline __u64 operations(const struct workload *workload, struct load *loa
 	return workload->count ? workload->count(load) : load->count;
 }
 
+/* Steps until operations() reaches @count. */
+void step_until(const struct workload *workload, struct load *load, __u64 count);
+
 /* Steps and counts that several workloads share. */
 void rename_self(struct load *load);
 void fork_and_reap(struct load *load);
