@@ -14,9 +14,12 @@ static void catch_up(struct session *session)
 
 	symbolizer_set_machine(session->symbolizer, recording->hostname, recording->os_release,
 			       recording->arch);
-	while (session->events_seen < recording->events->len)
-		ledger_add_attr(session->ledger,
-				&recording_event(recording, session->events_seen++)->attr);
+	while (session->events_seen < recording->events->len) {
+		const struct recorded_event *event =
+			recording_event(recording, session->events_seen++);
+
+		ledger_add_attr(session->ledger, &event->attr, event->nr_ids);
+	}
 	while (session->build_ids_seen < recording->build_ids->len) {
 		const struct recorded_build_id *entry = &g_array_index(
 			recording->build_ids, struct recorded_build_id, session->build_ids_seen++);

@@ -313,7 +313,7 @@ static int largest_saving_first(const void *left, const void *right)
 static bool deserves_advice(const struct bill *bill)
 {
 	return bill_judged_cost(bill)->percent >= NO_ADVICE_BELOW_PERCENT &&
-	       (bill->available || bill->calibrated);
+	       (bill->available || bill->calibrated) && !bill->inconsistencies->len;
 }
 
 void advice_fill(const struct run *run, const struct tally *sum, struct bill *bill)

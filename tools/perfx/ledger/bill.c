@@ -13,6 +13,7 @@ void bill_free(struct bill *bill)
 		g_free(bill->advice[i].reason);
 		g_free(bill->advice[i].change);
 	}
+	g_array_unref(bill->inconsistencies);
 	g_array_unref(bill->commands);
 	g_array_unref(bill->cgroups);
 	g_array_unref(bill->trust.losses);
@@ -52,6 +53,12 @@ enum gate_verdict bill_gate(const struct bill *bill, double max_percent, bool fi
 		bill->lower_bound ? "at least " : "", format_percent(cost->percent).text,
 		cost->percent > max_percent ? "over" : "within", max_percent);
 
+	if (bill->inconsistencies->len) {
+		*why = g_strdup_printf(
+			"the bill cannot be trusted: %s",
+			g_array_index(bill->inconsistencies, struct bill_inconsistency, 0).reason);
+		return GATE_UNPROVEN;
+	}
 	if (isnan(cost->percent)) {
 		*why = g_strdup_printf("the cost is unknown: %s",
 				       bill->available ? "no CPU time falls in this part of the run"

@@ -111,6 +111,12 @@ struct bill_advice {
 	double predicted_ns, predicted_percent; /* the total afterwards */
 };
 
+/* Why a bill cannot be right: totals that should be there are not, or a figure is impossible. */
+struct bill_inconsistency {
+	const char *topic; /* a stable word for scripts */
+	char *reason;	   /* a clause */
+};
+
 typedef struct bill {
 	enum bill_scope scope;
 	/* Whether the kernel's figures are there; if not, @unavailable says why. */
@@ -123,6 +129,8 @@ typedef struct bill {
 	bool calibrated;
 	/* False if the recorder was killed or is still running. */
 	bool complete;
+	/* An array of struct bill_inconsistency. Unless it is empty, the bill passes no gate. */
+	GArray *inconsistencies;
 
 	struct bill_cost cost;
 	const char *denominator; /* "workload_cpu_time" or "online_cpu_time" */

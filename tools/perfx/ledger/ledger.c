@@ -3,6 +3,7 @@
 #include "ledger/ledger.h"
 
 #include "ledger/advice.h"
+#include "ledger/consistency.h"
 #include "ledger/cost.h"
 #include "ledger/listener_table.h"
 #include "ledger/lower_bound.h"
@@ -40,6 +41,7 @@ struct ledger {
 	double all_recorder_ns;
 	uint64_t measured_kinds;
 	bool has_usage;
+	size_t nr_attrs;
 	/* The events seem to follow tasks. This decides the scope if there is no run note. */
 	bool follows_tasks;
 };
@@ -154,12 +156,25 @@ static void add_difference(struct ledger *ledger, const struct overhead_totals *
 			     add_tally(ledger, later->cpu, &tally, earlier->time, later->time));
 }
 
+/* In a ring, perfx's listeners end each record with a sample_id. A read gives none. */
+static enum totals_source source_of_totals(const void *record, size_t size)
+{
+	struct perf_overhead_record head;
+
+	memcpy(&head, record, sizeof(head));
+	return size > head.head_size + (size_t)head.nr_entries * head.entry_size +
+				       head.nr_buckets * sizeof(uint64_t)
+		       ? TOTALS_FROM_RING
+		       : TOTALS_FROM_READ;
+}
+
 /* With @is_opening, @record holds what an earlier file has billed, and is only subtracted. */
 static bool add_totals(struct ledger *ledger, const void *record, size_t size, bool is_opening,
 		       GError **error)
 {
 	struct listener_state *listener;
 	struct overhead_totals totals;
+	bool is_first;
 
 	if (!overhead_decode(record, size, &totals, error))
 		return false;
@@ -168,6 +183,12 @@ static bool add_totals(struct ledger *ledger, const void *record, size_t size, b
 		return false;
 	totals.cpu = listener->latest.cpu;
 	ledger->measured_kinds |= totals.kinds;
+	is_first = !listener->latest.kinds;
+	listener_table_note(ledger->listeners, listener, &totals,
+			    is_opening ? TOTALS_AT_OPENING : source_of_totals(record, size));
+	/* Where opening totals are lost, the first ones stand in, or earlier files would count. */
+	if (is_first && consistency_lacks_opening(&ledger->run, ledger->listeners))
+		is_opening = true;
 	if (!is_opening) {
 		add_longest(ledger, &totals);
 		/* A read may have overtaken this record in its ring. Only its maxima are new. */
@@ -222,8 +243,10 @@ bool ledger_add_carrier(struct ledger *ledger, const struct carrier *carrier, GE
 	       ledger_add_note(ledger, carrier->subtype, bytes, size, error);
 }
 
-void ledger_add_attr(struct ledger *ledger, const struct perf_event_attr *attr)
+void ledger_add_attr(struct ledger *ledger, const struct perf_event_attr *attr, size_t nr_ids)
 {
+	if (!ledger->nr_attrs++)
+		ledger->run.nr_first_ids = nr_ids;
 	ledger->follows_tasks |= attr->enable_on_exec;
 }
 
@@ -373,13 +396,17 @@ struct bill *ledger_bill(const struct ledger *ledger)
 	bill->scope = model.scope;
 	bill->denominator = bill->scope == SCOPE_CPUS ? "online_cpu_time" : "workload_cpu_time";
 	cost_of_run(ledger, &bill->cost);
-	bill->missing = lower_bound_reason(&model, &bill->cost);
-	bill->lower_bound = bill->missing != NULL;
 	bill->calibrated = !isnan(bill->cost.estimated_ns);
 	bill->estimated_spread_ns = cost_estimate_spread(&model, &sum);
 	fill_run(ledger, &sum, bill);
 	fill_owners(bill);
 	fill_cpus(ledger, &model, bill);
+	bill->inconsistencies = consistency_new_list();
+	bill->missing = consistency_check_totals(&ledger->run, ledger->listeners, bill)
+				? lower_bound_reason(&model, &bill->cost)
+				: g_strdup("some of the kernel's totals are missing");
+	bill->lower_bound = bill->missing != NULL;
+	consistency_check_shares(&model, &sum, bill);
 	stalls_fill(ledger->stalls, bill);
 	if (ledger->timeline)
 		timeline_fill(ledger->timeline, &model, bill);

@@ -38,8 +38,11 @@ bool ledger_add_note(struct ledger *ledger, unsigned int type, const void *paylo
 /* Calls ledger_add_note() for an opened carrier, unless a later perfx has changed its format. */
 bool ledger_add_carrier(struct ledger *ledger, const struct carrier *carrier, GError **error);
 
-/* Takes each event of a file, to infer the scope of a recording that perfx did not make. */
-void ledger_add_attr(struct ledger *ledger, const struct perf_event_attr *attr);
+/*
+ * Takes each event of a file in order, before any note. @attr shows the scope of a recording that
+ * perfx did not make, and @nr_ids how many listeners there must be in one that it did.
+ */
+void ledger_add_attr(struct ledger *ledger, const struct perf_event_attr *attr, size_t nr_ids);
 
 /* In all of these, an unknown @time is 0 and an unknown @cpu -1. The ledger applies its window. */
 void ledger_add_lost(struct ledger *ledger, uint64_t time, int cpu, uint64_t records);

@@ -11,6 +11,8 @@ struct listener_table {
 	GHashTable *states;
 	/* From each ID to the first state that had it. */
 	GHashTable *first_of_id;
+	/* How many of those first states have had totals from each source. */
+	unsigned int nr_listeners[NR_TOTALS_SOURCES];
 };
 
 static guint state_hash(gconstpointer key)
@@ -29,7 +31,7 @@ static gboolean state_equal(gconstpointer left, gconstpointer right)
 
 struct listener_table *listener_table_new(void)
 {
-	struct listener_table *table = g_new(struct listener_table, 1);
+	struct listener_table *table = g_new0(struct listener_table, 1);
 
 	table->states = g_hash_table_new_full(state_hash, state_equal, g_free, NULL);
 	table->first_of_id = g_hash_table_new(g_int64_hash, g_int64_equal);
@@ -91,4 +93,55 @@ struct listener_state *listener_table_get(struct listener_table *table, const st
 	if (!g_hash_table_contains(table->first_of_id, &state->latest.id))
 		g_hash_table_insert(table->first_of_id, &state->latest.id, state);
 	return state;
+}
+
+void listener_table_note(struct listener_table *table, struct listener_state *state,
+			 const struct overhead_totals *totals, enum totals_source source)
+{
+	struct totals_sum *last =
+		source == TOTALS_FROM_RING ? &state->last_from_ring : &state->last_read;
+	struct totals_sum sum = { .at = totals->time, .time_ns = overhead_time(totals) };
+
+	if (!state->has_source[source] &&
+	    state == g_hash_table_lookup(table->first_of_id, &totals->id))
+		table->nr_listeners[source]++;
+	state->has_source[source] = true;
+	if (sum.at < last->at)
+		return;
+	for (unsigned int kind = 0; kind < NR_KINDS; kind++)
+		sum.count += totals->entries[kind].count;
+	state->went_backwards |= sum.count < last->count || sum.time_ns < last->time_ns;
+	*last = sum;
+}
+
+unsigned int listener_table_count(const struct listener_table *table, enum totals_source source)
+{
+	return table->nr_listeners[source];
+}
+
+struct cpus *listener_table_cpus(const struct listener_table *table,
+				 bool (*test)(const struct listener_state *state))
+{
+	g_autofree bool *found = NULL;
+	struct cpus *cpus;
+	GHashTableIter iter;
+	gpointer key;
+
+	g_hash_table_iter_init(&iter, table->states);
+	while (g_hash_table_iter_next(&iter, &key, NULL)) {
+		const struct listener_state *state = key;
+
+		if (!test(state))
+			continue;
+		found = found ? found : g_new0(bool, LEDGER_MAX_CPUS + 1);
+		found[state->latest.cpu + 1] = true;
+	}
+	if (!found)
+		return NULL;
+	cpus = g_malloc0(sizeof(*cpus) + LEDGER_MAX_CPUS * sizeof(cpus->cpu[0]));
+	for (int cpu = 0; cpu < LEDGER_MAX_CPUS; cpu++) {
+		if (found[cpu + 1])
+			cpus->cpu[cpus->count++] = cpu;
+	}
+	return cpus;
 }

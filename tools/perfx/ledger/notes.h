@@ -125,6 +125,8 @@ struct end_note {
 	uint64_t ceiling_hz;
 	/* What wait() reported, if this file covers a command from its start to its end. */
 	uint64_t command_cpu_ns;
+	/* How many listeners were open. Each should have had its closing totals read. */
+	uint64_t nr_listeners;
 };
 
 #endif

@@ -13,9 +13,12 @@ struct run {
 	unsigned int nr_starts, nr_ends;
 	/* These are summed over the runs. */
 	double setup_ns, finish_ns, command_cpu_ns;
+	double nr_listeners;
 	double ceiling_after_hz;
 	/* The struct event_note of each event, by its index. */
 	GArray *events;
+	/* In a file, the first event's descriptors. Wherever it is open, a listener is too. */
+	size_t nr_first_ids;
 	/* --budget has changed a rate, so the rates in @events are out of date. */
 	bool rate_changed;
 	bool has_calibration;

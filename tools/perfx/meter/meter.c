@@ -439,6 +439,7 @@ void meter_finish(struct meter *meter)
 	if (meter->children_ns != UINT64_MAX)
 		end.command_cpu_ns = children_cpu_ns() - meter->children_ns;
 	end.ceiling_hz = rate_ceiling();
+	end.nr_listeners = meter->listeners.all->len;
 	end.finish_ns = own_cpu_ns() - meter->usage.own_cpu_ns;
 	add_to_both(meter, CARRIER_RUN_END, &end, sizeof(end));
 }
@@ -451,6 +452,7 @@ void meter_end_span(struct meter *meter)
 	meter->span_begin = now(meter);
 	take_closing_readings(meter);
 	note_closing(meter);
+	end.nr_listeners = meter->listeners.all->len;
 	add_to_file(meter, CARRIER_RUN_END, &end, sizeof(end));
 	meter->run.ceiling_hz = end.ceiling_hz;
 }

@@ -65,6 +65,7 @@ bool recording_add_event(struct recording *recording, struct cursor attr, struct
 	event = g_new0(struct recorded_event, 1);
 	cursor_struct(&attr, &event->attr, sizeof(event->attr), cursor_left(&attr));
 	event->layout = sample_layout_of(&event->attr);
+	event->nr_ids = nr_ids;
 	event->index = event->leader = recording->events->len;
 	g_ptr_array_add(recording->events, event);
 	while (nr_ids--)

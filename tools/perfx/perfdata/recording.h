@@ -24,6 +24,8 @@ struct recorded_event {
 	unsigned int leader;
 	/* For a leader, the number of events in its group, itself included. Otherwise 0. */
 	unsigned int group_size;
+	/* The number of its IDs: one for each descriptor. */
+	size_t nr_ids;
 };
 
 /* One open file descriptor of an event. */

@@ -159,6 +159,22 @@ static void add_payers(json_object *parent, const struct bill *bill)
 	add_payer_list(json, "cgroups", bill->cgroups);
 }
 
+static void add_inconsistencies(json_object *parent, const GArray *all)
+{
+	json_object *list;
+
+	json_add_bool(parent, "consistent", !all->len);
+	list = json_add_array(parent, "inconsistencies");
+	for (guint i = 0; i < all->len; i++) {
+		const struct bill_inconsistency *one =
+			&g_array_index(all, struct bill_inconsistency, i);
+		json_object *item = json_add_object(list, NULL);
+
+		json_add_string(item, "topic", one->topic);
+		json_add_string(item, "reason", one->reason);
+	}
+}
+
 static void add_remarks(json_object *parent, const struct bill *bill)
 {
 	json_object *list = json_add_array(parent, "warnings");
@@ -187,6 +203,7 @@ json_object *bill_json(const struct bill *bill)
 	json_add_string(json, "unavailable_reason", bill->unavailable);
 	json_add_bool(json, "lower_bound", bill->lower_bound);
 	json_add_string(json, "lower_bound_reason", bill->missing);
+	add_inconsistencies(json, bill->inconsistencies);
 	json_add_bool(json, "calibrated", bill->calibrated);
 	json_add_string(json, "denominator", bill->denominator);
 	add_cost(json, &bill->cost);

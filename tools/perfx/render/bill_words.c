@@ -37,6 +37,11 @@ GStrv bill_caveats(const struct bill *bill)
 {
 	GPtrArray *lines = g_ptr_array_new();
 
+	for (guint i = 0; i < bill->inconsistencies->len; i++)
+		g_ptr_array_add(lines, g_strdup_printf("This bill cannot be trusted: %s.",
+						       g_array_index(bill->inconsistencies,
+								     struct bill_inconsistency, i)
+							       .reason));
 	if (bill->worst_cpu)
 		g_ptr_array_add(
 			lines,
@@ -81,6 +86,8 @@ char *bill_stalls_text(const struct bill_stalls *stalls)
 /* The short form of what makes the total a lower bound. */
 static const char *brief_gap(const struct bill *bill)
 {
+	if (bill->inconsistencies->len)
+		return "; not to be trusted, see 'perfx report --show-overhead'";
 	if (!bill->available)
 		return bill->calibrated ? "; kernel time estimated, not measured"
 					: "; kernel time not measured, see 'perfx check'";
