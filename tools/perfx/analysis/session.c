@@ -102,7 +102,7 @@ void session_note_activity(struct session *session, const struct record *record,
 			   const struct task *task)
 {
 	const struct sample *sample = &record->sample;
-	struct sighting sighting = {
+	struct task_activity activity = {
 		.time = sample->time,
 		.cpu = sample->cpu,
 		.record_type = record->header->type,
@@ -111,12 +111,12 @@ void session_note_activity(struct session *session, const struct record *record,
 	};
 
 	if (record->header->type == PERF_RECORD_SAMPLE) {
-		sighting.cgroup = session_cgroup(session, sample->cgroup);
-		sighting.attr = &record->event->attr;
-		sighting.period = sample->period;
-		sighting.in_kernel = sample->cpumode == PERF_RECORD_MISC_KERNEL;
+		activity.cgroup = session_cgroup(session, sample->cgroup);
+		activity.attr = &record->event->attr;
+		activity.period = sample->period;
+		activity.in_kernel = sample->cpumode == PERF_RECORD_MISC_KERNEL;
 	}
-	ledger_add_sighting(session->ledger, &sighting);
+	ledger_add_activity(session->ledger, &activity);
 }
 
 /* Moves session->resolved to the sample's next counter that has advanced. False if none is left. */

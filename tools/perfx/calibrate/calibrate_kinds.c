@@ -25,24 +25,24 @@ void calibrate_software_events(struct calibrator *calibrator)
 
 void calibrate_switches(struct calibrator *calibrator)
 {
-	struct experiment following = {
+	struct experiment with_counter = {
 		.loop.kind = LOOP_SWITCH,
 		.kind = PERF_SCHED_OVERHEAD,
 		.bare = &calibrator->bare_switch,
 	};
 	struct measurement *unseen = calibrator->calibration->unseen;
-	struct measurement *bystander = &unseen[UNSEEN_BYSTANDER];
-	struct experiment passing = following;
+	struct measurement *eventless = &unseen[UNSEEN_EVENTLESS_SWITCH];
+	struct experiment without_events = with_counter;
 
-	experiment_add_counter(&following, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_TASK_CLOCK);
-	calibrator_measure_kind(calibrator, &following);
-	passing.cpu_wide = true;
-	experiment_add_counter(&passing, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
-	*bystander = calibrator_run(calibrator, &passing).unseen;
+	experiment_add_counter(&with_counter, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_TASK_CLOCK);
+	calibrator_measure_kind(calibrator, &with_counter);
+	without_events.cpu_wide = true;
+	experiment_add_counter(&without_events, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
+	*eventless = calibrator_run(calibrator, &without_events).unseen;
 	/* On hardware it drowns in noise; but it is a part of the other, which bounds it. */
-	bystander->noisy = unseen[PERF_SCHED_OVERHEAD].noisy;
-	if (bystander->ns > unseen[PERF_SCHED_OVERHEAD].ns)
-		*bystander = unseen[PERF_SCHED_OVERHEAD];
+	eventless->noisy = unseen[PERF_SCHED_OVERHEAD].noisy;
+	if (eventless->ns > unseen[PERF_SCHED_OVERHEAD].ns)
+		*eventless = unseen[PERF_SCHED_OVERHEAD];
 }
 
 /*

@@ -29,8 +29,9 @@ static struct perf_event_attr *add_timer(struct experiment *experiment)
 }
 
 /* Fits a line through the cost of a sample with @little of something, and one with @much. */
-static void fit(struct calibrator *calibrator, struct measurement small, double little,
-		struct measurement large, double much, enum whole_cost fixed, enum whole_cost each)
+static void fit_line(struct calibrator *calibrator, struct measurement small, double little,
+		     struct measurement large, double much, enum whole_cost fixed,
+		     enum whole_cost each)
 {
 	struct measurement *whole = calibrator->calibration->whole;
 
@@ -68,12 +69,12 @@ static void calibrate_unwinding(struct calibrator *calibrator)
 	struct experiment_result small = sample_chains(calibrator, 0);
 	struct experiment_result large = sample_chains(calibrator, DEEP_FRAMES);
 
-	fit(calibrator, small.whole, small.frames, large.whole, large.frames, WHOLE_CALL_CHAIN,
-	    WHOLE_FRAME);
+	fit_line(calibrator, small.whole, small.frames, large.whole, large.frames, WHOLE_CALL_CHAIN,
+		 WHOLE_FRAME);
 	small = sample_stacks(calibrator, SMALL_STACK_BYTES);
 	large = sample_stacks(calibrator, LARGE_STACK_BYTES);
-	fit(calibrator, small.whole, small.stack_kib, large.whole, large.stack_kib,
-	    WHOLE_STACK_COPY, WHOLE_STACK_KIB);
+	fit_line(calibrator, small.whole, small.stack_kib, large.whole, large.stack_kib,
+		 WHOLE_STACK_COPY, WHOLE_STACK_KIB);
 }
 
 /* 0 if there is no PMU. */

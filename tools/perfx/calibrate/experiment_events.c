@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 /* A gap this many times the usual one held something else besides the sample. */
-#define SHARED_GAP_FACTOR 2
+#define OUTLIER_FACTOR 2
 /* What any user may lock: the default of kernel.perf_event_mlock_kb, less the control page. */
 #define RING_BYTES ((size_t)512 * 1024)
 
@@ -68,9 +68,9 @@ void experiment_events_close(struct experiment_events *opened)
 	target_clear(&opened->target);
 }
 
-static double mean_of_unshared(const double *gaps_ns, size_t count)
+static double mean_without_outliers(const double *gaps_ns, size_t count)
 {
-	double limit_ns = SHARED_GAP_FACTOR * stats_median(gaps_ns, count);
+	double limit_ns = OUTLIER_FACTOR * stats_median(gaps_ns, count);
 	double sum_ns = 0, kept = 0;
 
 	for (size_t i = 0; i < count; i++) {
@@ -108,5 +108,5 @@ double experiment_events_drain(struct experiment_events *opened, const struct lo
 		}
 	}
 	ring_release(&opened->ring);
-	return count ? mean_of_unshared(gaps_ns, count) : NAN;
+	return count ? mean_without_outliers(gaps_ns, count) : NAN;
 }

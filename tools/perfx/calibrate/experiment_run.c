@@ -102,7 +102,7 @@ struct phase {
 	struct timings *timings;
 	const struct calibration *known;
 	struct observations *observations;
-	struct usage_note *seen;
+	struct usage_note *usage;
 	GError **error;
 };
 
@@ -150,7 +150,7 @@ static double outermost(const struct perf_overhead_entry *entry)
 }
 
 /* A gap that holds a sample holds no other work, though the lap may have had some. */
-static bool is_timed(const struct experiment *experiment, unsigned int kind)
+static bool is_in_timing(const struct experiment *experiment, unsigned int kind)
 {
 	return experiment->loop.kind != LOOP_SPIN || kind == experiment->kind ||
 	       kind == PERF_UNWIND_OVERHEAD ||
@@ -163,7 +163,7 @@ static double explained_ns(const struct experiment *experiment,
 	double ns = 0;
 
 	for (unsigned int kind = 0; kind < NR_KINDS; kind++) {
-		if (!is_timed(experiment, kind))
+		if (!is_in_timing(experiment, kind))
 			continue;
 		ns += (double)measured->entries[kind].time;
 		if (kind != experiment->kind && !isnan(known->unseen[kind].ns))
@@ -249,7 +249,7 @@ static bool events_phase(struct phase *phase)
 				  phase->error);
 		loop_end(&experiment->loop);
 	}
-	*phase->seen = opened.usage.note;
+	*phase->usage = opened.usage.note;
 	experiment_events_close(&opened);
 	return timed;
 }
@@ -296,8 +296,9 @@ static void set_uncertainty(struct measurement *measurement, double bare_spread_
 			     !(measurement->spread_ns <= EXPERIMENT_NOISY_ABOVE * whole_ns);
 }
 
-static void conclude(const struct experiment *experiment, const struct observations *observations,
-		     struct measurement bare, struct experiment_result *result)
+static void fill_result(const struct experiment *experiment,
+			const struct observations *observations, struct measurement bare,
+			struct experiment_result *result)
 {
 	double whole[EXPERIMENT_MAX_RUNS], unseen[EXPERIMENT_MAX_RUNS];
 	size_t count = observations->timings.count;
@@ -324,7 +325,7 @@ bool experiment_run(struct experiment *experiment, const struct calibration *kno
 		experiment->loop.kind == LOOP_SPIN ? &no_gaps : experiment->bare;
 	struct timings before = { 0 }, after = { 0 };
 	struct observations observations = { 0 };
-	struct usage_note seen = { 0 };
+	struct usage_note usage = { 0 };
 	double samples;
 
 	if (given)
@@ -332,17 +333,17 @@ bool experiment_run(struct experiment *experiment, const struct calibration *kno
 	else if (!experiment_time_bare(experiment, &before, error))
 		return false;
 	if (!in_fresh_thread(&(struct phase){ events_phase, experiment, NULL, known, &observations,
-					      &seen, error }))
+					      &usage, error }))
 		return false;
 	if (!given && !experiment_time_bare(experiment, &after, error))
 		return false;
 	if (!before.count)
 		return fail(error, EBUSY, "the loop was preempted all the time");
-	conclude(experiment, &observations,
-		 bare_value(experiment, &before, &after, &result->drifted), result);
-	samples = fmax((double)seen.samples[SOURCE_TIMER], 1);
-	result->chains = (double)seen.chains / samples;
-	result->frames = (double)seen.frames / samples;
-	result->stack_kib = (double)seen.stack_bytes / samples / 1024;
+	fill_result(experiment, &observations,
+		    bare_value(experiment, &before, &after, &result->drifted), result);
+	samples = fmax((double)usage.samples[SOURCE_TIMER], 1);
+	result->chains = (double)usage.chains / samples;
+	result->frames = (double)usage.frames / samples;
+	result->stack_kib = (double)usage.stack_bytes / samples / 1024;
 	return true;
 }

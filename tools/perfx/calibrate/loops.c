@@ -29,17 +29,17 @@
 /* Enough for the stack of a child that only exits. */
 #define LOOP_MEMORY_BYTES 16384
 
-static volatile uint64_t watched;
+static volatile uint64_t probed_variable;
 
 uint64_t loop_variable(void)
 {
-	return (uintptr_t)&watched;
+	return (uintptr_t)&probed_variable;
 }
 
 /* Like most functions that get probed, it starts by setting up a frame. */
 static __attribute__((noinline)) void probed_function(void)
 {
-	watched = (uintptr_t)__builtin_frame_address(0);
+	probed_variable = (uintptr_t)__builtin_frame_address(0);
 }
 
 /* A direct call might go to a copy that the compiler has made. */
@@ -137,7 +137,7 @@ static bool step(struct loop *loop)
 	switch (loop->kind) {
 	case LOOP_COMPUTE:
 		for (unsigned int i = 0; i < COMPUTE_TURNS; i++)
-			watched = i;
+			probed_variable = i;
 		return true;
 	case LOOP_MAP:
 		/* Unlike mmap(), this leaves the kernel nothing to free later. */
@@ -158,7 +158,7 @@ static bool step(struct loop *loop)
 		call_probed();
 		return true;
 	case LOOP_STORE:
-		watched = 1;
+		probed_variable = 1;
 		return true;
 	case LOOP_READ:
 		/* In a program with threads, read() does more than in others. */
@@ -196,7 +196,7 @@ static bool run_steps(struct loop *loop, uint64_t duration_ns, struct loop_timin
 static inline uint64_t pad_and_read_clock(void)
 {
 	for (unsigned int i = 0; i < SPIN_PADDING; i++)
-		watched = i;
+		probed_variable = i;
 	return monotonic_ns();
 }
 

@@ -12,11 +12,11 @@ static void say(const char *text)
 	say_note("%s", text);
 }
 
-static void say_uncounted(const GArray *starved)
+static void say_uncounted(const GArray *multiplexed)
 {
-	for (guint i = 0; i < starved->len; i++) {
-		const struct bill_starved_event *event =
-			&g_array_index(starved, struct bill_starved_event, i);
+	for (guint i = 0; i < multiplexed->len; i++) {
+		const struct bill_multiplexed_event *event =
+			&g_array_index(multiplexed, struct bill_multiplexed_event, i);
 
 		if (event->running_percent <= 0)
 			say_warning(

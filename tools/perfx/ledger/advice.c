@@ -53,7 +53,7 @@ static bool is_dummy(const struct event_note *event)
 }
 
 /* Returns the first timer or PMU event that samples or, without @periodic, the first other one. */
-static const struct event_note *sampler(const struct facts *facts, bool periodic)
+static const struct event_note *first_sampling_event(const struct facts *facts, bool periodic)
 {
 	for (guint i = 0; i < facts->run->events->len; i++) {
 		const struct event_note *event = run_event(facts->run, i);
@@ -71,7 +71,7 @@ static double draining_ns(const struct facts *facts)
 	return or_zero(facts->bill->cost.recorder_ns) * cost_draining_share(facts->sum);
 }
 
-static double draining_of(const struct facts *facts, double samples)
+static double draining_samples_ns(const struct facts *facts, double samples)
 {
 	return draining_ns(facts) * fraction(samples, facts->sum->records);
 }
@@ -91,7 +91,7 @@ static void propose(struct proposal *proposal, const char *topic, const char *re
 
 static void lower_rate(const struct facts *facts, struct proposal *proposal)
 {
-	const struct event_note *event = sampler(facts, true);
+	const struct event_note *event = first_sampling_event(facts, true);
 	double periodic = tally_periodic_samples(facts->sum);
 	double kept = 1.0 / RATE_DIVISOR;
 	uint64_t hz;
@@ -107,7 +107,7 @@ static void lower_rate(const struct facts *facts, struct proposal *proposal)
 		propose(proposal, "rate", "Each sample has a price, and fewer may do.",
 			g_strdup_printf("-c %" PRIu64, event->rate * RATE_DIVISOR));
 	}
-	proposal->recorder_saved_ns = draining_of(facts, periodic) * (1 - kept);
+	proposal->recorder_saved_ns = draining_samples_ns(facts, periodic) * (1 - kept);
 	proposal->stall_saved_ns =
 		facts->bill->cost.sampling_ns * (1 - kept) - proposal->recorder_saved_ns;
 }
@@ -115,12 +115,12 @@ static void lower_rate(const struct facts *facts, struct proposal *proposal)
 /* A software event or tracepoint still counts every hit, so only writing samples is saved. */
 static void longer_period(const struct facts *facts, struct proposal *proposal)
 {
-	const struct event_note *event = sampler(facts, false);
+	const struct event_note *event = first_sampling_event(facts, false);
 	double samples = facts->sum->samples[SOURCE_EVENT];
 	double writing_ns = price(facts, WHOLE_EVENT_SAMPLE) - price(facts, WHOLE_EVENT_COUNT);
 	double dropped = 1 - 1.0 / EVENT_PERIOD_FACTOR;
 
-	if (!event || sampler(facts, true) || event->flags & EVENT_FREQ ||
+	if (!event || first_sampling_event(facts, true) || event->flags & EVENT_FREQ ||
 	    event->rate > UINT32_MAX || !facts->bill->available || isnan(writing_ns))
 		return;
 	propose(proposal, "period", "These events are sampled very often.",
@@ -128,7 +128,7 @@ static void longer_period(const struct facts *facts, struct proposal *proposal)
 	proposal->stall_saved_ns = (samples * writing_ns + own_ns(facts, PERF_UNWIND_OVERHEAD) +
 				    own_ns(facts, PERF_DEFERRED_OVERHEAD)) *
 				   dropped;
-	proposal->recorder_saved_ns = draining_of(facts, samples) * dropped;
+	proposal->recorder_saved_ns = draining_samples_ns(facts, samples) * dropped;
 }
 
 /* Wake-ups and the recorder's work are both proportional to the bytes in the ring. */
@@ -249,14 +249,14 @@ static void fewer_events(const struct facts *facts, struct proposal *proposal)
 }
 
 /* Returns what it costs that the events follow tasks through switches and forks. */
-static double following_ns(const struct facts *facts)
+static double per_task_events_ns(const struct facts *facts)
 {
 	/* While anyone listens, a switch passes the hooks even if no event follows it. */
-	double passing_ns =
-		or_zero(measurement_ns(&facts->run->calibration.unseen[UNSEEN_BYSTANDER])) *
+	double eventless_ns =
+		or_zero(measurement_ns(&facts->run->calibration.unseen[UNSEEN_EVENTLESS_SWITCH])) *
 		facts->sum->count[PERF_SCHED_OVERHEAD];
 
-	return fmax(own_ns(facts, PERF_SCHED_OVERHEAD) - passing_ns, 0) +
+	return fmax(own_ns(facts, PERF_SCHED_OVERHEAD) - eventless_ns, 0) +
 	       own_ns(facts, PERF_INHERIT_OVERHEAD);
 }
 
@@ -267,7 +267,7 @@ static void count_per_cpu(const struct facts *facts, struct proposal *proposal)
 	propose(proposal, "per_cpu",
 		"Counters that follow tasks cost at each switch and fork; a CPU's do not, but count all its tasks.",
 		g_strdup(facts->run->note.flags & RUN_ATTACHED ? "-a instead of -p or -t" : "-a"));
-	proposal->stall_saved_ns = following_ns(facts);
+	proposal->stall_saved_ns = per_task_events_ns(facts);
 }
 
 static void fewer_cpus(const struct facts *facts, struct proposal *proposal)
@@ -288,7 +288,7 @@ static void fewer_cpus(const struct facts *facts, struct proposal *proposal)
 		propose(proposal, "per_cpu",
 			"Each new task inherits an event for every CPU; watching the CPUs that it uses avoids that, but samples all their tasks.",
 			g_strdup_printf("-C %s", list));
-		proposal->stall_saved_ns = following_ns(facts);
+		proposal->stall_saved_ns = per_task_events_ns(facts);
 	} else if (used->count < opened) {
 		propose(proposal, "cpus",
 			"Each new task inherits an event for every CPU, and the workload uses only some.",

@@ -79,7 +79,7 @@ struct bill_loss {
 	double first_at_ns, last_at_ns; /* since the start of the run */
 };
 
-struct bill_starved_event {
+struct bill_multiplexed_event {
 	char *name;
 	double running_percent;
 };
@@ -92,7 +92,7 @@ struct bill_trust {
 	double throttles, throttled_ns;
 	/* kernel.perf_event_max_sample_rate, which the kernel lowers if sampling is slow. */
 	double ceiling_before_hz, ceiling_after_hz;
-	GArray *multiplexed; /* struct bill_starved_event */
+	GArray *multiplexed; /* struct bill_multiplexed_event */
 };
 
 /* A command or a cgroup that lost @cost_ns, which is @percent of its CPU time. */

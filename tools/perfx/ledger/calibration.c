@@ -22,7 +22,7 @@ const char *unseen_cost_name(unsigned int cost)
 {
 	if (cost < NR_KINDS)
 		return overhead_kind_name(cost);
-	return cost == UNSEEN_BYSTANDER ? "bystander" : "freeing_per_us";
+	return cost == UNSEEN_EVENTLESS_SWITCH ? "bystander" : "freeing_per_us";
 }
 
 const char *whole_cost_name(enum whole_cost cost)

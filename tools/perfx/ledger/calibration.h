@@ -36,7 +36,7 @@ enum whole_cost {
  */
 enum {
 	/* A switch-out or switch-in that passes perf's hooks and serves no event. */
-	UNSEEN_BYSTANDER = NR_KINDS,
+	UNSEEN_EVENTLESS_SWITCH = NR_KINDS,
 	/* Freeing inherited events after a grace period, per microsecond of inherit time. */
 	UNSEEN_FREEING,
 	NR_UNSEEN

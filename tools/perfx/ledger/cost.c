@@ -104,7 +104,7 @@ static double estimate_kind(const struct cost_model *model, const struct tally *
 	double ns = times_price(tally, &prices[kind], outermost(tally, kind), figure);
 
 	if (kind == PERF_SCHED_OVERHEAD)
-		ns += times_price(tally, &prices[UNSEEN_BYSTANDER],
+		ns += times_price(tally, &prices[UNSEEN_EVENTLESS_SWITCH],
 				  eventless_switches(model, tally), figure);
 	if (kind == PERF_INHERIT_OVERHEAD)
 		ns += times_price(tally, &prices[UNSEEN_FREEING], tally->time[kind] / 1000, figure);

@@ -261,7 +261,7 @@ void ledger_add_throttle(struct ledger *ledger, uint64_t time, int cpu, uint64_t
 	trust_add_throttle(ledger->trust, time, cpu, stream_id, throttled);
 }
 
-void ledger_add_sighting(struct ledger *ledger, const struct sighting *activity)
+void ledger_add_activity(struct ledger *ledger, const struct task_activity *activity)
 {
 	if (ledger->run.nr_starts && ledger->run.note.scope != SCOPE_CPUS)
 		return;

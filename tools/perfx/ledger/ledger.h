@@ -51,7 +51,7 @@ void ledger_add_throttle(struct ledger *ledger, uint64_t time, int cpu, uint64_t
 			 bool throttled);
 
 /* Takes a record that shows a task running. Without these, the bill does not say who paid. */
-void ledger_add_sighting(struct ledger *ledger, const struct sighting *sighting);
+void ledger_add_activity(struct ledger *ledger, const struct task_activity *activity);
 
 /* Returns the bill so far, which the caller frees. More notes may be added afterwards. */
 struct bill *ledger_bill(const struct ledger *ledger);

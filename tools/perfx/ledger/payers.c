@@ -101,7 +101,7 @@ void payers_free(struct payers *payers)
 	g_free(payers);
 }
 
-static struct task_weights *find_task(struct payers *payers, const struct sighting *activity)
+static struct task_weights *find_task(struct payers *payers, const struct task_activity *activity)
 {
 	struct task_weights key = {
 		activity->comm, activity->cgroup, activity->cpu, activity->idle, {}
@@ -121,7 +121,8 @@ static struct task_weights *find_task(struct payers *payers, const struct sighti
 	return payers->last;
 }
 
-static void weigh_sample(struct payers *payers, double *weights, const struct sighting *activity)
+static void weigh_sample(struct payers *payers, double *weights,
+			 const struct task_activity *activity)
 {
 	const struct perf_event_attr *attr = activity->attr;
 	enum sample_source source = source_of(attr->type, attr->config);
@@ -143,7 +144,7 @@ static void weigh_sample(struct payers *payers, double *weights, const struct si
 	}
 }
 
-void payers_add(struct payers *payers, const struct sighting *activity)
+void payers_add(struct payers *payers, const struct task_activity *activity)
 {
 	struct task_weights *task = find_task(payers, activity);
 	uint32_t type = activity->record_type;

@@ -12,7 +12,7 @@ struct payers *payers_new(void);
 void payers_free(struct payers *payers);
 
 /* @activity must have a CPU from 0 to LEDGER_MAX_CPUS - 1. */
-void payers_add(struct payers *payers, const struct sighting *activity);
+void payers_add(struct payers *payers, const struct task_activity *activity);
 /* Fills in @bill's commands and cgroups. Its CPUs must be there. */
 void payers_fill(const struct payers *payers, struct bill *bill);
 

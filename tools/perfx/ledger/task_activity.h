@@ -7,7 +7,7 @@
 #include <stdint.h>
 
 /* What a sample or a side-band record shows of the task that was running. */
-struct sighting {
+struct task_activity {
 	uint64_t time;
 	int cpu;
 	/* PERF_RECORD_SAMPLE, or a side-band type such as SWITCH, FORK or MMAP2. */

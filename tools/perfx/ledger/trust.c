@@ -164,17 +164,17 @@ static uint64_t fill_losses(const struct trust *trust, struct bill *bill)
 
 static void clear_multiplexed(void *element)
 {
-	g_free(((struct bill_starved_event *)element)->name);
+	g_free(((struct bill_multiplexed_event *)element)->name);
 }
 
 static GArray *multiplexed_events(const struct run *run)
 {
-	GArray *events = g_array_new(FALSE, FALSE, sizeof(struct bill_starved_event));
+	GArray *events = g_array_new(FALSE, FALSE, sizeof(struct bill_multiplexed_event));
 
 	g_array_set_clear_func(events, clear_multiplexed);
 	for (guint i = 0; i < run->events->len; i++) {
 		const struct event_note *note = run_event(run, i);
-		struct bill_starved_event event = {
+		struct bill_multiplexed_event event = {
 			.running_percent =
 				100 * fraction((double)note->running_ns, (double)note->wanted_ns),
 		};

@@ -31,10 +31,10 @@ static struct figure share_of(const struct bill_cost *cost, double ns)
 
 static void print_heading(FILE *out, const struct bill *bill)
 {
-	g_autofree char *verdict = bill_verdict(bill);
+	g_autofree char *headline = bill_headline(bill);
 	g_auto(GStrv) caveats = bill_caveats(bill);
 
-	fprintf(out, "%s\n", verdict);
+	fprintf(out, "%s\n", headline);
 	for (char **caveat = caveats; *caveat; caveat++)
 		print_line(out, "%s", *caveat);
 }

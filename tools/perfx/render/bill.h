@@ -7,7 +7,7 @@
 #include <json-c/json.h>
 #include <stdio.h>
 
-/* All of --show-overhead: verdict, kinds, CPUs, stalls, who paid, trust, and advice last. */
+/* All of --show-overhead: headline, kinds, CPUs, stalls, who paid, trust, and advice last. */
 void bill_print(FILE *out, const struct bill *bill);
 /* Its two tables, each after an empty line. Of too many CPUs, the costliest are listed. */
 void bill_print_parts(FILE *out, const struct bill *bill);
@@ -18,8 +18,8 @@ struct json_object *bill_json(const struct bill *bill);
 /* The rest return plain text without a newline, which the caller frees. */
 
 /* "Profiling slowed the workload by 2.41% (241 ms on 10.0 s of CPU time)" */
-char *bill_verdict(const struct bill *bill);
-/* What belongs under the verdict, a sentence each: the worst CPU, and what is missing. */
+char *bill_headline(const struct bill *bill);
+/* What belongs under the headline, a sentence each: the worst CPU, and what is missing. */
 GStrv bill_caveats(const struct bill *bill);
 /* "Time inside perf: p50 under 8 us, ..."; NULL if unknown. */
 char *bill_stalls_text(const struct bill_stalls *stalls);

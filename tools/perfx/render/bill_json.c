@@ -121,8 +121,8 @@ static void add_trust(json_object *parent, const struct bill_trust *trust)
 	add_whole(json, "ceiling_after_hz", trust->ceiling_after_hz);
 	list = json_add_array(json, "multiplexed");
 	for (guint i = 0; i < trust->multiplexed->len; i++) {
-		const struct bill_starved_event *event =
-			&g_array_index(trust->multiplexed, struct bill_starved_event, i);
+		const struct bill_multiplexed_event *event =
+			&g_array_index(trust->multiplexed, struct bill_multiplexed_event, i);
 		json_object *item = json_add_object(list, NULL);
 
 		json_add_string(item, "event", event->name);

@@ -13,7 +13,7 @@ static const char *at_least(const struct bill *bill)
 	return bill->lower_bound ? "at least " : "";
 }
 
-char *bill_verdict(const struct bill *bill)
+char *bill_headline(const struct bill *bill)
 {
 	const struct bill_cost *cost = &bill->cost;
 
@@ -84,7 +84,7 @@ char *bill_stalls_text(const struct bill_stalls *stalls)
 }
 
 /* The short form of what makes the total a lower bound. */
-static const char *brief_gap(const struct bill *bill)
+static const char *brief_caveat(const struct bill *bill)
 {
 	if (bill->inconsistencies->len)
 		return "; not to be trusted, see 'perfx report --show-overhead'";
@@ -102,11 +102,11 @@ char *bill_brief(const struct bill *bill)
 		return g_strdup("cost unknown");
 	if (isnan(cost->percent))
 		return g_strdup_printf("cost %s%s%s", at_least(bill),
-				       format_duration(cost->total_ns).text, brief_gap(bill));
+				       format_duration(cost->total_ns).text, brief_caveat(bill));
 	return g_strdup_printf(
 		"cost %s%s of %s (%s%s)", at_least(bill), format_percent(cost->percent).text,
 		bill->scope == SCOPE_CPUS ? "online CPU time" : "the workload's CPU time",
-		format_duration(cost->total_ns).text, brief_gap(bill));
+		format_duration(cost->total_ns).text, brief_caveat(bill));
 }
 
 char *bill_advice_text(const struct bill_advice *advice)
@@ -156,11 +156,11 @@ static char *losses_text(const struct bill_trust *trust)
 
 static char *multiplexed_text(const GArray *events)
 {
-	const struct bill_starved_event *worst = NULL;
+	const struct bill_multiplexed_event *worst = NULL;
 
 	for (guint i = 0; i < events->len; i++) {
-		const struct bill_starved_event *event =
-			&g_array_index(events, struct bill_starved_event, i);
+		const struct bill_multiplexed_event *event =
+			&g_array_index(events, struct bill_multiplexed_event, i);
 
 		if (!worst || event->running_percent < worst->running_percent)
 			worst = event;

@@ -70,7 +70,7 @@ void comparison_print(FILE *out, const struct comparison *comparison, bool whole
 {
 	g_autoptr(table_t) table = table_new("", comparison->printed ? ">VALUES" : ">RUNS",
 					     ">MEDIAN", ">MAD", ">P95", ">MAX", NULL);
-	g_autofree char *verdict = bill_verdict(comparison->bill);
+	g_autofree char *headline = bill_headline(comparison->bill);
 
 	fprintf(out, "%zu runs each way, interleaved%s\n\n", comparison->pairs,
 		comparison->complete ? "" : ", before the interruption");
@@ -92,7 +92,7 @@ void comparison_print(FILE *out, const struct comparison *comparison, bool whole
 		bill_print(out, comparison->bill);
 		return;
 	}
-	fprintf(out, "%s\n", verdict);
+	fprintf(out, "%s\n", headline);
 	if (comparison->bill->lower_bound)
 		fputs("That is a lower bound; --show-overhead says what is missing.\n", out);
 }

@@ -106,16 +106,16 @@ static void put_origin(GString *page, const struct html_report *report)
 	put(page, NOTE, "%s", line->str);
 }
 
-static void put_verdict(GString *page, const struct html_report *report)
+static void put_headline(GString *page, const struct html_report *report)
 {
 	const struct bill *bill = report->bill;
-	g_autofree char *verdict = bill_verdict(bill);
+	g_autofree char *headline = bill_headline(bill);
 	g_auto(GStrv) caveats = bill_caveats(bill);
 	g_auto(GStrv) warnings = bill_warnings(bill);
 
 	g_string_append(page, "<header>\n");
 	put_origin(page, report);
-	put(page, "h1", "%s", verdict);
+	put(page, "h1", "%s", headline);
 	for (char **caveat = caveats; *caveat; caveat++)
 		put(page, "p", "%s", *caveat);
 	if (!report->complete)
@@ -291,7 +291,7 @@ static void put_page(GString *page, const struct html_report *report)
 
 	json_add(data, "flame", flame_json(report->profile, &least_percent));
 	put_head(page, report);
-	put_verdict(page, report);
+	put_headline(page, report);
 	put(page, "noscript", "The charts need JavaScript.");
 	g_string_append(page, "<main>\n");
 	put_advice(page, bill);

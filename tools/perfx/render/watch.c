@@ -105,10 +105,10 @@ static void print_profilers(FILE *out, const GArray *profilers, struct event_nam
 void watch_print(FILE *out, const struct watch_span *span, struct event_namer *namer,
 		 unsigned int rows)
 {
-	g_autofree char *verdict = bill_verdict(span->bill);
+	g_autofree char *headline = bill_headline(span->bill);
 	g_auto(GStrv) caveats = bill_caveats(span->bill);
 
-	fprintf(out, "%s\n", verdict);
+	fprintf(out, "%s\n", headline);
 	for (char **caveat = caveats; *caveat; caveat++)
 		fprintf(out, "  %s\n", *caveat);
 	print_profilers(out, span->profilers, namer, rows);

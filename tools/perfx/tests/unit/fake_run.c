@@ -52,7 +52,7 @@ struct calibration fake_calibration(double unseen_ns)
 	calibration_init(&calibration);
 	for (unsigned int kind = 0; kind < KIND_OTHER; kind++)
 		calibration.unseen[kind] = (struct measurement){ unseen_ns, unseen_ns / 10, false };
-	calibration.unseen[UNSEEN_BYSTANDER] = (struct measurement){ 50, 1, false };
+	calibration.unseen[UNSEEN_EVENTLESS_SWITCH] = (struct measurement){ 50, 1, false };
 	calibration.unseen[UNSEEN_FREEING] = (struct measurement){ 100, 1, false };
 	for (unsigned int cost = 0; cost < NR_WHOLE_COSTS; cost++)
 		calibration.whole[cost] = (struct measurement){ whole[cost], 1, false };

@@ -393,7 +393,7 @@ TEST(trust_tells_where_and_when)
 	assert_near(bill->trust.throttled_ns, 300);
 	assert_int_equal(bill->trust.multiplexed->len, 1);
 	assert_string_equal(
-		g_array_index(bill->trust.multiplexed, struct bill_starved_event, 0).name, "b");
+		g_array_index(bill->trust.multiplexed, struct bill_multiplexed_event, 0).name, "b");
 }
 
 TEST(notes_tell_the_cpu_of_a_loss_and_do_not_double_it)
@@ -423,14 +423,15 @@ TEST(the_task_that_switches_pays_for_the_switches)
 		static const char *const names[] = { "switcher", "computer", "computer",
 						     "swapper" };
 
-		ledger_add_sighting(ledger, &(struct sighting){ .time = RUN_BEGIN + ms * NS_PER_MS,
-								.record_type = PERF_RECORD_SAMPLE,
-								.comm = names[ms % 4],
-								.cgroup = "/",
-								.idle = ms % 4 == 3,
-								.attr = &clock,
-								.period = NS_PER_MS,
-								.in_kernel = ms % 4 % 3 == 0 });
+		ledger_add_activity(ledger,
+				    &(struct task_activity){ .time = RUN_BEGIN + ms * NS_PER_MS,
+							     .record_type = PERF_RECORD_SAMPLE,
+							     .comm = names[ms % 4],
+							     .cgroup = "/",
+							     .idle = ms % 4 == 3,
+							     .attr = &clock,
+							     .period = NS_PER_MS,
+							     .in_kernel = ms % 4 % 3 == 0 });
 	}
 	bill = ledger_bill(ledger);
 	payers = &g_array_index(bill->commands, struct bill_payer, 0);
