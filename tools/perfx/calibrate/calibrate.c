@@ -18,7 +18,7 @@
 
 /* The kernel keeps its context-switch hooks on for a second after the last event has gone. */
 #define HOOKS_LINGER_US 1100000
-/* A noisy trial is tried again, while the whole has taken less than this. */
+/* A noisy experiment is repeated only if the calibration has so far taken less than this. */
 #define RETRY_UNTIL_NS (5 * NS_PER_S)
 
 static void stay_on_this_cpu(void)
@@ -44,7 +44,10 @@ static void measure_all(struct calibrator *calibrator)
 				     &calibrator->bare_switch, NULL);
 		calibrator->listen = listener_probe(NULL);
 	}
-	/* Each trial meets only kinds that the ones before it have priced, or few of the others. */
+	/*
+	 * The order matters: an experiment subtracts the prices of the other kinds that its loop
+	 * runs into, so those must have been measured before it.
+	 */
 	if (calibrator->listen) {
 		calibrate_switches(calibrator);
 		calibrate_sideband(calibrator);
@@ -60,7 +63,7 @@ static void measure_all(struct calibrator *calibrator)
 	}
 }
 
-/* What the child hands back. */
+/* The child process writes its result here, in shared memory. */
 struct outcome {
 	struct calibration calibration;
 	char failure[512];
@@ -82,7 +85,7 @@ static G_GNUC_NORETURN void run_child(struct outcome *outcome)
 	_exit(0);
 }
 
-/* A child, so that the caller keeps its CPUs, its name and its signals. */
+/* The experiments change the CPU affinity, the name and the signals, so a child runs them. */
 bool calibrate(struct calibration *calibration, GError **error)
 {
 	struct outcome *outcome = mmap(NULL, sizeof(*outcome), PROT_READ | PROT_WRITE,

@@ -1,11 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Measuring and storing this machine's calibration. */
+/* Measures this machine's calibration. perfx-calibrate(1) describes the method. */
 #ifndef PERFX_CALIBRATE_CALIBRATE_H
 #define PERFX_CALIBRATE_CALIBRATE_H
 
 #include "ledger/calibration.h"
 
-/* Takes a few seconds of one CPU, in a child process. Fails if nothing could be measured. */
+/*
+ * Fills in @calibration, using a child process and a few seconds of one CPU. A cost that cannot be
+ * measured is left unknown. Fails if even a timer sample's cost is.
+ */
 bool calibrate(struct calibration *calibration, GError **error);
 
 #endif

@@ -8,7 +8,7 @@
 #include <math.h>
 
 #define INHERITED_EVENTS 32
-/* More than any PMU has counters. */
+/* No PMU has this many counters, so the events must be multiplexed. */
 #define MULTIPLEXED_EVENTS 40
 
 void calibrate_software_events(struct calibrator *calibrator)
@@ -39,15 +39,19 @@ void calibrate_switches(struct calibrator *calibrator)
 	without_events.cpu_wide = true;
 	experiment_add_counter(&without_events, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
 	*eventless = calibrator_run(calibrator, &without_events).unseen;
-	/* On hardware it drowns in noise; but it is a part of the other, which bounds it. */
+	/*
+	 * On hardware this small cost is lost in the noise. But a switch with events passes the
+	 * same hooks, so its unseen cost is an upper bound.
+	 */
 	eventless->noisy = unseen[PERF_SCHED_OVERHEAD].noisy;
 	if (eventless->ns > unseen[PERF_SCHED_OVERHEAD].ns)
 		*eventless = unseen[PERF_SCHED_OVERHEAD];
 }
 
 /*
- * Beyond a plain call, what is unseen is freeing the copies, which grows as the time to make them
- * does. It takes many events for that to stand out from the noise of a fork.
+ * Entering an inherit operation is a function call, like entering a side-band one. The rest of its
+ * unseen cost is freeing the inherited events, which is proportional to the time taken to create
+ * them. It takes many events for that to stand out from the noise of a fork.
  */
 void calibrate_forks(struct calibrator *calibrator)
 {
@@ -72,13 +76,14 @@ void calibrate_sideband(struct calibrator *calibrator)
 
 	attr->mmap = attr->mmap2 = attr->sample_id_all = 1;
 	calibrator_measure_kind(calibrator, &experiment);
-	/* These too are plain calls, from code that would have run anyway. */
+	/* The kernel enters these kinds by a function call too, with no interrupt of their own. */
 	unseen[PERF_TICK_OVERHEAD] = unseen[PERF_UNWIND_OVERHEAD] = unseen[PERF_SB_OVERHEAD];
 }
 
 /*
- * The timer that rotates events usually shares the tick's interrupt. So it costs more than a plain
- * call and at most a timer of its own, which is all that can be said where the trial is noisy.
+ * The timer that rotates events usually shares the tick's interrupt. So its unseen cost lies
+ * between that of a function call and that of a timer sample. If the experiment is noisy, the
+ * middle of that range is used.
  */
 void calibrate_rotation(struct calibrator *calibrator)
 {

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Measures the kinds that a program runs into. All but the first function need a listener. */
+/*
+ * Each function measures the kinds of operation that a program causes by its own actions, and
+ * enters them in the calibration. All but the first need a listener.
+ */
 #ifndef PERFX_CALIBRATE_CALIBRATE_KINDS_H
 #define PERFX_CALIBRATE_CALIBRATE_KINDS_H
 

@@ -8,7 +8,7 @@
 
 #include <math.h>
 
-/* About the default rate, and out of step with the scheduler's tick. */
+/* This is close to the default 4 kHz, and does not stay in step with the scheduler's tick. */
 #define SAMPLE_PERIOD_NS 251003
 
 #define USUAL_FRAMES 16
@@ -19,7 +19,7 @@
 #define STACK_FRAME_BYTES 1024
 #define MIN_PASSES 2
 #define MAX_PASSES 7
-/* Passes that agree this closely on a sample's cost need no more company. */
+/* No more passes are made once they agree this closely on the cost of a timer sample. */
 #define PASS_AGREEMENT 0.005
 
 static struct perf_event_attr *add_timer(struct experiment *experiment)
@@ -28,7 +28,11 @@ static struct perf_event_attr *add_timer(struct experiment *experiment)
 				      SAMPLE_PERIOD_NS);
 }
 
-/* Fits a line through the cost of a sample with @little of something, and one with @much. */
+/*
+ * A sample costs @small with @little frames (or KiB of stack), and @large with @much. The slope
+ * between them is the cost of @each one. What the line gives for none, less the cost of a plain
+ * sample, is the @fixed cost.
+ */
 static void fit_line(struct calibrator *calibrator, struct measurement small, double little,
 		     struct measurement large, double much, enum whole_cost fixed,
 		     enum whole_cost each)
@@ -77,7 +81,7 @@ static void calibrate_unwinding(struct calibrator *calibrator)
 		 WHOLE_STACK_COPY, WHOLE_STACK_KIB);
 }
 
-/* 0 if there is no PMU. */
+/* Returns the number of cycles in SAMPLE_PERIOD_NS, or 0 if there is no PMU. */
 static uint64_t cycles_per_period(void)
 {
 	struct experiment experiment = { 0 };
@@ -116,7 +120,7 @@ static void calibrate_interrupts(struct calibrator *calibrator, uint64_t pmu_per
 	}
 }
 
-/* The middle one of each figure of @passes. It is noisy if they disagree by much of @scale_ns. */
+/* Returns the median of @passes. It is noisy if its spread is a large share of @scale_ns. */
 static struct measurement median_of_passes(const struct measurement *passes, size_t nr_passes,
 					   double scale_ns)
 {
@@ -141,8 +145,9 @@ static struct measurement median_of_passes(const struct measurement *passes, siz
 }
 
 /*
- * Under a hypervisor, what an interrupt costs wanders from second to second. So the trials of
- * sampling take short turns, and the spread of the passes is part of each figure's.
+ * Under a hypervisor, the cost of an interrupt changes from second to second. So all the
+ * experiments are run briefly in several passes, and the differences between the passes count in
+ * each figure's spread.
  */
 void calibrate_sampling(struct calibrator *calibrator)
 {
@@ -150,7 +155,7 @@ void calibrate_sampling(struct calibrator *calibrator)
 	struct measurement *whole = calibration->whole, *unseen = calibration->unseen;
 	const struct {
 		struct measurement *figure;
-		/* How many of it a sample may hold. */
+		/* How many times a typical sample pays that cost. */
 		double per_sample;
 	} figures[] = {
 		{ &whole[WHOLE_TIMER_SAMPLE], 1 },

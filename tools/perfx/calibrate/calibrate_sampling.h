@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Measures the kinds that interrupt a program, and the whole cost of their samples. */
+/* Measures the sampling interrupts: their unseen costs, and the whole cost of a sample. */
 #ifndef PERFX_CALIBRATE_CALIBRATE_SAMPLING_H
 #define PERFX_CALIBRATE_CALIBRATE_SAMPLING_H
 

@@ -32,7 +32,7 @@ struct experiment_result calibrator_run(struct calibrator *calibrator,
 		if (!attempt || result.unseen.spread_ns < best.unseen.spread_ns ||
 		    is_reliable(experiment, &result))
 			best = result;
-		/* The trials of sampling are repeated anyway, and that of rotation has bounds. */
+		/* Sampling is repeated in passes anyway, and rotation has a fallback. */
 		if (is_reliable(experiment, &best) || experiment->loop.kind == LOOP_SPIN ||
 		    experiment->loop.kind == LOOP_COMPUTE || monotonic_ns() > calibrator->deadline)
 			break;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* One calibration, as it goes. perfx-calibrate(1) describes the method. */
+/* The state of a calibration in progress, and the retrying of noisy experiments. */
 #ifndef PERFX_CALIBRATE_CALIBRATOR_H
 #define PERFX_CALIBRATE_CALIBRATOR_H
 
@@ -7,18 +7,20 @@
 
 struct calibrator {
 	struct calibration *calibration;
+	/* The kernel lets this process listen, and more than one CPU is online. */
 	bool listen, has_other_cpus;
+	/* No experiment is repeated after this time on CLOCK_MONOTONIC. */
 	uint64_t deadline;
-	/* Timed before any event has turned the context-switch hooks on. */
+	/* LOOP_SWITCH without events, timed before any event had turned perf's switch hooks on. */
 	struct timings bare_switch;
-	/* The first failure, in case nothing else works either. */
+	/* The first error, which is reported if no experiment succeeds. */
 	GError *error;
 };
 
-/* Takes over the trial's events. What cannot be measured here is NAN. */
+/* Runs @experiment, and frees its events. The costs are NAN if it cannot be run here. */
 struct experiment_result calibrator_run(struct calibrator *calibrator,
 					struct experiment *experiment);
-/* The same, but enters the kind's unseen cost, and returns the whole cost of an operation. */
+/* Also enters the kind's unseen cost in the calibration. Returns an operation's whole cost. */
 struct measurement calibrator_measure_kind(struct calibrator *calibrator,
 					   struct experiment *experiment);
 

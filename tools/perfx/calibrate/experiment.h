@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* One experiment of a calibration: a loop is timed bare, then with events, then bare again. */
+/*
+ * An experiment times a loop bare (without events), then with events, then bare again. Each of
+ * those phases consists of several short runs of the loop.
+ */
 #ifndef PERFX_CALIBRATE_EXPERIMENT_H
 #define PERFX_CALIBRATE_EXPERIMENT_H
 
@@ -8,6 +11,7 @@
 
 #define EXPERIMENT_MAX_RUNS 16
 
+/* For each run of a phase, the mean time of one step, or for LOOP_SPIN of one sample. */
 struct timings {
 	size_t count;
 	double value_ns[EXPERIMENT_MAX_RUNS];
@@ -15,19 +19,23 @@ struct timings {
 
 struct experiment {
 	struct loop loop;
-	/* What to open on this thread. If the first one samples, it gets a ring. */
+	/*
+	 * The events to open on the loop's thread. If the first one writes records, it gets a ring.
+	 */
 	GPtrArray *events;
 	bool listen;
-	/* Open them on this CPU instead, where they follow no switch. An operation is half of one.
+	/*
+	 * Open the events on the loop's CPU instead. An operation is then a switch-out or a
+	 * switch-in, and serves no event.
 	 */
 	bool cpu_wide;
-	/* The kind whose unseen cost is sought. Without a listener, the operations are samples. */
+	/* The kind to measure. Without a listener, each sample or step is one operation. */
 	unsigned int kind;
-	/* Bare laps of the same loop that were timed earlier, or NULL to time them now. */
+	/* Bare runs of the same loop that were timed earlier, or NULL to time them now. */
 	const struct timings *bare;
 };
 
-/* Both add an event to the trial. A sampler has the fields and the clock that record asks for. */
+/* Both add an event, and return its attr. A sampler has the fields and the clock of record's. */
 struct perf_event_attr *experiment_add_counter(struct experiment *experiment, uint32_t type,
 					       uint64_t config);
 struct perf_event_attr *experiment_add_sampler(struct experiment *experiment, uint32_t type,

@@ -12,7 +12,7 @@
 
 /* A gap this many times the usual one held something else besides the sample. */
 #define OUTLIER_FACTOR 2
-/* What any user may lock: the default of kernel.perf_event_mlock_kb, less the control page. */
+/* Any user may lock a ring of this size under the default kernel.perf_event_mlock_kb. */
 #define RING_BYTES ((size_t)512 * 1024)
 
 static bool map_ring(struct experiment_events *opened, GError **error)

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* Opens an experiment's events, and finds their samples among the gaps that the loop saw. */
 #ifndef PERFX_CALIBRATE_EXPERIMENT_EVENTS_H
 #define PERFX_CALIBRATE_EXPERIMENT_EVENTS_H
 
@@ -6,7 +7,7 @@
 #include "counters/ring.h"
 #include "meter/usage.h"
 
-/* The events of a trial, while they are open. */
+/* An experiment's open events. @usage counts the samples that were found in gaps. */
 struct experiment_events {
 	struct target target;
 	struct counters *counters;
@@ -17,13 +18,14 @@ struct experiment_events {
 	struct cpu_usage usage;
 };
 
-/* @opened starts as zeroes, and has to be closed even if this fails. */
+/* Opens and enables the events. @opened must be all zeroes, and be closed even if this fails. */
 bool experiment_events_open(const struct experiment *experiment, struct experiment_events *opened,
 			    GError **error);
 void experiment_events_close(struct experiment_events *opened);
 /*
- * Empties the ring. A machine has many interruptions of its own; those that are samples can be told
- * by the samples' times. Returns how long they are on average, or NAN if there are none.
+ * Empties the ring. Returns the mean length of those gaps in @timing that hold a sample's time
+ * stamp, or NAN if there are none. The other gaps are interruptions that have nothing to do with
+ * perf.
  */
 double experiment_events_drain(struct experiment_events *opened, const struct loop_timing *timing);
 

@@ -10,33 +10,36 @@
 #include <math.h>
 #include <sched.h>
 
-/* A whole number of scheduler ticks at any usual HZ. */
+/* A long run lasts a whole number of scheduler ticks at any usual HZ. */
 #define LONG_RUN_NS (20 * NS_PER_MS)
 #define SPIN_RUN_NS (5 * NS_PER_MS)
 #define STEP_RUN_NS (4 * NS_PER_MS)
-/* How long the laps with events may take in all; the bare ones take as long again, twice. */
+/* These limit the length of one phase. */
 #define SPIN_TOTAL_NS (40 * NS_PER_MS)
 #define LONG_TOTAL_NS (120 * NS_PER_MS)
 #define STEP_TOTAL_NS (48 * NS_PER_MS)
 #define WARM_UP_NS (300 * NS_PER_US)
 #define MIN_RUNS 3
-/* Laps that agree this closely need no more company. */
+/* A phase ends early once its runs agree this closely. */
 #define AGREEMENT 0.005
 /* A step of LOOP_SWITCH is two context switches. */
 #define HALVES_PER_STEP 4
 #define INTERVAL_95 1.96
-/* From a median absolute deviation to the 95% interval of a median, before the root of n. */
+/* Times MAD / sqrt(n), this gives half of the 95% confidence interval of a median. */
 #define MAD_TO_INTERVAL (1.4826 * 1.2533 * INTERVAL_95)
 
-/* The laps with events. Their values are per step, or per gap that held a sample. */
+/* The runs of the phase with events. */
 struct observations {
 	struct timings timings;
-	/* Per operation: how many steps or gaps, and how much of the cost is known. */
+	/*
+	 * For one operation in each run: the number of steps or samples, the cost that the kernel's
+	 * times and the known prices explain, and the kernel's time for its kind.
+	 */
 	double units[EXPERIMENT_MAX_RUNS], explained_ns[EXPERIMENT_MAX_RUNS],
 		measured_ns[EXPERIMENT_MAX_RUNS];
 };
 
-/* Their cost comes with the tick. */
+/* The cost of these loops arises at scheduler ticks, so a run must hold several. */
 static bool needs_long_runs(const struct loop *loop)
 {
 	return loop->kind == LOOP_FORK || loop->kind == LOOP_COMPUTE;
@@ -95,7 +98,7 @@ static bool time_bare(struct loop *loop, struct timings *timings, GError **error
 	return true;
 }
 
-/* A part of a trial, and what it needs and gives. */
+/* One phase of an experiment, with the arguments and results of its thread. */
 struct phase {
 	bool (*run)(struct phase *phase);
 	struct experiment *experiment;
@@ -110,7 +113,7 @@ static gpointer run_phase(gpointer data)
 {
 	struct phase *phase = data;
 
-	/* Descriptors that threads share are slower to use than most programs' are. */
+	/* A shared descriptor table makes system calls slower than they are in most programs. */
 	unshare(CLONE_FILES);
 	return GINT_TO_POINTER(phase->run(phase));
 }
@@ -149,7 +152,10 @@ static double outermost(const struct perf_overhead_entry *entry)
 	return (double)entry->count - (double)entry->nested;
 }
 
-/* A gap that holds a sample holds no other work, though the lap may have had some. */
+/*
+ * Returns whether operations of @kind are inside the time that the loop measures. LOOP_SPIN times
+ * only the gaps that hold a sample, and other work during the run falls outside those.
+ */
 static bool is_in_timing(const struct experiment *experiment, unsigned int kind)
 {
 	return experiment->loop.kind != LOOP_SPIN || kind == experiment->kind ||
@@ -265,7 +271,7 @@ static struct measurement typical(const struct experiment *experiment, const dou
 	return (struct measurement){ summary.mean, INTERVAL_95 * summary.mean_error, false };
 }
 
-/* A change between the laps before and after is doubt about those in between. */
+/* Returns the bare time. A difference between the two bare phases counts in its spread. */
 static struct measurement bare_value(const struct experiment *experiment,
 				     const struct timings *before, const struct timings *after,
 				     bool *drifted)
@@ -319,7 +325,7 @@ static void fill_result(const struct experiment *experiment,
 bool experiment_run(struct experiment *experiment, const struct calibration *known,
 		    struct experiment_result *result, GError **error)
 {
-	/* A gap is all cost, so a spinning loop has nothing to be compared with. */
+	/* All of a gap is cost, so the bare time of LOOP_SPIN is zero. */
 	static const struct timings no_gaps = { .count = 1 };
 	const struct timings *given =
 		experiment->loop.kind == LOOP_SPIN ? &no_gaps : experiment->bare;

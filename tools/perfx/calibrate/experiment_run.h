@@ -6,25 +6,28 @@
 #include "calibrate/experiment.h"
 #include "ledger/calibration.h"
 
-/* A figure is noisy if it is less certain than this share of the operation's whole cost. */
+/* A figure is noisy if its spread is over this share of the operation's whole cost. */
 #define EXPERIMENT_NOISY_ABOVE 0.25
 
 struct experiment_result {
-	/* Per operation: the slowdown, and what the kernel and the other kinds' prices leave of it.
+	/*
+	 * @whole is how much one operation slowed the loop. @unseen is that, less the time that the
+	 * kernel reported and the prices of the other kinds that occurred.
 	 */
 	struct measurement whole, unseen;
-	/* Per sample. */
+	/* The mean number of call chains, frames and KiB of stack in a sample. */
 	double chains, frames, stack_kib;
-	/* Per operation, by the kernel. */
+	/* The mean time that the kernel reported for one operation. */
 	double measured_ns;
-	/* The loop itself became faster or slower meanwhile. */
+	/* The bare loop's speed differed between the first phase and the last. */
 	bool drifted;
 };
 
-/* The median, and half of its 95% interval. */
+/* Returns the median of @values. Its spread is half of its 95% confidence interval. */
 struct measurement experiment_median(const double *values, size_t count);
+/* Times only a bare phase, for use as another experiment's @bare. */
 bool experiment_time_bare(struct experiment *experiment, struct timings *timings, GError **error);
-/* @known are those of the other kinds, as far as they are known. */
+/* Runs all the phases. @known has the prices that have been measured so far. */
 bool experiment_run(struct experiment *experiment, const struct calibration *known,
 		    struct experiment_result *result, GError **error);
 

@@ -20,13 +20,13 @@
 #define PREEMPTED_NS NS_PER_MS
 /* But the kernel may take longer than that to free what many forks have left. */
 #define FORK_PREEMPTED_NS (4 * NS_PER_MS)
-/* Work between two readings of the clock, which under emulation are slow. */
+/* The turns of work between two readings of the clock, which are slow under emulation. */
 #define SPIN_PADDING 32
 #define COMPUTE_TURNS 1000
 #define SPIN_PROBES 63
 /* A pass that takes this many times as long as usual was interrupted. */
 #define GAP_FACTOR 2
-/* Enough for the stack of a child that only exits. */
+/* The loop's memory must be large enough for the stack of a child that only exits. */
 #define LOOP_MEMORY_BYTES 16384
 
 static volatile uint64_t probed_variable;
@@ -55,7 +55,7 @@ static int find_offset(struct dl_phdr_info *program, size_t size G_GNUC_UNUSED, 
 		if (segment->p_type == PT_LOAD && address - segment->p_vaddr < segment->p_filesz)
 			*(uint64_t *)offset = address - segment->p_vaddr + segment->p_offset;
 	}
-	/* The program comes first. */
+	/* Stop here, because the first object is the program itself. */
 	return 1;
 }
 

@@ -8,7 +8,7 @@
 #include <stdint.h>
 
 enum loop_kind {
-	/* Only reads the clock: what interrupts it shows as gaps. */
+	/* Only reads the clock. An interrupt shows as a gap between two readings. */
 	LOOP_SPIN,
 	LOOP_COMPUTE, /* only computes, for interrupts that leave no sample to be found by */
 	LOOP_MAP,     /* makes a mapping executable, over and over */
@@ -28,11 +28,12 @@ enum loop_kind {
 
 struct loop {
 	enum loop_kind kind;
-	/* For LOOP_SPIN: how many frames, of this many bytes, to run under. */
+	/* LOOP_SPIN runs under @depth stack frames of @frame_bytes each. */
 	unsigned int depth, frame_bytes;
-	/* For LOOP_READ; -1 if there is none. */
+	/* The counter that LOOP_READ reads, or -1. */
 	int counter_fd;
 
+	/* The rest is set by loop_begin(): pipes or a file, LOOP_SWITCH's child, and memory. */
 	int fds[2];
 	int partner;
 	void *page;
@@ -49,16 +50,19 @@ struct gap {
 /* One timed run of a loop. */
 struct loop_timing {
 	double steps, step_ns;
-	/* LOOP_SPIN has these instead, in order. */
+	/* LOOP_SPIN has no steps, but these gaps, in order of time. */
 	size_t nr_gaps;
 	struct gap gaps[LOOP_MAX_GAPS];
 };
 
-/* After the events are open, so that a child inherits them. */
+/* Prepares @loop. Call it after opening the events, so that a child inherits them. */
 bool loop_begin(struct loop *loop, GError **error);
+/* Repeats the loop's step for @duration_ns. Steps that were preempted are left out of the mean. */
 bool loop_run(struct loop *loop, uint64_t duration_ns, struct loop_timing *timing, GError **error);
+/* Undoes loop_begin(), even one that failed. */
 void loop_end(struct loop *loop);
 
+/* These return where to put a uprobe in LOOP_PROGRAM, and the address for a breakpoint. */
 uint64_t loop_function_offset(void);
 uint64_t loop_variable(void);
 

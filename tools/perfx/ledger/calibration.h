@@ -17,7 +17,10 @@ struct measurement {
 	bool noisy;
 };
 
-/* All that an operation costs. These serve runs without a listener, and advice. */
+/*
+ * A whole cost is all that an operation costs, whether the kernel reports it or not. Runs without a
+ * listener are billed by these, and advice uses them.
+ */
 enum whole_cost {
 	WHOLE_TIMER_SAMPLE,
 	WHOLE_PMU_SAMPLE,

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* The input from which ledger/payers.c works out which tasks paid. */
 #ifndef PERFX_LEDGER_TASK_ACTIVITY_H
 #define PERFX_LEDGER_TASK_ACTIVITY_H
 

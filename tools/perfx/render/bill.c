@@ -8,7 +8,7 @@
 
 #include <math.h>
 
-/* Of more CPUs, only the costliest are listed. JSON has them all. */
+/* With more CPUs than this, only the costliest are listed. JSON has them all. */
 #define MAX_CPU_ROWS 16
 
 static void G_GNUC_PRINTF(2, 3) print_line(FILE *out, const char *format, ...)

@@ -6,7 +6,7 @@
 
 #include <math.h>
 
-/* Shares of operations appear where a window cuts an interval; scripts get whole numbers. */
+/* A --time window can cut an interval and leave fractions, but scripts get whole numbers. */
 static void add_whole(json_object *parent, const char *key, double value)
 {
 	bool known = value >= 0 && value < 0x1p64;
@@ -45,7 +45,7 @@ static double rounded_or_zero(double ns)
 
 static void add_cost(json_object *json, const struct bill_cost *cost)
 {
-	/* So that the parts add up to the nanosecond. */
+	/* The total is the sum of the rounded parts, so that they add up to the nanosecond. */
 	double total_ns = rounded_or_zero(cost->measured_ns) + rounded_or_zero(cost->estimated_ns) +
 			  rounded_or_zero(cost->recorder_ns);
 

@@ -83,7 +83,7 @@ char *bill_stalls_text(const struct bill_stalls *stalls)
 	return g_string_free(text, FALSE);
 }
 
-/* The short form of what makes the total a lower bound. */
+/* Returns a few words on why the total may be wrong or too low, or "". */
 static const char *brief_caveat(const struct bill *bill)
 {
 	if (bill->inconsistencies->len)

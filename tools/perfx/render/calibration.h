@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* The tables that `perfx calibrate` prints. */
 #ifndef PERFX_RENDER_CALIBRATION_H
 #define PERFX_RENDER_CALIBRATION_H
 

@@ -14,7 +14,7 @@ struct printer {
 	const struct profile_event *event;
 	const struct tree_style *style;
 	GString *line;
-	/* What stands to the left of the current branch. */
+	/* The text to the left of the current branch. */
 	GString *margin;
 };
 
@@ -51,7 +51,7 @@ static void end_line(struct printer *printer, const struct call_tree *frame)
 	fputs(g_string_append_c(printer->line, '\n')->str, printer->out);
 }
 
-/* Whether all of @tree goes on into one child, which then needs no figure of its own. */
+/* Returns whether one child has all of @tree's weight, and so needs no figure of its own. */
 static bool runs_on(const struct printer *printer, const struct call_tree *tree)
 {
 	const struct call_tree *child = tree->first_child;
@@ -120,7 +120,7 @@ static void print_graph(struct printer *printer, const struct call_tree *root)
 	fputc('\n', printer->out);
 }
 
-/* A node of the tree, with the way back up. */
+/* A node of the tree, linked to its parent so that its chain can be printed. */
 struct step {
 	const struct call_tree *tree;
 	const struct step *parent;

@@ -4,7 +4,7 @@
 #include <math.h>
 #include <stddef.h>
 
-/* Four digits are more than a chart can show. */
+/* Rounds to four digits, which is more than a chart can show. */
 static void add_rounded(json_object *list, double value)
 {
 	char text[G_ASCII_DTOSTR_BUF_SIZE];

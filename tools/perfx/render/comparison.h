@@ -12,16 +12,17 @@
 struct comparison {
 	size_t pairs;
 	bool complete;
-	/* The figures are the workload's own, in @unit (may be NULL), and not run times in ns. */
+	/*
+	 * The workload printed the figures, in @unit (may be NULL). Otherwise they are run times.
+	 */
 	bool printed;
 	const char *unit;
 	struct summary bare, profiled;
-	/* Between the runs' medians and, if each run gave enough figures, their 95th percentiles.
-	 */
+	/* The differences between the medians and, if @has_tail, the 95th percentiles. */
 	struct difference median, tail;
 	bool has_tail;
 
-	/* Those of the profiled run whose cost was the median. */
+	/* The bill and sample count of the profiled run that had the median cost. */
 	const struct bill *bill;
 	uint64_t samples;
 	/* The names of the events. */

@@ -10,7 +10,7 @@
 #define NODES_MAX 60000
 #define EVENTS_SHOWN_MAX 64
 #define NAME_CHARACTERS_MAX 400
-/* At most, for its numbers. */
+/* The most bytes that a node's or a frame's numbers take in the page. */
 #define NODE_BYTES 48
 #define FRAME_BYTES 20
 
@@ -20,12 +20,15 @@ enum frame_kind {
 	FRAME_KERNEL,
 };
 
-/* Its strings are interned. */
+/* A frame does not own its strings, which are interned. */
 struct frame {
 	const char *name, *object;
 	enum frame_kind kind;
 	uint32_t label;
-	/* Its number in the page, plus one; before that, the last round that counted it. */
+	/*
+	 * While the page's size is being found, the last round that counted this frame. Once it has
+	 * been written, its index in the page plus one.
+	 */
 	uint32_t mark;
 };
 
@@ -36,7 +39,7 @@ struct flame {
 	GHashTable *frame_set;
 	GPtrArray *frames;
 	GArray *symbol_labels; /* by symbol id: the label plus one, or 0 */
-	/* For each node, its share of its event; 0 if it is left out whatever the room. */
+	/* Each node's share of its event's weight, or 0 if the node is never shown. */
 	double *shares;
 	double least;
 	GHashTable *object_numbers;
@@ -70,7 +73,7 @@ static uint32_t frame_label(struct flame *flame, const char *name, const char *o
 	return frame->label;
 }
 
-/* An object's unnamed addresses make one frame. */
+/* All the addresses in one object that have no symbol share a frame. */
 static uint32_t symbol_label(struct flame *flame, const struct symbol *symbol)
 {
 	uint32_t *known;
@@ -132,7 +135,7 @@ static bool is_shown(const struct flame *flame, uint32_t node)
 	return flame->shares[node] > flame->least;
 }
 
-/* As the page will show it. */
+/* Returns @name escaped and shortened, as the page will show it. */
 static char *shown_name(const char *name)
 {
 	g_autofree char *safe = text_safe(name);
@@ -210,7 +213,7 @@ static int later_name_first(const void *a, const void *b)
 		      ((const struct pending *)a)->frame->name);
 }
 
-/* In pre-order, siblings by name, four numbers each: depth, frame, weight and samples. */
+/* Lists the nodes in pre-order, siblings by name. Each is its depth, frame, weight and samples. */
 static void add_nodes(struct flame *flame, json_object *list, struct pending root)
 {
 	g_autoptr(GArray) stack = g_array_new(false, false, sizeof(struct pending));

@@ -7,8 +7,9 @@
 #include "render/json.h"
 
 /*
- * Leaves out the lightest frames until the rest fit the page; their weight stays
- * with their callers. *@least_percent is the share under which that was done, or 0.
+ * Returns the flame graph. The lightest frames are left out until the rest fit the page, and their
+ * weight stays with their callers. *@least_percent is set to the share below which frames were left
+ * out, or 0.
  */
 json_object *flame_json(const struct profile *profile, double *least_percent);
 

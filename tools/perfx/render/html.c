@@ -66,7 +66,7 @@ static void close_section(GString *page)
 	g_string_append(page, "</section>\n");
 }
 
-/* The policy lets the page fetch nothing, and run no script but its own. */
+/* The Content-Security-Policy lets the page fetch nothing, and run no script but its own. */
 static void put_head(GString *page, const struct html_report *report)
 {
 	g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
@@ -267,7 +267,7 @@ static void put_flame_graph(GString *page, const struct html_report *report, dou
 	close_section(page);
 }
 
-/* Without a '<', nothing in the data can end its element. */
+/* Each '<' is escaped, so that no text in the data can close the script element. */
 static void put_data(GString *page, json_object *data)
 {
 	g_string_append(page, "<script id=\"data\" type=\"application/json\">");

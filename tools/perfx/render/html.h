@@ -14,7 +14,7 @@ struct html_report {
 	bool complete;
 };
 
-/* "-" is standard output. */
+/* Writes the page to @path, or to standard output if that is "-". */
 bool html_report_write(const struct html_report *report, const char *path, GError **error);
 
 #endif

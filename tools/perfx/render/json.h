@@ -14,15 +14,15 @@
 
 #include "base/stats.h"
 
-/* Rises only if a field changes its meaning or goes away. */
+/* The value of "schema". It is raised only if a field changes its meaning or goes away. */
 #define JSON_SCHEMA 1
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_object, json_object_put)
 
-/* A new top-level object that holds "schema". */
+/* Returns a new top-level object that holds "schema". */
 json_object *json_document(void);
 
-/* Takes over @value, and returns it. NULL is null. */
+/* Takes ownership of @value, and returns it. A NULL @value adds null. */
 json_object *json_add(json_object *parent, const char *key, json_object *value);
 json_object *json_add_object(json_object *parent, const char *key);
 json_object *json_add_array(json_object *parent, const char *key);
@@ -30,18 +30,18 @@ void json_add_null(json_object *parent, const char *key);
 void json_add_bool(json_object *parent, const char *key, bool value);
 void json_add_int(json_object *parent, const char *key, int64_t value);
 void json_add_u64(json_object *parent, const char *key, uint64_t value);
-/* null unless @known. */
+/* Adds @value if it is @known, and null otherwise. */
 void json_add_known(json_object *parent, const char *key, bool known, uint64_t value);
-/* NAN and the infinities are null. */
+/* NAN and the infinities are added as null. */
 void json_add_double(json_object *parent, const char *key, double value);
-/* NULL is null. Bytes that are not UTF-8 become U+FFFD, in keys too. */
+/* A NULL @value adds null. Bytes that are not UTF-8 become U+FFFD, in keys too. */
 void json_add_string(json_object *parent, const char *key, const char *value);
 
-/* An object with each of its figures, times @factor. */
+/* Adds an object that holds each figure of @summary, multiplied by @factor. */
 void json_add_summary(json_object *parent, const char *key, const struct summary *summary,
 		      double factor);
 
-/* Indented, or on one line; both end with a newline. */
+/* The first prints @value indented, and the second on one line. Both end with a newline. */
 void json_print(json_object *value, FILE *out);
 void json_print_line(json_object *value, FILE *out);
 

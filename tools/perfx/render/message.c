@@ -10,7 +10,7 @@ G_GNUC_PRINTF(2, 0) static void say(const char *prefix, const char *format, va_l
 	g_autofree char *text = g_strdup_vprintf(format, args);
 	g_autofree char *safe = text_safe(text);
 
-	/* Keeps the order where both streams go to one place. */
+	/* Flushing keeps the lines in order when stdout and stderr go to the same place. */
 	fflush(stdout);
 	fprintf(stderr, "perfx: %s%s\n", prefix, safe);
 }

@@ -8,11 +8,11 @@
 
 #include "base/error.h"
 
-/* "perfx: TEXT". Always printed. */
+/* Prints "perfx: TEXT", for a failure. */
 void say_error(const char *format, ...) G_GNUC_PRINTF(1, 2);
-/* "perfx: warning: TEXT" */
+/* Prints "perfx: warning: TEXT". */
 void say_warning(const char *format, ...) G_GNUC_PRINTF(1, 2);
-/* "perfx: TEXT" */
+/* Prints "perfx: TEXT", for information. */
 void say_note(const char *format, ...) G_GNUC_PRINTF(1, 2);
 /* Prints each string of @notes as a note, and empties the array. */
 void say_notes(GPtrArray *notes);

@@ -9,7 +9,7 @@
 enum tree_shape {
 	TREE_NONE,
 	TREE_GRAPH,
-	/* Each chain whole: a frame to a line, or all on one line. */
+	/* These two print each call chain whole: one frame to a line, or all on one line. */
 	TREE_FLAT,
 	TREE_FOLDED,
 };
@@ -33,7 +33,7 @@ struct profile_style {
 	/* Leave out the lines that start with '#'. */
 	bool quiet;
 	double percent_limit;
-	/* Between cells, instead of padding; may be NULL. */
+	/* If not NULL, this separates the cells and they are not padded. */
 	const char *separator;
 	struct tree_style tree;
 };
@@ -44,18 +44,24 @@ void profile_print(FILE *out, struct profile *profile, const struct profile_styl
 void profile_add_json(json_object *document, struct profile *profile,
 		      const struct profile_style *style);
 
-/* "command;outer;inner WEIGHT", sorted. With several events, each line starts with its own. */
+/*
+ * Prints sorted lines of "command;outer;inner WEIGHT". With several events, each line starts with
+ * its event's name.
+ */
 void profile_print_folded(FILE *out, const struct profile *profile, bool by_period);
 
-/* The share of stacks cut short, and why; NULL if none was unwound. The caller frees it. */
+/*
+ * Returns a sentence, which the caller frees, on how many stacks were cut short and why. Returns
+ * NULL if no stack was unwound.
+ */
 char *unwinding_note(const struct unwind_tally *tally);
 
-/* Internal */
+/* The rest is shared by the files that implement this header. */
 
 void call_tree_print(FILE *out, const struct call_tree *root, const struct profile_event *event,
 		     const struct tree_style *style);
 
-/* Whether children have a column of their own. */
+/* Returns whether the table has a Children column. */
 static inline bool shows_children(const struct profile *profile, const struct profile_event *event)
 {
 	return profile->options.children && event->has_stacks;

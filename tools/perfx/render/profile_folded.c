@@ -8,7 +8,9 @@ struct folder {
 	const struct profile *profile;
 	bool by_period, by_event;
 	GString *line;
-	/* From a line to its weight. Stacks that differ only in unnamed addresses meet here. */
+	/*
+	 * Maps each line to its weight. Stacks that differ only in unnamed addresses share a line.
+	 */
 	GTree *weights;
 };
 
@@ -20,7 +22,7 @@ static void append_frame(GString *line, const char *name)
 	g_strdelimit(line->str + begin, ";", ':');
 }
 
-/* An address without a name goes by its object, as in the usual stack collapsers. */
+/* An address without a symbol is named after its object, as stack collapsers usually do. */
 static void append_symbol(GString *line, const struct symbol *symbol)
 {
 	const char *name = symbol->known ? symbol->name : symbol->object->name;

@@ -43,7 +43,7 @@ static void add_weight(json_object *object, const struct profile_event *event, s
 	json_add_u64(object, "period", weight.period);
 }
 
-/* A list with depths, parents first: JSON parsers refuse nesting as deep as stacks are. */
+/* The tree is a flat list with depths, parents first, because JSON parsers limit nesting. */
 static void add_call_tree(json_object *list, const struct profile_event *event,
 			  const struct call_tree *root)
 {

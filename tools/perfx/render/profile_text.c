@@ -6,7 +6,7 @@
 #include "base/units.h"
 #include "render/profile.h"
 
-/* A longer name pushes on its own line's later columns only. */
+/* A column is padded to at most this width. A longer name shifts only its own line. */
 #define KEY_WIDTH_MAX 64
 
 enum figure_column {

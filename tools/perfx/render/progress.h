@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* One line on stderr that follows a long read. Only a terminal gets it. */
+/* A line on stderr that shows the progress of a long read. It is printed only to a terminal. */
 #ifndef PERFX_RENDER_PROGRESS_H
 #define PERFX_RENDER_PROGRESS_H
 
@@ -11,11 +11,11 @@ struct progress {
 	bool shown;
 };
 
-/* False if stderr is no terminal. */
+/* Returns false if stderr is not a terminal. */
 bool progress_start(struct progress *progress);
-/* Cheap. @share is from 0 to 1, or negative if the end is not known. */
+/* May be called often. @share is from 0 to 1, or negative if the end is not known. */
 void progress_update(void *progress, double share);
-/* Takes the line away. */
+/* Erases the line. */
 void progress_end(struct progress *progress);
 
 #endif

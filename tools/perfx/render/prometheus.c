@@ -45,7 +45,7 @@ void metrics_free(struct metrics *metrics)
 	g_free(metrics);
 }
 
-/* UTF-8 without control characters, and with the format's own escapes. */
+/* Returns @name as UTF-8 without control characters, escaped as a label's value. */
 static char *label_value(const char *name)
 {
 	g_autofree char *safe = text_safe(name);
@@ -114,7 +114,7 @@ static void add_bill(struct metrics *metrics, const struct bill *bill)
 	}
 }
 
-/* Returns @name, for the samples that follow. */
+/* Starts a metric family with its HELP and TYPE lines, and returns @name. */
 static const char *family(GString *text, const char *name, const char *help)
 {
 	g_string_append_printf(text, "# HELP %s %s\n# TYPE %s %s\n", name, help, name,

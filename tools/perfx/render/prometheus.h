@@ -5,7 +5,7 @@
 
 #include "meter/watcher.h"
 
-/* Commands with a series of their own. The rest share one. */
+/* This many commands get a time series of their own, and the rest share one. */
 #define METRICS_COMMANDS_MAX 16
 
 typedef struct metrics metrics_t;

@@ -6,7 +6,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 
-/* Leaves out what is NULL. */
+/* Prints nothing if @value is NULL. */
 static void print_fact(FILE *out, const char *name, const char *value)
 {
 	g_autofree char *safe = value ? text_safe(value) : NULL;
@@ -15,7 +15,7 @@ static void print_fact(FILE *out, const char *name, const char *value)
 		fprintf(out, "# %s : %s\n", name, safe);
 }
 
-/* Leaves out what is 0. */
+/* Prints nothing if @value is 0. */
 static void print_number(FILE *out, const char *name, uint64_t value, const char *unit)
 {
 	if (value)

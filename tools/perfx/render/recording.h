@@ -10,7 +10,7 @@ void recording_print_header(FILE *out, struct session *session);
 /* Adds "header" to @document. */
 void recording_add_header_json(json_object *document, const struct recording *recording);
 
-/* Losses and changes of rate, for the top of a report. */
+/* Prints the lost records and the changes of sampling rate, for the top of a report. */
 void recording_print_totals(FILE *out, const struct session *session);
 /* Adds "rate_changes" to @document. */
 void recording_add_rate_changes_json(json_object *document, const struct session *session);
@@ -19,7 +19,7 @@ void recording_print_stats(FILE *out, const struct session *session, const struc
 /* Adds "records" to @document. */
 void recording_add_stats_json(json_object *document, const struct session *session);
 
-/* The fields that are not 0, as "NAME<@equals>VALUE, ...". The caller frees it. */
+/* Returns the fields that are not 0, as "NAME<@equals>VALUE, ...". The caller frees it. */
 char *attr_describe(const struct perf_event_attr *attr, const char *equals);
 
 #endif

@@ -9,7 +9,7 @@
 struct script_printer {
 	struct session *session;
 	struct script_style style;
-	/* The longest name among this many events. */
+	/* @name_width is that of the longest name among the first @events_measured events. */
 	size_t name_width;
 	unsigned int events_measured;
 	GString *text, *scratch;
@@ -46,7 +46,7 @@ static void pad(GString *text, size_t width, size_t used, char filler)
 		g_string_append_c(text, filler);
 }
 
-/* Several times faster than printf(), and there is one of these for every frame. */
+/* This runs for every frame, and is several times faster than printf(). */
 static inline void append_number(GString *text, uint64_t number, unsigned int base, size_t width,
 				 char filler)
 {

@@ -24,11 +24,11 @@ enum script_field {
 	FIELD_DSO = 1 << 13,
 };
 
-/* In the order of the bits. */
+/* The names are in the order of the bits of enum script_field. */
 #define SCRIPT_FIELD_NAMES "comm,pid,tid,cpu,time,period,event,trace,addr,cgroup,ip,sym,symoff,dso"
 
 struct script_style {
-	/* Changes to each event's default fields. */
+	/* The fields that -F adds to each event's default ones, and those that it removes. */
 	unsigned int added, removed;
 	bool nanoseconds;
 	bool hide_stacks;

@@ -30,7 +30,7 @@ static double profilers_time(const GArray *profilers)
 	return sum;
 }
 
-/* Measured and estimated; NAN if any profiler's estimate is unknown. */
+/* Returns all profilers' measured and estimated time, or NAN if any estimate is unknown. */
 static double profilers_cost(const GArray *profilers)
 {
 	double sum = profilers_time(profilers);

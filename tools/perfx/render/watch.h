@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* One report of `perfx watch`, as terminal text and as JSON. */
 #ifndef PERFX_RENDER_WATCH_H
 #define PERFX_RENDER_WATCH_H
 
@@ -6,11 +7,11 @@
 #include "meter/watcher.h"
 #include "render/json.h"
 
-/* Shows at most @rows of the CPUs and of the profilers: the costliest. */
+/* Lists only the @rows costliest CPUs and profilers. */
 void watch_print(FILE *out, const struct watch_span *span, struct event_namer *namer,
 		 unsigned int rows);
 json_object *watch_json(const struct watch_span *span, struct event_namer *namer, bool complete);
-/* "user", "kernel", "closed" or "unattributed" */
+/* Returns "user", "kernel", "closed" or "unattributed". */
 const char *profiler_owner_name(const struct profiler *profiler);
 
 #endif
