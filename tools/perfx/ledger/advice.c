@@ -101,10 +101,9 @@ static void lower_rate(const struct facts *facts, struct proposal *proposal)
 	if (event->flags & EVENT_FREQ) {
 		hz = MAX(event->rate / RATE_DIVISOR, MIN_RATE_HZ);
 		kept = (double)hz / (double)event->rate;
-		propose(proposal, "rate", "Each sample has a price, and fewer may do.",
-			g_strdup_printf("-F %" PRIu64, hz));
+		propose(proposal, "rate", "Sample less often.", g_strdup_printf("-F %" PRIu64, hz));
 	} else {
-		propose(proposal, "rate", "Each sample has a price, and fewer may do.",
+		propose(proposal, "rate", "Sample less often.",
 			g_strdup_printf("-c %" PRIu64, event->rate * RATE_DIVISOR));
 	}
 	proposal->recorder_saved_ns = draining_samples_ns(facts, periodic) * (1 - kept);
@@ -123,7 +122,7 @@ static void longer_period(const struct facts *facts, struct proposal *proposal)
 	if (!event || first_sampling_event(facts, true) || event->flags & EVENT_FREQ ||
 	    event->rate > UINT32_MAX || !facts->bill->available || isnan(writing_ns))
 		return;
-	propose(proposal, "period", "These events are sampled very often.",
+	propose(proposal, "period", "Sample fewer of the hits; all are still counted.",
 		g_strdup_printf("-c %" PRIu64, event->rate * EVENT_PERIOD_FACTOR));
 	proposal->stall_saved_ns = (samples * writing_ns + own_ns(facts, PERF_UNWIND_OVERHEAD) +
 				    own_ns(facts, PERF_DEFERRED_OVERHEAD)) *
@@ -156,7 +155,7 @@ static void frame_pointers(const struct facts *facts, struct proposal *proposal)
 	if (sum->stacks <= 0)
 		return;
 	propose(proposal, "frame_pointers",
-		"Copying stacks is costly, and programs with frame pointers do not need it.",
+		"Stop copying stacks, if the program has frame pointers.",
 		g_strdup("--call-graph fp"));
 	/* Without a calibration, the walk is taken to be a small part of the copy. */
 	proposal->stall_saved_ns =
@@ -173,7 +172,8 @@ static void smaller_stack_copy(const struct facts *facts, struct proposal *propo
 
 	if (size < MIN_STACK_BYTES)
 		return;
-	propose(proposal, "stack_size", "A smaller stack copy loses only the outermost callers.",
+	propose(proposal, "stack_size",
+		"Copy less of each stack, which loses only the outermost callers.",
 		g_strdup_printf("--call-graph dwarf,%.0f", size));
 	proposal->stall_saved_ns = copying_ns(facts, uncopied);
 	if (isnan(proposal->stall_saved_ns))
@@ -196,8 +196,7 @@ static void longer_rotation(const struct facts *facts, struct proposal *proposal
 		if (!is_multiplexed(event) || !event->mux_interval_ms ||
 		    event->mux_interval_ms > UINT16_MAX)
 			continue;
-		propose(proposal, "rotation",
-			"The events outnumber the counters, and take turns often.",
+		propose(proposal, "rotation", "Rotate the multiplexed events less often.",
 			g_strdup_printf(
 				"echo %" PRIu64
 				" > /sys/bus/event_source/devices/%s/perf_event_mux_interval_ms",
@@ -242,7 +241,7 @@ static void fewer_events(const struct facts *facts, struct proposal *proposal)
 	if (!kept || kept == all || kept > MAX_EVENTS_NAMED || tally_samples(facts->sum) > 0)
 		return;
 	quoted = shell_word(list->str);
-	propose(proposal, "events", "The events outnumber the counters; these would fit.",
+	propose(proposal, "events", "Count only as many events as there are counters.",
 		g_strdup_printf("-e %s", quoted));
 	proposal->stall_saved_ns = own_ns(facts, PERF_MUX_OVERHEAD) +
 				   own_ns(facts, PERF_INHERIT_OVERHEAD) * (1 - kept / all);
@@ -260,12 +259,18 @@ static double per_task_events_ns(const struct facts *facts)
 	       own_ns(facts, PERF_INHERIT_OVERHEAD);
 }
 
+static const char *per_cpu_reason(const struct facts *facts)
+{
+	if (own_ns(facts, PERF_SCHED_OVERHEAD) > own_ns(facts, PERF_INHERIT_OVERHEAD))
+		return "Profile whole CPUs, other tasks included, so that a context switch has no events to stop and start.";
+	return "Profile whole CPUs, other tasks included, so that a fork has no events to copy.";
+}
+
 static void count_per_cpu(const struct facts *facts, struct proposal *proposal)
 {
 	if (facts->bill->scope != SCOPE_TASKS || facts->run->note.ring_bytes)
 		return;
-	propose(proposal, "per_cpu",
-		"Counters that follow tasks cost at each switch and fork; a CPU's do not, but count all its tasks.",
+	propose(proposal, "per_cpu", per_cpu_reason(facts),
 		g_strdup(facts->run->note.flags & RUN_ATTACHED ? "-a instead of -p or -t" : "-a"));
 	proposal->stall_saved_ns = per_task_events_ns(facts);
 }
@@ -285,13 +290,11 @@ static void fewer_cpus(const struct facts *facts, struct proposal *proposal)
 		return;
 	list = cpus_format(used);
 	if (!(facts->run->note.flags & RUN_ATTACHED)) {
-		propose(proposal, "per_cpu",
-			"Each new task inherits an event for every CPU; watching the CPUs that it uses avoids that, but samples all their tasks.",
-			g_strdup_printf("-C %s", list));
+		propose(proposal, "per_cpu", per_cpu_reason(facts), g_strdup_printf("-C %s", list));
 		proposal->stall_saved_ns = per_task_events_ns(facts);
 	} else if (used->count < opened) {
 		propose(proposal, "cpus",
-			"Each new task inherits an event for every CPU, and the workload uses only some.",
+			"Open events only on the CPUs that the workload uses, so that a fork copies fewer.",
 			g_strdup_printf("-C %s", list));
 		proposal->stall_saved_ns =
 			own_ns(facts, PERF_INHERIT_OVERHEAD) * (1 - used->count / opened);

@@ -106,7 +106,7 @@ struct bill_payer {
 
 struct bill_advice {
 	const char *topic;			/* a stable word for scripts */
-	char *reason;				/* one sentence */
+	char *reason;				/* an imperative sentence */
 	char *change;				/* the exact flag or setting */
 	double predicted_ns, predicted_percent; /* the total afterwards */
 };

@@ -184,11 +184,9 @@ static void print_remarks(FILE *out, const struct bill *bill)
 	if (bill->foreign_ns > 0)
 		print_line(
 			out,
-			"Of the total, %s was this profiler's, and %s (%s) someone else's; 'perfx watch' shows whose.",
+			"Of the total, %s was perfx's and %s (%s) other profilers'; 'perfx watch' names them.",
 			format_duration(bill->own_ns).text, format_duration(bill->foreign_ns).text,
 			share_of(&bill->cost, bill->foreign_ns).text);
-	else if (bill->available)
-		print_line(out, "All of it was this profiler's, and none someone else's.");
 	if (!isnan(bill->setup_ns))
 		print_line(out, "Outside the total: set-up %s, finish %s.",
 			   format_duration(bill->setup_ns).text,

@@ -5,6 +5,7 @@
 #include "base/units.h"
 
 #include <math.h>
+#include <string.h>
 
 #define MAX_NAMED 4
 
@@ -111,9 +112,11 @@ char *bill_brief(const struct bill *bill)
 
 char *bill_advice_text(const struct bill_advice *advice)
 {
+	int unpunctuated = (int)strlen(advice->reason) - 1;
+
 	if (g_str_has_prefix(advice->change, "-"))
-		return g_strdup_printf("%s With %s it would cost about %s (%s).", advice->reason,
-				       advice->change,
+		return g_strdup_printf("%.*s: %s would cost about %s (%s).", unpunctuated,
+				       advice->reason, advice->change,
 				       format_percent(advice->predicted_percent).text,
 				       format_duration(advice->predicted_ns).text);
 	return g_strdup_printf("%s It would cost about %s (%s) after: %s", advice->reason,

@@ -174,7 +174,7 @@ static void put_bill(GString *page, const struct bill *bill)
 		 cost->total_ns, cost);
 	g_string_append(page, "</table>\n");
 	if (bill->foreign_ns > 0)
-		put(page, NOTE, "%s of it served someone else's events.",
+		put(page, NOTE, "%s of it served other profilers' events.",
 		    format_duration(bill->foreign_ns).text);
 	close_section(page);
 }

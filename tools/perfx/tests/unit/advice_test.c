@@ -43,7 +43,7 @@ TEST(the_largest_saving_comes_first)
 	g_autofree char *text = bill_advice_text(&bill->advice[0]);
 
 	assert_int_equal(bill->nr_advice, 3);
-	assert_non_null(strstr(text, "With -F 1000 it would cost about 0.50% (5.00 ms)"));
+	assert_string_equal(text, "Sample less often: -F 1000 would cost about 0.50% (5.00 ms).");
 	assert_string_equal(bill->advice[1].change, "--call-graph fp");
 	assert_near(bill->advice[1].predicted_ns, 20 * MS - 4000 * (500 + 8 * 100 - 300 - 10 * 20));
 	assert_string_equal(bill->advice[2].change, "--call-graph dwarf,2048");
@@ -120,6 +120,27 @@ TEST(a_name_stays_one_word_of_a_command)
 	assert_string_equal(bill->advice[1].change, "-e 'a b;$(c),cycles'");
 }
 
+static struct bill *sampled_tasks(uint64_t sched_ms, uint64_t inherit_ms)
+{
+	g_autoptr(ledger_t) ledger = fake_run(SCOPE_TASKS, NULL);
+	struct fake_totals totals = fake_totals(2, 1000, 1000);
+
+	add_cost(&totals, PERF_SCHED_OVERHEAD, 1000, sched_ms);
+	add_cost(&totals, PERF_INHERIT_OVERHEAD, 100, inherit_ms);
+	add_totals(ledger, &totals);
+	return ledger_bill(ledger);
+}
+
+TEST(advice_to_sample_cpus_names_the_larger_cost)
+{
+	g_autoptr(bill_t) switching = sampled_tasks(30, 1);
+	g_autoptr(bill_t) forking = sampled_tasks(1, 30);
+
+	assert_string_equal(switching->advice[0].change, "-C 2");
+	assert_non_null(strstr(switching->advice[0].reason, "context switch"));
+	assert_non_null(strstr(forking->advice[0].reason, "fork"));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -128,6 +149,7 @@ int main(void)
 		cmocka_unit_test(counting_has_advice_of_its_own),
 		cmocka_unit_test(no_flag_lowers_another_profilers_cost),
 		cmocka_unit_test(a_name_stays_one_word_of_a_command),
+		cmocka_unit_test(advice_to_sample_cpus_names_the_larger_cost),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
