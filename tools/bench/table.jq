@@ -6,4 +6,4 @@ def fixed(digits): (. * pow(10; digits) | round) as $n | ($n | fabs | tostring) 
 	| (if $n < 0 then "-" else "" end) + .[:length - digits] + "." + .[length - digits:];
 def ms: . / 1e6 | fixed(1);
 def percent: . * 100 | fixed(1) + "%";
-def row: "| " + join(" | ") + " |";
+def row: "| " + (map(tostring) | join(" | ")) + " |";

@@ -1,24 +1,30 @@
 # SPDX-License-Identifier: GPL-2.0
 
-KERNEL ?= 6.12
 TRUTH := tools/bench/truth
 TRUTH_PROGRAM = mkdir -p $(@D) && $(CC) -D_GNU_SOURCE -Iinclude/uapi $(PERFX_CFLAGS) -O2 \
 	-fno-omit-frame-pointer -Wl,--build-id $(filter %.c,$^) -o $@
 
-$(BUILD)/bench/truth-workload: $(TRUTH)/workload.c $(TRUTH)/loops.c $(TRUTH)/loops.h
+TRUTH_COMMON := $(TRUTH)/system.c $(wildcard $(TRUTH)/*.h)
+
+$(BUILD)/bench/truth-workload: $(TRUTH)/workload.c $(TRUTH)/loops.c $(TRUTH_COMMON)
 	$(TRUTH_PROGRAM)
 
-$(BUILD)/bench/hook-cost: $(TRUTH)/hook_cost.c $(TRUTH)/loops.c $(TRUTH)/loops.h
+$(BUILD)/bench/hook-cost: $(TRUTH)/hook_cost.c $(TRUTH)/loops.c $(TRUTH_COMMON)
 	$(TRUTH_PROGRAM)
 
-guest-programs: $(BUILD)/bench/truth-workload $(BUILD)/bench/hook-cost
+$(BUILD)/bench/flat-cost: $(TRUTH)/flat_cost.c $(TRUTH)/operations.c $(TRUTH_COMMON)
+	$(TRUTH_PROGRAM)
+
+guest-programs: $(addprefix $(BUILD)/bench/,truth-workload hook-cost flat-cost)
+
+# Each part runs, though one before it has missed a target.
+run_truth = missed=0; for part in bill-against-truth cost-of-listening $(2); do \
+	$(TRUTH)/$$part $(KERNEL:%=--kernel %) $(1) || missed=1; echo; done; exit $$missed
 
 bench-truth: ## compare the bill with the true slowdown, and cost the hooks, in the counted guest
-	$(TRUTH)/bill-against-truth --kernel $(KERNEL)
-	$(TRUTH)/cost-of-listening --kernel $(KERNEL)
+	@$(call run_truth,,listening-is-flat)
 
 bench-truth-short: ## a few of those scenarios, as a check
-	$(TRUTH)/bill-against-truth --short
-	$(TRUTH)/cost-of-listening --short
+	@$(call run_truth,--short)
 
 .PHONY: bench-truth bench-truth-short

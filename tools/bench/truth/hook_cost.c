@@ -4,26 +4,21 @@
  *
  * What the accounting itself costs, by the UAPI alone. Opens each case's event
  * on this task once per CPU, as a profiler would, beside BYSTANDERS events that
- * never fire. Prints the case, nanoseconds per turn, operations per turn (0
- * unless listening) and events served per turn. A turn is one pass of the loop
- * or, where a clock drives the work, one firing of that clock.
+ * never fire. Prints, as JSON, the nanoseconds, operations (0 unless listening)
+ * and events served per turn. A turn is one pass of the loop or, where a clock
+ * drives the work, one firing of that clock.
  */
 #include "loops.h"
+#include "system.h"
 
 #include <err.h>
-#include <linux/perf_overhead.h>
 #include <sched.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/ioctl.h>
-#include <sys/mman.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #define MAX_EVENTS 1024
-#define RING_BYTES ((1 + 64) * 4096L)
 /* Runs are repeated for this long, so that one of them misses the guest's periodic work. */
 #define TRYING_NS 250000000
 #define SAMPLE (PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME)
@@ -44,8 +39,6 @@ struct cost_case {
 	struct perf_event_attr attr;
 };
 
-#define CYCLES .type = PERF_TYPE_HARDWARE, .config = PERF_COUNT_HW_CPU_CYCLES
-#define SOFTWARE(id) .type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_##id
 #define SAMPLING .sample_period = PERIOD_NS, .sample_type = SAMPLE
 #define CHAINS .sample_period = PERIOD_NS, .sample_type = (SAMPLE | PERF_SAMPLE_CALLCHAIN)
 
@@ -69,15 +62,11 @@ struct events {
 	void *ring;
 };
 
-static void open_event(struct events *events, struct perf_event_attr attr, int cpu)
+static void add_event(struct events *events, struct perf_event_attr attr, int cpu)
 {
 	if (events->nr == MAX_EVENTS)
 		errx(1, "more than %d events", MAX_EVENTS);
-	attr.size = sizeof(attr);
-	attr.sample_id_all = 1;
-	events->fds[events->nr] = (int)syscall(SYS_perf_event_open, &attr, 0, cpu, -1, 0);
-	if (events->fds[events->nr++] < 0)
-		err(1, "perf_event_open");
+	events->fds[events->nr++] = open_event(attr, 0, cpu, 0);
 }
 
 static void open_events(struct events *events, const struct cost_case *test, bool listen,
@@ -86,40 +75,21 @@ static void open_events(struct events *events, const struct cost_case *test, boo
 	struct perf_event_attr attr = test->attr;
 
 	if (listen)
-		((__u8 *)&attr)[PERF_ATTR_OVERHEAD_BYTE] |= PERF_ATTR_OVERHEAD_MASK;
+		make_listener(&attr);
 	for (int cpu = 0; cpu < sysconf(_SC_NPROCESSORS_ONLN); cpu++)
-		open_event(events, attr, cpu);
+		add_event(events, attr, cpu);
 	for (int i = 0; i < test->more_counters; i++)
-		open_event(events, test->attr, 0);
+		add_event(events, test->attr, 0);
 	for (long i = 0; i < bystanders; i++)
-		open_event(events, (struct perf_event_attr){ SOFTWARE(EMULATION_FAULTS) }, 0);
-
-	/* A read-only ring overwrites itself, so records are written and need no reader. */
-	events->ring = mmap(NULL, RING_BYTES, PROT_READ, MAP_SHARED, events->fds[0], 0);
-	if (events->ring == MAP_FAILED)
-		err(1, "mmap");
+		add_event(events, (struct perf_event_attr){ SOFTWARE(EMULATION_FAULTS) }, 0);
+	events->ring = map_ring(events->fds[0]);
 }
 
 static void close_events(struct events *events)
 {
-	munmap(events->ring, RING_BYTES);
+	unmap_ring(events->ring);
 	while (events->nr)
 		close(events->fds[--events->nr]);
-}
-
-static uint64_t count_operations(int listener)
-{
-	uint64_t buffer[PERF_OVERHEAD_RECORD_MAX / sizeof(uint64_t)];
-	struct perf_overhead_read request = { .buf = (uintptr_t)buffer, .size = sizeof(buffer) };
-	struct perf_overhead_record head;
-	uint64_t operations = 0;
-
-	if (ioctl(listener, PERF_EVENT_IOC_OVERHEAD_READ, &request))
-		err(1, "reading the totals");
-	memcpy(&head, buffer, sizeof(head));
-	for (int kind = 0; kind < head.nr_entries; kind++)
-		operations += buffer[(head.head_size + kind * head.entry_size) / sizeof(uint64_t)];
-	return operations;
 }
 
 /* The guest's own periodic work only ever adds, so the least is the cleanest. */
@@ -151,12 +121,13 @@ static void measure(const struct cost_case *test, bool listen, long bystanders)
 	open_events(&events, test, listen, bystanders);
 	time = least_time(test, &total, &runs);
 	if (listen)
-		operations = count_operations(events.fds[0]);
+		operations = operations_heard(events.fds[0], UINT64_MAX);
 	close_events(&events);
 
 	turns = test->clock_ns ? time / test->clock_ns : (uint64_t)test->count;
 	all_turns = test->clock_ns ? total / test->clock_ns : turns * runs;
-	printf("%s\t%.1f\t%.2f\t%ld\n", test->name, (double)(time - bare) / (double)turns,
+	printf("{\"case\": \"%s\", \"turn_ns\": %.1f, \"operations\": %.2f, \"served\": %ld}\n",
+	       test->name, (double)(time - bare) / (double)turns,
 	       (double)operations / (double)all_turns, served);
 }
 

@@ -1,29 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "loops.h"
+#include "system.h"
 
 #include <err.h>
 #include <fcntl.h>
-#include <linux/perf_event.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
-#include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
-
-#define PAGE 4096L
-#define CGROUPS "/sys/fs/cgroup/"
-
-static long must(long result, const char *what)
-{
-	if (result < 0)
-		err(1, "%s", what);
-	return result;
-}
 
 /* A turn is about 1,000 instructions: no-ops, which an emulator runs fastest. */
 static void spin(long count)
@@ -73,15 +60,6 @@ static void fault_pages(long count)
 		pages[i % batch * PAGE] = 1;
 	}
 	munmap((void *)pages, batch * PAGE);
-}
-
-static void reap(pid_t child)
-{
-	int status;
-
-	must(waitpid(child, &status, 0), "waitpid");
-	if (status)
-		errx(1, "a child ended with status %#x", status);
 }
 
 static void spawn(long count, bool exec)
@@ -176,12 +154,11 @@ static void function_calls(long count)
 /* With TRUTH_POLL set, the program reads a counter of its own at every turn. */
 static void poll_counter(long count)
 {
-	struct perf_event_attr attr = { .size = sizeof(attr), .type = PERF_TYPE_HARDWARE };
 	int counter = -1;
 	uint64_t cycles;
 
 	if (getenv("TRUTH_POLL"))
-		counter = (int)must(syscall(SYS_perf_event_open, &attr, 0, -1, -1, 0), "counter");
+		counter = open_event((struct perf_event_attr){ CYCLES }, 0, -1, 0);
 	for (long i = 0; i < count; i++) {
 		if (counter >= 0)
 			must(read(counter, &cycles, sizeof(cycles)), "read");
@@ -227,14 +204,6 @@ const struct loop *loop_find(const char *name)
 			return &loops[i];
 	}
 	errx(2, "there is no loop '%s'", name);
-}
-
-static uint64_t now_ns(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * 1000000000ULL + now.tv_nsec;
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): the frames are what is wanted */
