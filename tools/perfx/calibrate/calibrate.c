@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "calibrate/calibrate_kinds.h"
+#include "calibrate/calibrate_listening.h"
 #include "calibrate/calibrate_sampling.h"
 #include "counters/listener.h"
 #include "meter/calibration_store.h"
@@ -37,12 +38,10 @@ static void measure_all(struct calibrator *calibrator)
 	calibrator->deadline = monotonic_ns() + RETRY_UNTIL_NS;
 	calibrator->has_other_cpus = sysconf(_SC_NPROCESSORS_ONLN) > 1;
 	stay_on_this_cpu();
-	if (listener_kernel_fits(NULL)) {
+	calibrator->listen = listener_probe(NULL);
+	if (calibrator->listen) {
+		calibrator->is_only_listener = !others_are_listening();
 		g_usleep(HOOKS_LINGER_US);
-
-		experiment_time_bare(&(struct experiment){ .loop.kind = LOOP_SWITCH },
-				     &calibrator->bare_switch, NULL);
-		calibrator->listen = listener_probe(NULL);
 	}
 	/*
 	 * The order matters: an experiment subtracts the prices of the other kinds that its loop
@@ -60,6 +59,7 @@ static void measure_all(struct calibrator *calibrator)
 		calibrate_rotation(calibrator);
 		calibrate_control(calibrator);
 		calibrate_tracing(calibrator);
+		calibration_complete_listening(calibrator->calibration);
 	}
 }
 

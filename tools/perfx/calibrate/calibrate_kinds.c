@@ -25,20 +25,24 @@ void calibrate_software_events(struct calibrator *calibrator)
 
 void calibrate_switches(struct calibrator *calibrator)
 {
+	struct timings bare;
 	struct experiment with_counter = {
 		.loop.kind = LOOP_SWITCH,
 		.kind = PERF_SCHED_OVERHEAD,
-		.bare = &calibrator->bare_switch,
+		.bare = &bare,
 	};
 	struct measurement *unseen = calibrator->calibration->unseen;
 	struct measurement *eventless = &unseen[UNSEEN_EVENTLESS_SWITCH];
 	struct experiment without_events = with_counter;
 
-	experiment_add_counter(&with_counter, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_TASK_CLOCK);
-	calibrator_measure_kind(calibrator, &with_counter);
+	/* A task's event turns perf's own switch hooks on for a while, so that experiment is last.
+	 */
+	experiment_time_bare(&with_counter, &bare, NULL);
 	without_events.cpu_wide = true;
 	experiment_add_counter(&without_events, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
 	*eventless = calibrator_run(calibrator, &without_events).unseen;
+	experiment_add_counter(&with_counter, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_TASK_CLOCK);
+	calibrator_measure_kind(calibrator, &with_counter);
 	/*
 	 * On hardware this small cost is lost in the noise. But a switch with events passes the
 	 * same hooks, so its unseen cost is an upper bound.

@@ -9,6 +9,7 @@
 #include "calibrate/calibrator.h"
 
 void calibrate_software_events(struct calibrator *calibrator);
+/* This one must be called while no task has had an event for over a second. */
 void calibrate_switches(struct calibrator *calibrator);
 void calibrate_forks(struct calibrator *calibrator);
 void calibrate_sideband(struct calibrator *calibrator);

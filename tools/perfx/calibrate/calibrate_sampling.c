@@ -153,9 +153,13 @@ void calibrate_sampling(struct calibrator *calibrator)
 {
 	struct calibration *calibration = calibrator->calibration;
 	struct measurement *whole = calibration->whole, *unseen = calibration->unseen;
+	struct measurement *listening = calibration->listening;
 	const struct {
 		struct measurement *figure;
-		/* How many times a typical sample pays that cost. */
+		/*
+		 * How many times a typical sample pays that cost, whose spread is judged against
+		 * the sample's. With INFINITY, it is judged against the cost itself.
+		 */
 		double per_sample;
 	} figures[] = {
 		{ &whole[WHOLE_TIMER_SAMPLE], 1 },
@@ -167,6 +171,9 @@ void calibrate_sampling(struct calibrator *calibrator)
 		{ &unseen[PERF_TIMER_OVERHEAD], 1 },
 		{ &unseen[PERF_NMI_OVERHEAD], 1 },
 		{ &unseen[PERF_DEFERRED_OVERHEAD], 1 },
+		{ &listening[PERF_TIMER_OVERHEAD], INFINITY },
+		{ &listening[PERF_NMI_OVERHEAD], INFINITY },
+		{ &listening[PERF_DEFERRED_OVERHEAD], INFINITY },
 	};
 	struct measurement passes[G_N_ELEMENTS(figures)][MAX_PASSES];
 	uint64_t pmu_period = cycles_per_period();

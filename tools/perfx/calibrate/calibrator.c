@@ -18,7 +18,8 @@ struct experiment_result calibrator_run(struct calibrator *calibrator,
 					struct experiment *experiment)
 {
 	struct experiment_result best = { .whole = { NAN, NAN, false },
-					  .unseen = { NAN, NAN, false } };
+					  .unseen = { NAN, NAN, false },
+					  .listening = { NAN, NAN, false } };
 	G_GNUC_UNUSED g_autoptr(GPtrArray) events = experiment->events;
 
 	experiment->listen = calibrator->listen;
@@ -43,9 +44,15 @@ struct experiment_result calibrator_run(struct calibrator *calibrator,
 struct measurement calibrator_measure_kind(struct calibrator *calibrator,
 					   struct experiment *experiment)
 {
-	struct experiment_result result = calibrator_run(calibrator, experiment);
+	struct experiment_result result;
 
-	if (calibrator->listen)
+	/* A rotation is too rare for a few hundred nanoseconds more to show in a loop's time. */
+	experiment->price_listening =
+		calibrator->is_only_listener && experiment->kind != PERF_MUX_OVERHEAD;
+	result = calibrator_run(calibrator, experiment);
+	if (calibrator->listen) {
 		calibrator->calibration->unseen[experiment->kind] = result.unseen;
+		calibrator->calibration->listening[experiment->kind] = result.listening;
+	}
 	return result.whole;
 }

@@ -9,10 +9,11 @@ struct calibrator {
 	struct calibration *calibration;
 	/* The kernel lets this process listen, and more than one CPU is online. */
 	bool listen, has_other_cpus;
+	/* No other process is known to listen, so a phase without a listener is free of its cost.
+	 */
+	bool is_only_listener;
 	/* No experiment is repeated after this time on CLOCK_MONOTONIC. */
 	uint64_t deadline;
-	/* LOOP_SWITCH without events, timed before any event had turned perf's switch hooks on. */
-	struct timings bare_switch;
 	/* The first error, which is reported if no experiment succeeds. */
 	GError *error;
 };
@@ -20,7 +21,7 @@ struct calibrator {
 /* Runs @experiment, and frees its events. The costs are NAN if it cannot be run here. */
 struct experiment_result calibrator_run(struct calibrator *calibrator,
 					struct experiment *experiment);
-/* Also enters the kind's unseen cost in the calibration. Returns an operation's whole cost. */
+/* Also enters the kind's unseen and listening costs. Returns an operation's whole cost. */
 struct measurement calibrator_measure_kind(struct calibrator *calibrator,
 					   struct experiment *experiment);
 

@@ -24,6 +24,8 @@ struct experiment {
 	 */
 	GPtrArray *events;
 	bool listen;
+	/* Add a phase with the same events but no listener, to find the cost of listening. */
+	bool price_listening;
 	/*
 	 * Open the events on the loop's CPU instead. An operation is then a switch-out or a
 	 * switch-in, and serves no event.

@@ -37,6 +37,8 @@ struct observations {
 	 */
 	double units[EXPERIMENT_MAX_RUNS], explained_ns[EXPERIMENT_MAX_RUNS],
 		measured_ns[EXPERIMENT_MAX_RUNS];
+	/* For one operation in each run, what listening to the other kinds cost. */
+	double other_listening_ns[EXPERIMENT_MAX_RUNS];
 };
 
 /* The cost of these loops arises at scheduler ticks, so a run must hold several. */
@@ -178,6 +180,20 @@ static double explained_ns(const struct experiment *experiment,
 	return ns;
 }
 
+static double other_listening_ns(const struct experiment *experiment,
+				 const struct overhead_totals *measured,
+				 const struct calibration *known)
+{
+	double ns = 0;
+
+	for (unsigned int kind = 0; kind < NR_KINDS; kind++) {
+		if (kind != experiment->kind && is_in_timing(experiment, kind))
+			ns += (double)measured->entries[kind].count *
+			      fmax(known->listening[kind].ns, 0);
+	}
+	return ns;
+}
+
 static double operations_in(const struct experiment *experiment, const struct loop_timing *timing,
 			    const struct overhead_totals *measured)
 {
@@ -217,6 +233,8 @@ static bool time_run(struct experiment *experiment, struct experiment_events *op
 	observations->units[i] = units / operations;
 	observations->explained_ns[i] = explained_ns(experiment, &measured, known) / operations;
 	observations->measured_ns[i] = (double)measured.entries[experiment->kind].time / operations;
+	observations->other_listening_ns[i] =
+		other_listening_ns(experiment, &measured, known) / operations;
 	observations->timings.count +=
 		operations > 0 && isfinite(observations->timings.value_ns[i]);
 	return true;
@@ -322,6 +340,32 @@ static void fill_result(const struct experiment *experiment,
 	set_uncertainty(&result->whole, bare_spread_ns, result->whole.ns, count);
 }
 
+/* Returns how much quicker the loop of @observations is with no listener, for each operation. */
+static struct measurement time_listening(const struct experiment *experiment,
+					 const struct calibration *known,
+					 const struct observations *observations)
+{
+	const struct timings *with = &observations->timings;
+	struct experiment no_listener = *experiment;
+	struct observations without = { 0 };
+	struct measurement cost;
+	struct usage_note usage;
+
+	no_listener.listen = false;
+	if (!experiment->listen || !experiment->price_listening ||
+	    !in_fresh_thread(&(struct phase){ events_phase, &no_listener, NULL, known, &without,
+					      &usage, NULL }))
+		return (struct measurement){ NAN, NAN, false };
+	cost = measurement_difference(
+		experiment_median(with->value_ns, with->count),
+		experiment_median(without.timings.value_ns, without.timings.count),
+		1 / stats_median(observations->units, with->count));
+	cost.ns -= stats_median(observations->other_listening_ns, with->count);
+	set_uncertainty(&cost, 0, cost.ns, MIN(with->count, without.timings.count));
+	cost.noisy |= cost.ns <= 0;
+	return cost;
+}
+
 bool experiment_run(struct experiment *experiment, const struct calibration *known,
 		    struct experiment_result *result, GError **error)
 {
@@ -341,6 +385,7 @@ bool experiment_run(struct experiment *experiment, const struct calibration *kno
 	if (!in_fresh_thread(&(struct phase){ events_phase, experiment, NULL, known, &observations,
 					      &usage, error }))
 		return false;
+	result->listening = time_listening(experiment, known, &observations);
 	if (!given && !experiment_time_bare(experiment, &after, error))
 		return false;
 	if (!before.count)

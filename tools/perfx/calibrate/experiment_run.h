@@ -15,6 +15,8 @@ struct experiment_result {
 	 * kernel reported and the prices of the other kinds that occurred.
 	 */
 	struct measurement whole, unseen;
+	/* How much less an operation costs without the listener, or NAN if that was not timed. */
+	struct measurement listening;
 	/* The mean number of call chains, frames and KiB of stack in a sample. */
 	double chains, frames, stack_kib;
 	/* The mean time that the kernel reported for one operation. */

@@ -22,6 +22,10 @@ struct bill_kind {
 	double estimated_ns;
 	/* How much of @time_ns served the events of another process or of the kernel. */
 	double foreign_ns;
+	/* How much of @time_ns and @estimated_ns would be gone if nobody listened. */
+	double listening_ns;
+	/* The part of that which is in @estimated_ns. It may be known when the whole is not. */
+	double listening_estimated_ns;
 };
 
 /* The figures that exist for the whole run and for each CPU. */
@@ -29,6 +33,8 @@ struct bill_cost {
 	/* The total is the sum of those of the next three parts that are known. */
 	double total_ns;
 	double measured_ns, estimated_ns, recorder_ns;
+	/* How much of the measured and estimated parts is the cost of listening itself. */
+	double listening_ns;
 	double denominator_ns, percent;
 	/* Only SCOPE_CPUS has these: the time that was not idle, and the total's share of it. */
 	double busy_ns, busy_percent;
@@ -135,7 +141,8 @@ typedef struct bill {
 	struct bill_cost cost;
 	const char *denominator; /* "workload_cpu_time" or "online_cpu_time" */
 	double estimated_spread_ns;
-	double own_ns, foreign_ns;  /* the total, split by whose events it served */
+	/* The total, split by whose events it served. All listening is perfx's own. */
+	double own_ns, foreign_ns;
 	double setup_ns, finish_ns; /* CPU time outside the total */
 	double elapsed_ns, samples, bytes;
 	uint64_t begin; /* of the run, on the samples' clock; 0 if unknown */

@@ -16,6 +16,8 @@ void calibration_init(struct calibration *calibration)
 		calibration->unseen[kind] = unknown;
 	for (unsigned int cost = 0; cost < NR_WHOLE_COSTS; cost++)
 		calibration->whole[cost] = unknown;
+	for (unsigned int cost = 0; cost < NR_LISTENING; cost++)
+		calibration->listening[cost] = unknown;
 }
 
 const char *unseen_cost_name(unsigned int cost)
@@ -35,6 +37,11 @@ const char *whole_cost_name(enum whole_cost cost)
 	};
 
 	return names[cost];
+}
+
+const char *listening_cost_name(unsigned int cost)
+{
+	return cost < NR_KINDS ? overhead_kind_name(cost) : "inner";
 }
 
 double measurement_ns(const struct measurement *measurement)
@@ -65,6 +72,15 @@ bool calibration_has_steady(const struct calibration *calibration)
 	       is_steady(&calibration->whole[WHOLE_PMU_SAMPLE]);
 }
 
+bool calibration_has_listening(const struct calibration *calibration)
+{
+	for (unsigned int kind = 0; kind < NR_KINDS; kind++) {
+		if (!isnan(calibration->listening[kind].ns))
+			return true;
+	}
+	return false;
+}
+
 static void name_if_noisy(GString *names, const char *name, const struct measurement *measurement)
 {
 	if (measurement->noisy)
@@ -79,6 +95,8 @@ char *calibration_noisy_names(const struct calibration *calibration)
 		name_if_noisy(names, whole_cost_name(cost), &calibration->whole[cost]);
 	for (unsigned int kind = 0; kind < NR_UNSEEN; kind++)
 		name_if_noisy(names, unseen_cost_name(kind), &calibration->unseen[kind]);
+	/* A noisy listening cost is replaced by the steady ones, so all are noisy or none is. */
+	name_if_noisy(names, "listening", &calibration->listening[PERF_SWEVENT_OVERHEAD]);
 	return g_string_free(names, !names->len);
 }
 
@@ -98,6 +116,8 @@ bool calibration_fill_gaps(struct calibration *calibration, const struct calibra
 		filled |= fill_gap(&calibration->whole[cost], &earlier->whole[cost]);
 	for (unsigned int kind = 0; kind < NR_UNSEEN; kind++)
 		filled |= fill_gap(&calibration->unseen[kind], &earlier->unseen[kind]);
+	for (unsigned int cost = 0; cost < NR_LISTENING; cost++)
+		filled |= fill_gap(&calibration->listening[cost], &earlier->listening[cost]);
 	return filled;
 }
 
@@ -122,6 +142,18 @@ static void put_measurement(struct json_object *parent, const char *key,
 	json_object_object_add(parent, key, json);
 }
 
+static struct json_object *listening_to_json(const struct calibration *calibration)
+{
+	struct json_object *json = json_object_new_object();
+
+	for (unsigned int cost = 0; cost < NR_LISTENING; cost++) {
+		if (cost != KIND_OTHER)
+			put_measurement(json, listening_cost_name(cost),
+					&calibration->listening[cost]);
+	}
+	return json;
+}
+
 struct json_object *calibration_to_json(const struct calibration *calibration)
 {
 	struct json_object *json = json_object_new_object();
@@ -139,6 +171,8 @@ struct json_object *calibration_to_json(const struct calibration *calibration)
 	json_object_object_add(json, "kernel", json_object_new_string(calibration->kernel));
 	json_object_object_add(json, "unseen", unseen);
 	json_object_object_add(json, "whole", whole);
+	if (calibration_has_listening(calibration))
+		json_object_object_add(json, "listening", listening_to_json(calibration));
 	return json;
 }
 
@@ -195,6 +229,11 @@ static bool from_json(struct json_object *json, struct calibration *calibration,
 	for (unsigned int cost = 0; cost < NR_WHOLE_COSTS; cost++) {
 		if (!get_measurement(json, "whole", whole_cost_name(cost),
 				     &calibration->whole[cost], error))
+			return false;
+	}
+	for (unsigned int cost = 0; cost < NR_LISTENING; cost++) {
+		if (!get_measurement(json, "listening", listening_cost_name(cost),
+				     &calibration->listening[cost], error))
 			return false;
 	}
 	return true;

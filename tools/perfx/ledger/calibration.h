@@ -45,11 +45,22 @@ enum {
 	NR_UNSEEN
 };
 
+/*
+ * A listening cost is how much longer an operation takes while anyone listens. There is one for
+ * each kind, and then this one.
+ */
+enum {
+	/* The part of any kind's listening cost that lies between the kernel's two clock reads. */
+	LISTENING_INNER = NR_KINDS,
+	NR_LISTENING
+};
+
 struct calibration {
 	char cpu_model[128];
 	char kernel[160];
 	struct measurement unseen[NR_UNSEEN];
 	struct measurement whole[NR_WHOLE_COSTS];
+	struct measurement listening[NR_LISTENING];
 };
 
 /* Makes every figure unknown. */
@@ -58,6 +69,7 @@ void calibration_init(struct calibration *calibration);
 /* These return a cost's key in the calibration file. */
 const char *unseen_cost_name(unsigned int cost);
 const char *whole_cost_name(enum whole_cost cost);
+const char *listening_cost_name(unsigned int cost);
 /* Returns NAN if the measurement is unknown or noisy. */
 double measurement_ns(const struct measurement *measurement);
 /* Returns (@more - @less) / @divisor, but not less than zero. */
@@ -66,6 +78,8 @@ struct measurement measurement_difference(struct measurement more, struct measur
 
 /* A figure is steady if it is known and not noisy. Returns whether a sample's cost is. */
 bool calibration_has_steady(const struct calibration *calibration);
+/* Returns whether any listening cost was measured. Older calibrations have none. */
+bool calibration_has_listening(const struct calibration *calibration);
 /* Returns a list such as "frame, sched", which the caller frees, or NULL if none is noisy. */
 char *calibration_noisy_names(const struct calibration *calibration);
 /* Replaces unknown and noisy figures with steady ones of @earlier. Returns whether it did. */

@@ -44,7 +44,22 @@
  * samples only busy time, of which the stalls are 10 ms / 500 ms = 2%. So 2% of the recorder's 5 ms
  * are stalls, its part is 4.9 ms, and the percentage is 14.9 ms / 1,000 ms = 1.49%.
  *
- * tests/unit/ledger_test.c checks both examples.
+ * Listening is no fourth part. It is the share of the first two that would be gone if nobody
+ * listened: the hooks' clock reads and book-keeping, and all the cost of the switches that serve no
+ * event. It is perfx's own, whoever's events the operations served. For each kind:
+ *
+ *	listening = count * the kind's price of listening
+ *
+ * The inner part of that price lies between an operation's two clock reads, so it is measured. The
+ * outer part is estimated, or for a nested operation is measured as the enclosing one's time. If in
+ * the first example the price is 200 ns for both kinds, 50 ns of it inner, and all the samples are
+ * another profiler's:
+ *
+ *	listening = 2,000 * 200 ns       = 0.4 ms, of which 1,000 * 150 ns are estimated
+ *	foreign   = 8 ms + 2 ms - 0.4 ms = 9.6 ms
+ *	own       = 5 ms + 0.4 ms        = 5.4 ms
+ *
+ * tests/unit/ledger_test.c and listening_test.c check these examples.
  */
 #include "ledger/cost.h"
 
@@ -198,18 +213,53 @@ double cost_own_ns(const struct bill_kind *kind)
 	       (1 - fraction(kind->foreign_ns, kind->time_ns));
 }
 
+double cost_foreign_ns(const struct bill_kind *kind)
+{
+	double listening_ns =
+		isnan(kind->listening_ns) ? kind->listening_estimated_ns : kind->listening_ns;
+
+	return (or_zero(kind->time_ns) + or_zero(kind->estimated_ns) - or_zero(listening_ns)) *
+	       fraction(kind->foreign_ns, kind->time_ns);
+}
+
+static void fill_listening(const struct cost_model *model, const struct tally *tally,
+			   unsigned int kind, struct bill_kind *cost)
+{
+	const struct calibration *prices = model->calibration;
+	double all_ns = times_price(tally, &prices->listening[kind], tally->count[kind], PRICE);
+	double outer_ns =
+		prices->listening[kind].ns - or_zero(prices->listening[LISTENING_INNER].ns);
+	double eventless_ns = 0, estimated_ns = or_zero(cost->estimated_ns);
+
+	if (kind == PERF_SCHED_OVERHEAD)
+		eventless_ns = times_price(tally, &prices->unseen[UNSEEN_EVENTLESS_SWITCH],
+					   fmax(eventless_switches(model, tally), 0), PRICE);
+	/* A part cannot exceed its whole, though one price may be noisier than the other. */
+	outer_ns = isnan(all_ns) ? 0 : fmin(fmax(outer_ns, 0), prices->unseen[kind].ns);
+	cost->listening_estimated_ns = fmin(
+		or_zero(eventless_ns) + or_zero(outer_ns * outermost(tally, kind)), estimated_ns);
+	cost->listening_ns = MIN(cost->time_ns + estimated_ns, all_ns + eventless_ns);
+	/* Without the estimate, the total lacks the outer part that would be taken out of it. */
+	if (isnan(cost->estimated_ns))
+		cost->listening_ns = NAN;
+}
+
 static struct bill_kind kind_cost(const struct cost_model *model, const struct tally *tally,
 				  unsigned int kind)
 {
+	struct bill_kind cost;
+
 	if (!(model->measured_kinds >> kind & 1))
-		return (struct bill_kind){ NAN, NAN, NAN, NAN, NAN };
-	return (struct bill_kind){
+		return (struct bill_kind){ NAN, NAN, NAN, NAN, NAN, NAN, NAN };
+	cost = (struct bill_kind){
 		.count = tally->count[kind],
 		.time_ns = tally->time[kind],
 		.max_ns = tally->count[kind] > 0 ? NAN : 0,
 		.estimated_ns = estimate_kind(model, tally, kind, PRICE),
 		.foreign_ns = MIN(tally->foreign[kind], tally->time[kind]),
 	};
+	fill_listening(model, tally, kind, &cost);
+	return cost;
 }
 
 static double own_ns(const struct cost_model *model, const struct tally *tally, unsigned int kind)
@@ -263,9 +313,13 @@ void cost_fill(const struct cost_model *model, const struct tally *tally, double
 	double stall_ns;
 
 	cost->measured_ns = model->measured_kinds ? 0 : NAN;
+	cost->listening_ns = model->measured_kinds && model->has_calibration ? 0 : NAN;
 	for (unsigned int kind = 0; kind < NR_KINDS; kind++) {
 		cost->kinds[kind] = kind_cost(model, tally, kind);
-		cost->measured_ns += or_zero(cost->kinds[kind].time_ns);
+		if (isnan(cost->kinds[kind].time_ns))
+			continue;
+		cost->measured_ns += cost->kinds[kind].time_ns;
+		cost->listening_ns += cost->kinds[kind].listening_ns;
 	}
 	cost->estimated_ns = cost_estimate(model, tally);
 	cost->recorder_ns = model->has_usage ? recorder_ns : NAN;

@@ -38,8 +38,10 @@ double cost_estimate_spread(const struct cost_model *model, const struct tally *
 double cost_recorder_ns(const struct cost_model *model, const struct tally *tally);
 /* Returns the share of the recorder's time that grows with the number of records. */
 double cost_draining_share(const struct tally *tally);
-/* Returns the measured and estimated time of @kind that served perfx's own events. */
+/* Returns the cost of those of @kind's operations that served perfx's events, with listening. */
 double cost_own_ns(const struct bill_kind *kind);
+/* Returns what the other operations would cost if nobody listened, as far as that is known. */
+double cost_foreign_ns(const struct bill_kind *kind);
 
 /* Returns how long the scope ran, stalls included, before cpu_time_scale is applied. */
 double cost_unscaled_scope_ns(const struct cost_model *model, const struct tally *tally);

@@ -358,15 +358,10 @@ static void fill_owners(struct bill *bill)
 	bill->own_ns = bill->foreign_ns = NAN;
 	if (!bill->available)
 		return;
-	bill->own_ns = or_zero(bill->cost.recorder_ns);
 	bill->foreign_ns = 0;
-	for (unsigned int i = 0; i < NR_KINDS; i++) {
-		const struct bill_kind *kind = &bill->cost.kinds[i];
-
-		bill->own_ns += cost_own_ns(kind);
-		bill->foreign_ns +=
-			or_zero(kind->time_ns) + or_zero(kind->estimated_ns) - cost_own_ns(kind);
-	}
+	for (unsigned int kind = 0; kind < NR_KINDS; kind++)
+		bill->foreign_ns += cost_foreign_ns(&bill->cost.kinds[kind]);
+	bill->own_ns = bill->cost.total_ns - bill->foreign_ns;
 }
 
 static void fill_run(const struct ledger *ledger, const struct tally *sum, struct bill *bill)

@@ -147,9 +147,19 @@ static int costlier_event(const void *a, const void *b)
 		     ((const struct profiler_event *)a)->time_ns);
 }
 
+static double known_cost_ns(const struct profiler *profiler)
+{
+	return (double)profiler->time_ns + fmax(profiler->estimated_ns, 0);
+}
+
 static int costlier_profiler(const void *a, const void *b)
 {
-	return ORDER(((const struct profiler *)b)->time_ns, ((const struct profiler *)a)->time_ns);
+	return ORDER(known_cost_ns(b), known_cost_ns(a));
+}
+
+void profilers_sort(GArray *profilers)
+{
+	g_array_sort(profilers, costlier_profiler);
 }
 
 static void profiler_clear(void *profiler)
@@ -164,6 +174,7 @@ static struct profiler *add_profiler(GArray *profilers, enum perf_overhead_owner
 		.owner = owner,
 		.pid = pid,
 		.estimated_ns = NAN,
+		.listening_ns = NAN,
 		.events = g_array_new(false, false, sizeof(struct profiler_event)),
 	};
 
@@ -222,32 +233,6 @@ GArray *accounts_take(struct accounts *accounts)
 
 	for (size_t i = 0; i < profilers->len; i++)
 		g_array_sort(g_array_index(profilers, struct profiler, i).events, costlier_event);
-	g_array_sort(profilers, costlier_profiler);
+	profilers_sort(profilers);
 	return profilers;
-}
-
-void accounts_share_estimate(GArray *profilers, const struct bill_cost *cost)
-{
-	struct profiler *all = (void *)profilers->data;
-	double per_hit_ns[NR_KINDS] = { 0 }, rest_ns = cost->estimated_ns, time_ns = 0;
-
-	for (size_t i = 0; i < profilers->len; i++)
-		time_ns += (double)all[i].time_ns;
-	for (unsigned int kind = 0; kind < NR_KINDS; kind++) {
-		double hits = 0;
-
-		for (size_t i = 0; i < profilers->len; i++)
-			hits += (double)all[i].hits[kind];
-		if (!hits)
-			continue;
-		per_hit_ns[kind] = cost->kinds[kind].estimated_ns / hits;
-		rest_ns -= cost->kinds[kind].estimated_ns;
-	}
-	for (size_t i = 0; i < profilers->len; i++) {
-		all[i].estimated_ns = rest_ns * (double)all[i].time_ns / fmax(time_ns, 1);
-		for (unsigned int kind = 0; kind < NR_KINDS; kind++)
-			all[i].estimated_ns +=
-				all[i].hits[kind] ? per_hit_ns[kind] * (double)all[i].hits[kind]
-						  : 0;
-	}
 }

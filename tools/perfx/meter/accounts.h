@@ -27,14 +27,18 @@ struct profiler {
 	char comm[16]; /* "[kernel]", "[closed]" and "[unattributed]" for those owners */
 	uint64_t time_ns;
 	uint64_t hits[NR_KINDS];
-	double estimated_ns; /* NAN until accounts_share_estimate() sets it */
-	GArray *events;	     /* struct profiler_event, the costliest first */
+	/* These two are NAN until profiler_costs_fill() sets them. */
+	double estimated_ns, listening_ns;
+	GArray *events; /* struct profiler_event, the costliest first */
 };
 
 typedef struct accounts accounts_t;
 
 /* Returns a struct perf_overhead_account for every event on the machine. @fd is any listener. */
 GArray *accounts_read(int fd, GError **error);
+
+/* Sorts an array of struct profiler, the costliest first. */
+void profilers_sort(GArray *profilers);
 
 /* @reading is a result of accounts_read(), and the first span starts at it. */
 struct accounts *accounts_new(const GArray *reading);
@@ -44,11 +48,6 @@ void accounts_update(struct accounts *accounts, const GArray *reading);
  * first: all that had an event open, and "[closed]" and "[unattributed]" if they cost anything.
  */
 GArray *accounts_take(struct accounts *accounts);
-/*
- * Shares out what @cost estimates for the span: a kind's estimate by hits where
- * events have hits of that kind, and the rest by measured time.
- */
-void accounts_share_estimate(GArray *profilers, const struct bill_cost *cost);
 void accounts_free(struct accounts *accounts);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(accounts_t, accounts_free)
 

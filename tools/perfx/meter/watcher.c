@@ -4,6 +4,9 @@
 #include "counters/listener.h"
 #include "counters/open_target.h"
 #include "meter/meter.h"
+#include "meter/profiler_costs.h"
+
+#include <unistd.h>
 
 struct watcher {
 	struct target target;
@@ -73,7 +76,7 @@ struct watch_span watcher_take(struct watcher *watcher)
 {
 	struct watch_span span = { meter_bill(watcher->meter), accounts_take(watcher->accounts) };
 
-	accounts_share_estimate(span.profilers, &span.bill->cost);
+	profiler_costs_fill(span.profilers, &span.bill->cost, (uint32_t)getpid());
 	/* The run goes on, but this span of it is whole. */
 	span.bill->complete = true;
 	meter_restart(watcher->meter);

@@ -64,6 +64,7 @@ void bill_print_parts(FILE *out, const struct bill *bill)
 {
 	g_autoptr(table_t) table =
 		table_new("KIND", ">COUNT", ">TIME", ">SHARE", ">MEAN", ">MAX", "", NULL);
+	g_autofree char *listening = bill_listening_text(bill);
 	const struct bill_cost *cost = &bill->cost;
 
 	add_kind_rows(table, cost);
@@ -81,6 +82,8 @@ void bill_print_parts(FILE *out, const struct bill *bill)
 		table_cell(table, "%s of records", format_size(bill->bytes).text);
 	fputc('\n', out);
 	table_print(table, out);
+	if (listening)
+		print_line(out, "%s", listening);
 }
 
 static gint costliest_first(gconstpointer left, gconstpointer right)

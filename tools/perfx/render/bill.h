@@ -24,6 +24,8 @@ char *bill_headline(const struct bill *bill);
 GStrv bill_caveats(const struct bill *bill);
 /* For example, "Time inside perf: p50 under 8 us, ...". Returns NULL if that is unknown. */
 char *bill_stalls_text(const struct bill_stalls *stalls);
+/* Says how much of the total listening itself cost. Returns NULL if nothing listened. */
+char *bill_listening_text(const struct bill *bill);
 /* Ends record's summary line: "cost 2.41% of the workload's CPU time (241 ms)". */
 char *bill_brief(const struct bill *bill);
 /*

@@ -35,6 +35,7 @@ static void add_kinds(json_object *parent, const struct bill_cost *cost)
 		add_whole(json, "max_ns", kind->max_ns);
 		add_whole(json, "estimated_ns", kind->estimated_ns);
 		add_whole(json, "foreign_ns", kind->foreign_ns);
+		add_whole(json, "listening_ns", kind->listening_ns);
 	}
 }
 
@@ -53,6 +54,7 @@ static void add_cost(json_object *json, const struct bill_cost *cost)
 	add_whole(json, "measured_ns", cost->measured_ns);
 	add_whole(json, "estimated_ns", cost->estimated_ns);
 	add_whole(json, "recorder_ns", cost->recorder_ns);
+	add_whole(json, "listening_ns", cost->listening_ns);
 	json_add_double(json, "percent", cost->percent);
 	add_whole(json, "denominator_ns", cost->denominator_ns);
 	add_whole(json, "busy_ns", cost->busy_ns);

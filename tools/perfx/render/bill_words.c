@@ -84,6 +84,21 @@ char *bill_stalls_text(const struct bill_stalls *stalls)
 	return g_string_free(text, FALSE);
 }
 
+char *bill_listening_text(const struct bill *bill)
+{
+	const struct bill_cost *cost = &bill->cost;
+
+	if (!bill->available)
+		return NULL;
+	if (isnan(cost->listening_ns))
+		return g_strdup(
+			"These times include an unknown cost of perfx's listening; see 'perfx calibrate'.");
+	return g_strdup_printf(
+		"Listening, which is perfx's own cost, makes up about %s (%s) of these times.",
+		format_duration(cost->listening_ns).text,
+		format_percent(100 * cost->listening_ns / cost->denominator_ns).text);
+}
+
 /* Returns a few words on why the total may be wrong or too low, or "". */
 static const char *brief_caveat(const struct bill *bill)
 {

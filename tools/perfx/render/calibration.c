@@ -17,6 +17,23 @@ static void add_row(struct table *table, const char *name, const struct measurem
 		table_cell(table, "too noisy to tell");
 }
 
+static void print_listening(FILE *out, const struct calibration *calibration)
+{
+	g_autoptr(table_t) table = table_new("LISTENING ADDS TO", ">TIME", ">+/-", "", NULL);
+
+	if (!calibration_has_listening(calibration)) {
+		fputs("\nThe cost of listening is unknown; calibrate while no other perfx is running.\n",
+		      out);
+		return;
+	}
+	for (unsigned int cost = 0; cost < NR_LISTENING; cost++) {
+		if (cost != KIND_OTHER)
+			add_row(table, listening_cost_name(cost), &calibration->listening[cost]);
+	}
+	fputc('\n', out);
+	table_print(table, out);
+}
+
 void calibration_print(FILE *out, const struct calibration *calibration)
 {
 	g_autoptr(table_t) whole = table_new("WHOLE COST OF", ">TIME", ">+/-", "", NULL);
@@ -37,5 +54,6 @@ void calibration_print(FILE *out, const struct calibration *calibration)
 	if (listened) {
 		fputc('\n', out);
 		table_print(unseen, out);
+		print_listening(out, calibration);
 	}
 }

@@ -150,6 +150,7 @@ static void put_part(GString *page, const char *tag, const char *name, double ns
 
 static void put_bill(GString *page, const struct bill *bill)
 {
+	g_autofree char *listening = bill_listening_text(bill);
 	const struct bill_cost *cost = &bill->cost;
 
 	open_section(page, "bill", false, "The bill");
@@ -173,8 +174,10 @@ static void put_bill(GString *page, const struct bill *bill)
 	put_part(page, "tr class=\"total\"", bill->lower_bound ? "at least" : "total",
 		 cost->total_ns, cost);
 	g_string_append(page, "</table>\n");
+	if (listening)
+		put(page, NOTE, "%s", listening);
 	if (bill->foreign_ns > 0)
-		put(page, NOTE, "%s of it served other profilers' events.",
+		put(page, NOTE, "%s of the total served other profilers' events.",
 		    format_duration(bill->foreign_ns).text);
 	close_section(page);
 }

@@ -20,7 +20,7 @@ struct command_series {
 struct metrics {
 	GString *text;
 	double elapsed_ns;
-	double online_ns, estimated_ns, own_ns;
+	double online_ns, estimated_ns, listening_ns, own_ns;
 	double kind_ns[NR_KINDS], kind_count[NR_KINDS];
 	GArray *cpu_ns; /* double, by CPU number */
 	struct command_series commands[METRICS_COMMANDS_MAX];
@@ -101,6 +101,7 @@ static void add_bill(struct metrics *metrics, const struct bill *bill)
 	metrics->elapsed_ns += fmax(bill->elapsed_ns, 0);
 	metrics->online_ns += fmax(bill->cost.denominator_ns, 0);
 	metrics->estimated_ns += fmax(bill->cost.estimated_ns, 0);
+	metrics->listening_ns += fmax(bill->cost.listening_ns, 0);
 	metrics->own_ns += fmax(bill->cost.recorder_ns, 0);
 	for (size_t i = 0; i < NR_KINDS; i++) {
 		metrics->kind_ns[i] += fmax(bill->cost.kinds[i].time_ns, 0);
@@ -189,6 +190,9 @@ const GString *metrics_update(struct metrics *metrics, const struct watch_span *
 	single(text, "perfx_overhead_estimated_seconds_total",
 	       "Time that no hook sees, such as interrupt entry, from the calibration.",
 	       bill->calibrated ? metrics->estimated_ns / NS_PER_S : NAN);
+	single(text, "perfx_overhead_listening_seconds_total",
+	       "The part of the measured and estimated time that listening itself cost.",
+	       isnan(bill->cost.listening_ns) ? NAN : metrics->listening_ns / NS_PER_S);
 	single(text, "perfx_overhead_online_seconds_total",
 	       "Time that CPUs were online, summed over them.", metrics->online_ns / NS_PER_S);
 	print_cpus(metrics, bill);

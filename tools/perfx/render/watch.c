@@ -93,7 +93,9 @@ static void print_profilers(FILE *out, const GArray *profilers, struct event_nam
 		table_cell(table, "%s", format_duration((double)profiler->time_ns).text);
 		table_cell(table, "%s", format_duration(profiler->estimated_ns).text);
 		table_cell(table, "%s", format_percent(percent).text);
-		table_cell(table, "%s", events);
+		table_cell(table, "%s%s", events,
+			   profiler->listening_ns > 0 ? " (this watch: the cost of listening)"
+						      : "");
 	}
 	fputc('\n', out);
 	table_print(table, out);
@@ -153,6 +155,8 @@ json_object *watch_json(const struct watch_span *span, struct event_namer *namer
 				100 * (double)profiler->time_ns / sum);
 		json_add_known(entry, "estimated_ns", !isnan(profiler->estimated_ns),
 			       (uint64_t)fmax(profiler->estimated_ns, 0));
+		json_add_known(entry, "listening_ns", !isnan(profiler->listening_ns),
+			       (uint64_t)fmax(profiler->listening_ns, 0));
 		json_add_double(entry, "percent", percent_of_cost(profiler, cost_ns));
 		events = json_add_array(entry, "events");
 		for (size_t k = 0; k < profiler->events->len; k++)

@@ -77,35 +77,6 @@ static void a_profiler_that_ends_keeps_its_name_and_is_counted_once(void **state
 	assert_span(accounts, "");
 }
 
-#define FIRED(number, ns, kind, times)                                                             \
-	{                                                                                          \
-		.id = (number), .pid = (number), .time = (ns), .hit_kind = (kind), .hits = (times) \
-	}
-
-static void the_estimate_goes_by_hits_and_the_rest_by_time(void **state)
-{
-	g_autoptr(accounts_t) accounts = READ(NULL, FIRED(1, 0, PERF_TIMER_OVERHEAD, 1000));
-	struct bill_cost cost = { .estimated_ns = 5100 };
-	g_autoptr(GArray) profilers = NULL;
-	const struct profiler *all;
-
-	(void)state;
-	READ(accounts, FIRED(1, 600, PERF_TIMER_OVERHEAD, 1010),
-	     FIRED(2, 300, PERF_TIMER_OVERHEAD, 30), FIRED(3, 100, PERF_KPROBE_OVERHEAD, 1));
-	profilers = accounts_take(accounts);
-	all = (const void *)profilers->data;
-	cost.kinds[PERF_TIMER_OVERHEAD].estimated_ns = 4000;
-	cost.kinds[PERF_KPROBE_OVERHEAD].estimated_ns = 1000;
-	accounts_share_estimate(profilers, &cost);
-	assert_float_equal(all[0].estimated_ns, 1000 + 60, 0.001);
-	assert_float_equal(all[1].estimated_ns, 3000 + 30, 0.001);
-	assert_float_equal(all[2].estimated_ns, 1000 + 10, 0.001);
-
-	cost.kinds[PERF_KPROBE_OVERHEAD].estimated_ns = NAN;
-	accounts_share_estimate(profilers, &cost);
-	assert_true(isnan(all[2].estimated_ns));
-}
-
 /* One span of @seconds, in which a command of that name cost one. */
 static const char *update(struct metrics *metrics, const char *comm, double seconds)
 {
@@ -129,6 +100,7 @@ static void labels_are_escaped_and_unknowns_left_out(void **state)
 	assert_non_null(strstr(text, "comm=\"a\\\"} 9\\\\x0a\\\\\\\\xff\"} 1\n"));
 	assert_non_null(strstr(text, "\nperfx_overhead_calibrated 0\n"));
 	assert_null(strstr(text, "perfx_overhead_estimated"));
+	assert_null(strstr(text, "perfx_overhead_listening"));
 	assert_null(strstr(text, "kind="));
 }
 
@@ -155,7 +127,6 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_span_has_only_its_own_time),
-		cmocka_unit_test(the_estimate_goes_by_hits_and_the_rest_by_time),
 		cmocka_unit_test(a_profiler_that_ends_keeps_its_name_and_is_counted_once),
 		cmocka_unit_test(labels_are_escaped_and_unknowns_left_out),
 		cmocka_unit_test(commands_are_bounded),
