@@ -160,6 +160,9 @@ static bool take_sample(struct session *session, const struct record *record)
 	resolved->attr = &record->event->attr;
 	resolved->period = sample->period;
 	session->counters_left = sample->counters.id_at ? sample->counters.count : 0;
+	if (session->options.filter.from || session->options.filter.until)
+		ledger_add_sample(session->ledger, sample->time, sample->cpu, resolved->attr,
+				  sample->period);
 	if (!in_window) {
 		while (next_counter(session))
 			continue;

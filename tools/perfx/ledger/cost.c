@@ -154,7 +154,8 @@ static double estimate_samples(const struct cost_model *model, const struct tall
 	double costs[NR_WHOLE_COSTS];
 
 	for (unsigned int i = 0; i < NR_WHOLE_COSTS; i++)
-		costs[i] = times_price(tally, &model->calibration->whole[i], amounts[i], figure);
+		costs[i] = times_price(tally, &model->calibration->whole[i],
+				       amounts[i] * model->sample_scale, figure);
 	return sum_known(costs, NR_WHOLE_COSTS);
 }
 

@@ -21,8 +21,13 @@ struct cost_model {
 	/* Without a calibration, every price in @calibration is unknown. */
 	bool has_calibration;
 	const struct calibration *calibration;
-	/* A command's CPU time by wait(), over the time that its events saw; at least 1. */
+	/*
+	 * The scope's true time, over that in its tallies, or NAN if it is unknown. It corrects for
+	 * tasks that were exiting, and for the edges of a --time span.
+	 */
 	double cpu_time_scale;
+	/* The true number of samples in a --time span, over that in its tallies. */
+	double sample_scale;
 	/* The recorder's CPU time on all CPUs, those outside --cpu included. */
 	double all_recorder_ns;
 };

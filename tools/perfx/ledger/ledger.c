@@ -11,6 +11,7 @@
 #include "ledger/payers.h"
 #include "ledger/per_cpu.h"
 #include "ledger/run.h"
+#include "ledger/span_time.h"
 #include "ledger/stalls.h"
 #include "ledger/timeline.h"
 #include "ledger/trust.h"
@@ -28,6 +29,7 @@ struct ledger {
 	struct stalls *stalls;
 	struct trust *trust;
 	struct payers *payers;
+	struct span_time span;
 	/* NULL until something has happened inside the window. */
 	struct timeline *timeline;
 
@@ -98,6 +100,7 @@ static struct cost_model model_of(const struct ledger *ledger)
 		.calibration = &run->calibration,
 		/* Events stop before their tasks have finished exiting, so wait() reports more. */
 		.cpu_time_scale = fmax(fraction(run->command_cpu_ns, ledger->all_scope_ns), 1),
+		.sample_scale = 1,
 		.all_recorder_ns = ledger->all_recorder_ns,
 	};
 }
@@ -203,7 +206,8 @@ static bool add_totals(struct ledger *ledger, const void *record, size_t size, b
 static bool add_usage(struct ledger *ledger, const void *payload, size_t size, GError **error)
 {
 	struct usage_note usage;
-	struct tally tally;
+	struct tally tally, workload = { 0 };
+	uint64_t workload_begin;
 
 	note_copy(&usage, sizeof(usage), payload, size);
 	if (!per_cpu_can_hold(usage.cpu) || usage.begin > usage.end)
@@ -213,6 +217,10 @@ static bool add_usage(struct ledger *ledger, const void *payload, size_t size, G
 	trust_add_usage(ledger->trust, &usage);
 	ledger->all_recorder_ns +=
 		tally.recorder_ns * window_share(&ledger->window, usage.begin, usage.end);
+	workload_begin = span_time_add_usage(&ledger->span, &ledger->window, &usage);
+	workload.workload_ns = (double)usage.workload_ns;
+	if (usage.workload_ns)
+		add_tally(ledger, (int)usage.cpu, &workload, workload_begin, usage.end);
 	add_tally(ledger, (int)usage.cpu, &tally, usage.begin, usage.end);
 	return true;
 }
@@ -252,13 +260,21 @@ void ledger_add_attr(struct ledger *ledger, const struct perf_event_attr *attr, 
 
 void ledger_add_lost(struct ledger *ledger, uint64_t time, int cpu, uint64_t records)
 {
+	ledger->span.has_gaps = true;
 	trust_add_lost(ledger->trust, time, cpu, records);
 }
 
 void ledger_add_throttle(struct ledger *ledger, uint64_t time, int cpu, uint64_t stream_id,
 			 bool throttled)
 {
+	ledger->span.has_gaps = true;
 	trust_add_throttle(ledger->trust, time, cpu, stream_id, throttled);
+}
+
+void ledger_add_sample(struct ledger *ledger, uint64_t time, int cpu,
+		       const struct perf_event_attr *attr, uint64_t period)
+{
+	span_time_add_sample(&ledger->span, attr, period, window_has(&ledger->window, time, cpu));
 }
 
 void ledger_add_activity(struct ledger *ledger, const struct task_activity *activity)
@@ -284,22 +300,39 @@ static struct tally sum_of_cpus(const struct ledger *ledger)
 	return sum;
 }
 
-static void cost_of_cpu(const struct ledger *ledger, int cpu, struct bill_cost *cost)
+/* Returns the model for billing all that has been added, with a --time span's edges corrected. */
+static struct cost_model billing_model(const struct ledger *ledger)
+{
+	const struct span_time *span = &ledger->span;
+	struct cost_model model = model_of(ledger);
+	struct tally sum;
+
+	if (model.listens || (!span->all_samples && !span->cut_ns))
+		return model;
+	sum = sum_of_cpus(ledger);
+	if (span->all_samples)
+		model.sample_scale = fraction(span->inside_samples, tally_samples(&sum));
+	model.cpu_time_scale *=
+		span->cut_ns ? fraction(span_time_ns(span, sum.workload_ns), sum.workload_ns) : 1;
+	return model;
+}
+
+static void cost_of_cpu(const struct ledger *ledger, const struct cost_model *model, int cpu,
+			struct bill_cost *cost)
 {
 	static const struct tally nothing;
 	const struct tally *tally = per_cpu_find(ledger->tallies, cpu);
-	struct cost_model model = model_of(ledger);
 
 	tally = tally ? tally : &nothing;
 	/* For tasks, the CPU that the recorder ran on is unrelated to those of the workload. */
-	cost_fill(&model, tally, model.scope == SCOPE_CPUS ? cost_recorder_ns(&model, tally) : NAN,
+	cost_fill(model, tally, model->scope == SCOPE_CPUS ? cost_recorder_ns(model, tally) : NAN,
 		  cost);
 	stalls_fill_maxima(ledger->stalls, cpu, cost);
 }
 
-static void cost_of_run(const struct ledger *ledger, struct bill_cost *cost)
+static void cost_of_run(const struct ledger *ledger, const struct cost_model *model,
+			struct bill_cost *cost)
 {
-	struct cost_model model = model_of(ledger);
 	struct tally sum = sum_of_cpus(ledger);
 	double recorder_ns = 0;
 
@@ -307,19 +340,21 @@ static void cost_of_run(const struct ledger *ledger, struct bill_cost *cost)
 		const struct tally *tally = per_cpu_find(ledger->tallies, cpu);
 
 		if (tally)
-			recorder_ns += cost_recorder_ns(&model, tally);
+			recorder_ns += cost_recorder_ns(model, tally);
 	}
-	cost_fill(&model, &sum, recorder_ns, cost);
+	cost_fill(model, &sum, recorder_ns, cost);
 	for (int cpu = -1; cpu < per_cpu_end(ledger->tallies); cpu++)
 		stalls_fill_maxima(ledger->stalls, cpu, cost);
 }
 
 void ledger_cost(const struct ledger *ledger, int cpu, struct bill_cost *cost)
 {
+	struct cost_model model = billing_model(ledger);
+
 	if (cpu >= 0)
-		cost_of_cpu(ledger, cpu, cost);
+		cost_of_cpu(ledger, &model, cpu, cost);
 	else
-		cost_of_run(ledger, cost);
+		cost_of_run(ledger, &model, cost);
 }
 
 static void fill_cpus(const struct ledger *ledger, const struct cost_model *model,
@@ -338,12 +373,12 @@ static void fill_cpus(const struct ledger *ledger, const struct cost_model *mode
 		if (!tally)
 			continue;
 		scope_ns = cost_scope_ns(model, tally);
-		cost_of_cpu(ledger, number, &cpu->cost);
+		cost_of_cpu(ledger, model, number, &cpu->cost);
 		/* The recorder may have run on a CPU that is no part of the run. */
-		if (scope_ns <= 0 && !tally_samples(tally) && !(cpu->cost.measured_ns > 0))
+		if (!(scope_ns > 0) && !tally_samples(tally) && !(cpu->cost.measured_ns > 0))
 			continue;
 		cpu->cpu = number;
-		cpu->samples = ledger->has_usage ? tally_samples(tally) : NAN;
+		cpu->samples = ledger->has_usage ? tally_samples(tally) * model->sample_scale : NAN;
 		if (tally->offline_ns > 0)
 			cpu->offline_ns = tally->online_ns + tally->offline_ns - scope_ns;
 		bill->nr_cpus++;
@@ -378,21 +413,21 @@ static void fill_run(const struct ledger *ledger, const struct tally *sum, struc
 	bill->setup_ns = run->nr_starts ? run->setup_ns : NAN;
 	bill->finish_ns = run->nr_ends ? run->finish_ns : NAN;
 	bill->elapsed_ns = ledger->end ? (double)(ledger->end - ledger->begin) : NAN;
-	bill->samples = ledger->has_usage ? tally_samples(sum) : NAN;
 	bill->bytes = ledger->has_usage ? sum->bytes : NAN;
 }
 
 struct bill *ledger_bill(const struct ledger *ledger)
 {
 	struct bill *bill = g_new0(struct bill, 1);
-	struct cost_model model = model_of(ledger);
+	struct cost_model model = billing_model(ledger);
 	struct tally sum = sum_of_cpus(ledger);
 
 	bill->scope = model.scope;
 	bill->denominator = bill->scope == SCOPE_CPUS ? "online_cpu_time" : "workload_cpu_time";
-	cost_of_run(ledger, &bill->cost);
+	cost_of_run(ledger, &model, &bill->cost);
 	bill->calibrated = !isnan(bill->cost.estimated_ns);
 	bill->estimated_spread_ns = cost_estimate_spread(&model, &sum);
+	bill->samples = ledger->has_usage ? tally_samples(&sum) * model.sample_scale : NAN;
 	fill_run(ledger, &sum, bill);
 	fill_owners(bill);
 	fill_cpus(ledger, &model, bill);

@@ -50,6 +50,12 @@ void ledger_add_lost(struct ledger *ledger, uint64_t time, int cpu, uint64_t rec
 void ledger_add_throttle(struct ledger *ledger, uint64_t time, int cpu, uint64_t stream_id,
 			 bool throttled);
 
+/*
+ * Takes every sample of a file if the window is a span of time, those outside it too. @attr must
+ * outlive the ledger. Without a listener, these show how much of the run is inside the span.
+ */
+void ledger_add_sample(struct ledger *ledger, uint64_t time, int cpu,
+		       const struct perf_event_attr *attr, uint64_t period);
 /* Takes a record that shows a task running. Without these, the bill does not say who paid. */
 void ledger_add_activity(struct ledger *ledger, const struct task_activity *activity);
 

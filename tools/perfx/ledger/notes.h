@@ -94,7 +94,7 @@ struct usage_note {
 	uint64_t online_ns, offline_ns;
 	/* This can be negative, because /proc/stat counts in ticks and catches up later. */
 	int64_t busy_ns;
-	/* The workload's CPU time, in a run that has no listener to report it. */
+	/* Without a listener, the workload's CPU time since the last notes that had any. */
 	uint64_t workload_ns;
 	/* perfx's CPU time, and the part of it that does not depend on the number of records. */
 	uint64_t recorder_ns;

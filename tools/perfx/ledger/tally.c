@@ -22,7 +22,6 @@ struct tally tally_of_usage(const struct usage_note *usage)
 		.online_ns = (double)usage->online_ns,
 		.offline_ns = (double)usage->offline_ns,
 		.busy_ns = (double)usage->busy_ns,
-		.workload_ns = (double)usage->workload_ns,
 		.recorder_ns = (double)usage->recorder_ns,
 		.upkeep_ns = (double)usage->upkeep_ns,
 		.records = (double)usage->records,

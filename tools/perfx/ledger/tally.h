@@ -20,6 +20,7 @@ struct tally {
 
 /* @change is the difference between two of a listener's totals. */
 struct tally tally_of_overhead(const struct overhead_totals *change);
+/* Leaves out the workload's CPU time, which covers a longer time than the rest of the note. */
 struct tally tally_of_usage(const struct usage_note *usage);
 
 /* Adds @tally, multiplied by @share, to @sum. */
