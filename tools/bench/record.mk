@@ -10,6 +10,4 @@ bench-budget: ## record --budget against the workload's own loss, in the instruc
 bench-budget-short: ## one row of bench-budget
 	scripts/vm --icount --smp 1 -- tools/bench/budget 60 'cycles -F 10000 -g, depth 12 '
 
-bench: bench-record
-
-.PHONY: bench bench-record bench-budget bench-budget-short
+.PHONY: bench-record bench-budget bench-budget-short
