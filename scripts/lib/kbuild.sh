@@ -93,6 +93,15 @@ stage_series() {
 		die "EXTRA_PATCH: $EXTRA_PATCH does not fit"
 }
 
+# install_compiler FOLDER, with TRIPLET set: see scripts/kernel-cc/compiler. Objects depend on its
+# headers, so those keep their times unless they change. An earlier build's .gch files are stale.
+install_compiler() {
+	rm -rf "$1"/cc/{precompiled,errors.log}
+	mkdir -p "$1/cc/precompiled"
+	install -C -m644 -t "$1/cc" "$SCRIPTS"/kernel-cc/*.h
+	install "$SCRIPTS/kernel-cc/compiler" "$1/cc/$TRIPLET-gcc"
+}
+
 # tree_digest DIR [FIND_TEST...]
 tree_digest() {
 	(cd "$1" && find . -type f "${@:2}" -print0 | LC_ALL=C sort -z | xargs -0r sha1sum) | digest
