@@ -19,6 +19,7 @@ JOBS=${JOBS:-$(nproc)}
 FAILURE_STATUS=1
 # How scripts/kernel-source exits when Debian does not give a version.
 CANNOT_FETCH_STATUS=3
+KERNEL_CONFIGS=(default debug debug-lite rt stock)
 OPTIONS=()
 
 say() {
