@@ -7,6 +7,9 @@ CCACHE := $(shell command -v ccache)
 # $(call once,VARIABLE,COMMAND): the command's output. It runs at the variable's first use only.
 once = $(eval $(1) := $$(shell $(2)))$($(1))
 
+# For a sub-make: use every CPU, unless the caller chose a number of jobs.
+PARALLEL = $(if $(findstring -j,$(MAKEFLAGS)),,-j$${JOBS:-$$(nproc)})
+
 all: $(BUILD)/perfx ## build/perfx
 
 include tools/perfx/build.mk

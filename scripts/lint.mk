@@ -42,8 +42,7 @@ $(LINT)/%.shell-ok: % $(wildcard scripts/lib/*.sh)
 
 lint: ## -Werror, clang-format, clang-tidy, shellcheck and checkpatch; FILES= narrows it
 	@scripts/deps build lint
-	@$(MAKE) -sk $(if $(findstring -j,$(MAKEFLAGS)),,-j$${JOBS:-$$(nproc)}) -Otarget lint-files \
-		LINTING=yes
+	@$(MAKE) -sk $(PARALLEL) -Otarget lint-files LINTING=yes
 
 ifdef LINTING
 lint-files: $(patsubst %,$(LINT)/%.ok,$(C_FILES) $(filter %.patch,$(FILES))) \

@@ -3,7 +3,7 @@
 # What the host's bats tests need built. Give it a prerequisite to add a program.
 host-programs: $(BUILD)/perfx workloads
 
-test: ## the host's tests, also under sanitizers, then the kselftests and perfx in a guest
+test: ## perfx's tests on the host and in a guest, and the kselftests; TESTS= chooses others
 	@scripts/test $(TESTS)
 
 test-all: ## lint, and every kernel, architecture and configuration

@@ -90,6 +90,11 @@ fill_cache_entry() {
 	mv "$1.new" "$1"
 }
 
+# host_make MAKE_ARGUMENT...: checks that run side by side take turns at building for the host.
+host_make() {
+	locked "$ROOT/build/host.lock" env -u MAKEFLAGS make -s -j"$JOBS" -C "$ROOT" "$@"
+}
+
 # Sets what Debian, the compiler and kbuild call an architecture.
 select_arch() {
 	case $1 in

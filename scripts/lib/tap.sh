@@ -22,20 +22,35 @@ JUDGE_TAP='
 		else if (status && !failed) print "failed\t" suite ": exit status " status
 	}'
 
+new_verdicts_file() {
+	mktemp -p "$RESULTS" --suffix=.verdicts
+}
+
+# add_verdict passed|failed|"not run" NAME
+add_verdict() {
+	printf '%s\t%s\n' "$1" "$2" >"$(new_verdicts_file)"
+}
+
 # timed NAME COMMAND...: prints the name, the command's output, and then how long it took.
 timed() {
-	local TIMEFORMAT="== $1: took %0R s (CPU: %0U s user, %0S s system)"
+	local TIMEFORMAT='%0R %0U %0S' times status=0 real user system
 
 	echo "== $1"
-	{ time "${@:2}" </dev/null; } 2>&1
+	times=$(mktemp -p "$RESULTS")
+	{ time "${@:2}" </dev/null 2>&1; } 2>"$times" || status=$?
+	read -r real user system < <(tail -n 1 "$times")
+	echo "== $1: took $real s, and $((user + system)) s of CPU time"
+	printf '%6d s %6d s  %s\n' "$real" $((user + system)) "$1" >>"$RESULTS/durations.$$"
+	return "$status"
 }
 
 # run_suite NAME skipped|failed COMMAND...: the second argument is what a skip counts as.
 run_suite() {
-	local log=$RESULTS/${1//\//-}.tap status=0
+	local log status=0
 
+	log=$(mktemp -p "$RESULTS")
 	timed "$1" "${@:3}" | tee "$log" || status=$?
-	awk -v suite="$1" -v skips="$2" -v status="$status" "$JUDGE_TAP" "$log" >"$log.verdicts"
+	awk -v suite="$1" -v skips="$2" -v status="$status" "$JUDGE_TAP" "$log" >"$(new_verdicts_file)"
 }
 
 # run_check NAME COMMAND...: a command whose exit status is one test.
@@ -43,17 +58,23 @@ run_check() {
 	local verdict=passed
 
 	timed "$@" || verdict=failed
-	printf '%s\t%s\n' "$verdict" "$1" >"$RESULTS/${1//\//-}.verdicts"
+	add_verdict "$verdict" "$1"
 }
 
-# note_not_run NAME REASON: a check that could not be run has neither passed nor failed.
-note_not_run() {
-	printf 'not run\t%s (%s)\n' "$1" "$2" >"$RESULTS/${1//\//-}.verdicts"
+# run_nested NAME COMMAND...: a command that runs scripts/test, which adds its own verdicts.
+run_nested() {
+	PERFX_RESULTS=$RESULTS timed "$@" || add_verdict failed "$1"
+}
+
+# Lists this script's own checks, longest first. Those of a nested script are within them.
+list_durations() {
+	printf '%8s %8s\n' clock CPU
+	sort -rn "$RESULTS/durations.$$"
 }
 
 # Names what did not pass, ends with the totals, and fails unless something passed and nothing failed.
 sum_up() {
-	cat "$RESULTS"/*.verdicts | awk -F '\t' '
+	sort "$RESULTS"/*.verdicts | awk -F '\t' '
 		{ count[$1]++ }
 		$1 == "skipped" || $1 == "not run" { print $1 ": " $2 }
 		$1 == "failed" { failures = failures "FAILED: " $2 "\n" }

@@ -11,7 +11,7 @@ totals() (
 	set -o pipefail
 	# shellcheck source=scripts/lib/tap.sh
 	source "$SCRIPTS/lib/tap.sh"
-	RESULTS=$BATS_TEST_TMPDIR
+	RESULTS=$(mktemp -dp "$BATS_TEST_TMPDIR")
 	run_suite example "$1" sh -c "printf '$2'; exit ${3:-0}" >/dev/null
 	sum_up | tail -n 1
 )
@@ -39,7 +39,7 @@ totals() (
 	# shellcheck source=scripts/lib/tap.sh
 	source "$SCRIPTS/lib/tap.sh"
 	RESULTS=$BATS_TEST_TMPDIR run -0 run_check nap sleep 1
-	[[ ${lines[-1]} == "== nap: took "[1-9]*" s (CPU: 0 s user, 0 s system)" ]]
+	[[ ${lines[-1]} == "== nap: took "[1-9]*" s, and 0 s of CPU time" ]]
 }
 
 @test "deps names the missing packages before it installs them, and only those" {

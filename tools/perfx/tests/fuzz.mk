@@ -20,7 +20,7 @@ $(BUILD)/%_fuzz: $(call objects,$(FUZZ)/%_fuzz.c) $(BUILD)/core.a
 
 fuzzers:
 	@scripts/deps fuzz
-	+@$(MAKE) -s BUILD=$(FUZZ_BUILD) CC="$(CCACHE) clang" CFLAGS="$(FUZZ_CFLAGS)" \
+	+@$(MAKE) -s $(PARALLEL) BUILD=$(FUZZ_BUILD) CC="$(CCACHE) clang" CFLAGS="$(FUZZ_CFLAGS)" \
 		$(FUZZERS:%=$(FUZZ_BUILD)/%_fuzz)
 
 $(FUZZERS:%=fuzz-%): fuzz-%: fuzzers
