@@ -25,7 +25,7 @@ setup() {
 		[[ -z $FAILING || ! $* =~ $FAILING ]]
 	END
 	chmod +x bin/make
-	for script in test check-series compare-upstream; do
+	for script in kernel test check-series compare-upstream; do
 		cp bin/make "$SCRIPTS/$script"
 	done
 	export PATH=$PWD/bin:$PATH DEBIAN_MIRROR=file://$PWD/mirror
@@ -37,6 +37,10 @@ setup() {
 	grep -E '^make .*\<test from linux-1.1' ran
 	grep -E '^make .*\<lint ' ran
 	grep 'x86_64 .*selftests.* from linux-1.3' ran
+	grep -x 'test sanitized .*' ran
+	grep -x 'test scripts .*' ran
+	grep 'stress-short .*x86_64 --kernel 1.3 --config debug-lite ' ran
+	[ "$(grep -c '^kernel ' ran)" = 2 ]
 }
 
 @test "a version that cannot be fetched is listed as not run, and x86-64 still boots" {
@@ -44,15 +48,23 @@ setup() {
 	run -0 "$SCRIPTS/matrix" ci
 	[[ $output == *"not run: "*"--kernel 1.3 "*"(Linux 1.3 cannot be fetched)"* ]]
 	grep 'x86_64 .*selftests.* from linux-1.1' ran
+	grep 'stress-short .* from linux-1.1' ran
 	FAILING=lint run -1 "$SCRIPTS/matrix" ci
 	[[ ${lines[-1]} == *" passed, 1 failed" ]]
 }
 
 @test "a version that is there and does not build has failed" {
 	FAILING='--kernel 1.3' run -1 "$SCRIPTS/matrix" ci
-	[[ $output == *"FAILED: "*"--kernel 1.3"* && $output != *"not run"* ]]
+	[[ $output == *"FAILED: build the two kernels"* && $output != *"not run"* ]]
+	[[ $output == *"FAILED: scripts/test --arch x86_64 --kernel 1.3"* ]]
 	KERNEL_SRC_1_3=linux-1.1 run -1 "$SCRIPTS/matrix" ci
 	[[ $output == *"is Linux 1.1, not 1.3"* && $output != *"not run"* ]]
+}
+
+@test "a default kernel that does not build has failed, and the other is still built" {
+	FAILING='^$' run -1 "$SCRIPTS/matrix" ci
+	[[ $output == *"FAILED: build the two kernels"* ]]
+	grep '^kernel --arch x86_64' ran
 }
 
 @test "without the default version there is nothing to decide on" {
@@ -75,7 +87,7 @@ setup() {
 @test "the whole matrix boots every version on both architectures" {
 	run -0 "$SCRIPTS/matrix" all
 	for minor in 1 2 3; do
-		grep "x86_64 .*selftests.* from linux-1.$minor" ran
+		grep -v debug-lite ran | grep "x86_64 .*selftests.* from linux-1.$minor"
 		grep "^check-series .* each-patch from linux-1.$minor" ran
 	done
 	grep -v x86_64 ran | grep 'selftests.* from linux-1.2'
