@@ -80,17 +80,20 @@ lay_over() {
 	done <"$1/patched"
 }
 
-# stage_series SOURCE STAGE: the files that the series changes, as it leaves them.
-stage_series() {
+# stage_patch SOURCE STAGE PATCH: applies it in STAGE, which first gets the files that it lacks.
+stage_patch() {
 	local file
 
-	[[ -e $1/kernel/events/overhead.c ]] || "$SCRIPTS/apply-series" --stage "$2" "$1"
-	[[ ${EXTRA_PATCH:-} ]] || return 0
-	sed -n 's|^--- a/\([^[:space:]]*\).*|\1|p' "$EXTRA_PATCH" | while read -r file; do
+	sed -n 's|^--- a/\([^[:space:]]*\).*|\1|p' "$3" | while read -r file; do
 		[[ -e $2/$file ]] || install -Dm644 "$1/$file" "$2/$file"
 	done
-	patch -s -d "$2" -p1 --force --no-backup-if-mismatch -r - <"$EXTRA_PATCH" >&2 ||
-		die "EXTRA_PATCH: $EXTRA_PATCH does not fit"
+	patch -s -d "$2" -p1 --force --no-backup-if-mismatch -r - <"$3" >&2 || die "$3 does not fit"
+}
+
+# stage_series SOURCE STAGE: the files that the series changes, as it leaves them.
+stage_series() {
+	[[ -e $1/kernel/events/overhead.c ]] || "$SCRIPTS/apply-series" --stage "$2" "$1"
+	[[ -z ${EXTRA_PATCH:-} ]] || stage_patch "$1" "$2" "$EXTRA_PATCH"
 }
 
 # install_compiler FOLDER, with TRIPLET set: see scripts/kernel-cc/compiler. Objects depend on its

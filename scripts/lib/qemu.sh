@@ -29,6 +29,9 @@ qemu_machine() {
 	elif [[ $cpu == qemu64 ]]; then
 		# In parallel, one CPU can run a stale int3 that another has patched away, and oops.
 		QEMU+=(-accel "tcg,thread=single" -cpu "$cpu")
+		# The simulated PMU takes an HPET comparator for each CPU, after the kernel's two.
+		QEMU+=(-global hpet.msi=on -global "hpet.timers=$(($2 + 2))")
+		KERNEL_ARGUMENTS+=' simulated_pmu=on'
 	else
 		QEMU+=(-accel tcg -cpu "$cpu")
 	fi
