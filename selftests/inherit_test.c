@@ -222,8 +222,9 @@ TEST(copies_write_the_family_totals)
 	mark(10);
 	child = fork();
 	if (!child) {
-		spin(20 * MS);
+		/* A record may not be due at the mark, but one is by the exit. */
 		mark(1);
+		spin(20 * MS);
 		_exit(0);
 	}
 	reap(child);
