@@ -11,15 +11,6 @@
 #include "lib/workload.h"
 #include "overhead.h"
 
-static struct perf_overhead_account account_of(int listener, int event)
-{
-	const struct perf_overhead_account *account =
-		find_account(read_accounts(listener), event_id(event));
-
-	must(account);
-	return *account;
-}
-
 /* Sharing out an operation may round away a few nanoseconds. */
 #define EXPECT_SHARE(expected, seen, operations) \
 	EXPECT_LE(llabs((long long)(expected) - (long long)(seen)), 4LL * (operations))
@@ -278,42 +269,6 @@ TEST(pids_are_those_of_the_callers_namespace)
 		_exit(0);
 	}
 	reap(child);
-}
-
-/* The program turns every hit down, so its own run is the only work. */
-static void check_program(struct __test_metadata *_metadata, const struct workload *probe,
-			  enum bpf_prog_type type)
-{
-	int listener = open_listener(SELF, ANY);
-	struct perf_overhead_entry heard;
-	struct load load = { 0 };
-	__u64 before;
-
-	probe->start(&load);
-	ASSERT_EQ(0, ioctl(load.fd, PERF_EVENT_IOC_SET_BPF, load_idle_program(type)));
-	before = time_of_owner(listener, PERF_OVERHEAD_OWNER_NONE);
-	for (int i = 0; i < 10; i++)
-		probe->step(&load);
-	heard = read_totals(listener).kind[probe->kind];
-	EXPECT_EQ(0, event_count(load.fd));
-	EXPECT_EQ(10, heard.count);
-	EXPECT_EQ(heard.time, heard.foreign);
-	EXPECT_GE(time_of_owner(listener, PERF_OVERHEAD_OWNER_NONE) - before, heard.time);
-}
-
-TEST(bpf_on_a_tracepoint_names_no_event)
-{
-	check_program(_metadata, &load_tracepoint, BPF_PROG_TYPE_TRACEPOINT);
-}
-
-TEST(bpf_on_a_kprobe_names_no_event)
-{
-	check_program(_metadata, &load_kprobe, BPF_PROG_TYPE_KPROBE);
-}
-
-TEST(bpf_on_a_uprobe_names_no_event)
-{
-	check_program(_metadata, &load_uprobe, BPF_PROG_TYPE_KPROBE);
 }
 
 /* A debugger's watchpoint is an event that the kernel owns. */

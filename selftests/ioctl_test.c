@@ -39,18 +39,22 @@ FIXTURE_VARIANT(ioctls)
 	uid_t user;
 };
 
-FIXTURE_VARIANT_ADD(ioctls, root){ 0 };
-FIXTURE_VARIANT_ADD(ioctls, nobody){ NOBODY };
+#define AS_USER(name, uid)                \
+	FIXTURE_VARIANT_ADD(ioctls, name) \
+	{                                 \
+		uid                       \
+	}
 
-typedef FIXTURE_DATA(ioctls) fixture_t;
+AS_USER(root, 0);
+AS_USER(nobody, NOBODY);
 
-static __u64 below(fixture_t *self, __u64 limit)
+static __u64 below(FIXTURE_DATA(ioctls) * self, __u64 limit)
 {
 	return nrand48(self->random) % limit;
 }
 
 /* A power of two, a limit of the ABI, or a neighbour of either. */
-static __u64 extreme(fixture_t *self)
+static __u64 extreme(FIXTURE_DATA(ioctls) * self)
 {
 	static const __u64 limits[] = {
 		0,
@@ -69,13 +73,13 @@ static __u64 extreme(fixture_t *self)
 	return value + below(self, 3) - 1;
 }
 
-static __u32 rarely_extreme(fixture_t *self, __u32 usual)
+static __u32 rarely_extreme(FIXTURE_DATA(ioctls) * self, __u32 usual)
 {
 	return below(self, 16) ? usual : (__u32)extreme(self);
 }
 
-static void add_event(fixture_t *self, struct perf_event_attr attr, bool freq, __u64 rate,
-		      bool listens)
+static void add_event(FIXTURE_DATA(ioctls) * self, struct perf_event_attr attr, bool freq,
+		      __u64 rate, bool listens)
 {
 	attr.exclude_kernel = 1;
 	attr.inherit = self->nr_events % 2;
@@ -137,14 +141,14 @@ static bool is_valid_rate(const struct perf_event_attr *attr, struct perf_event_
 }
 
 /* The extremes of frequency are the ones that scale a period up. */
-static __u64 extreme_rate(fixture_t *self, const struct subject *event)
+static __u64 extreme_rate(FIXTURE_DATA(ioctls) * self, const struct subject *event)
 {
 	if (event->attr.freq && below(self, 4))
 		return below(self, 2) ? 1 : CEILING;
 	return extreme(self);
 }
 
-static void call_rate(fixture_t *self, const struct subject *event)
+static void call_rate(FIXTURE_DATA(ioctls) * self, const struct subject *event)
 {
 	struct perf_event_rate rate = { .value = extreme_rate(self, event) };
 	int error;
@@ -157,14 +161,14 @@ static void call_rate(fixture_t *self, const struct subject *event)
 	     (error == EINVAL && event->attr.type == PERF_TYPE_HARDWARE && !rate.flags));
 }
 
-static void call_period(fixture_t *self, const struct subject *event)
+static void call_period(FIXTURE_DATA(ioctls) * self, const struct subject *event)
 {
 	__u64 value = extreme_rate(self, event);
 
 	must(!ioctl(event->fd, PERF_EVENT_IOC_PERIOD, &value) || errno == EINVAL);
 }
 
-static void call_interval(fixture_t *self, const struct subject *event)
+static void call_interval(FIXTURE_DATA(ioctls) * self, const struct subject *event)
 {
 	__u64 ns = extreme(self);
 	bool valid = ns >= PERF_OVERHEAD_INTERVAL_MIN && ns <= PERF_OVERHEAD_INTERVAL_MAX;
@@ -173,7 +177,7 @@ static void call_interval(fixture_t *self, const struct subject *event)
 	must(error == (!event->listens ? ENODATA : valid ? 0 : EINVAL));
 }
 
-static __u64 some_address(fixture_t *self)
+static __u64 some_address(FIXTURE_DATA(ioctls) * self)
 {
 	return below(self, 4) ? (uintptr_t)self->buffer + below(self, BUFFER_BYTES)
 			      : -1ULL - below(self, 4096);
@@ -185,7 +189,7 @@ static void must_be_listeners_answer(const struct subject *event, int result)
 			    : result && errno == ENODATA);
 }
 
-static void call_read(fixture_t *self, const struct subject *event)
+static void call_read(FIXTURE_DATA(ioctls) * self, const struct subject *event)
 {
 	struct perf_overhead_read request = { .buf = some_address(self) };
 
@@ -195,7 +199,7 @@ static void call_read(fixture_t *self, const struct subject *event)
 	must_be_listeners_answer(event, ioctl(event->fd, PERF_EVENT_IOC_OVERHEAD_READ, &request));
 }
 
-static void call_accounts(fixture_t *self, const struct subject *event)
+static void call_accounts(FIXTURE_DATA(ioctls) * self, const struct subject *event)
 {
 	struct perf_overhead_accounts request = { .buf = some_address(self) };
 
@@ -206,8 +210,16 @@ static void call_accounts(fixture_t *self, const struct subject *event)
 				 ioctl(event->fd, PERF_EVENT_IOC_OVERHEAD_ACCOUNTS, &request));
 }
 
+static void call_scope_only(FIXTURE_DATA(ioctls) * self, const struct subject *event)
+{
+	unsigned long argument = rarely_extreme(self, 0);
+
+	must_be_listeners_answer(event,
+				 ioctl(event->fd, PERF_EVENT_IOC_OVERHEAD_SCOPE_ONLY, argument));
+}
+
 /* The answers to these are the stock kernel's business. They are here to change the state. */
-static void call_stock(fixture_t *self, const struct subject *event)
+static void call_stock(FIXTURE_DATA(ioctls) * self, const struct subject *event)
 {
 	static const unsigned long with_number[] = {
 		PERF_EVENT_IOC_ENABLE,	PERF_EVENT_IOC_ENABLE, PERF_EVENT_IOC_DISABLE,
@@ -238,7 +250,7 @@ static void call_stock(fixture_t *self, const struct subject *event)
 	}
 }
 
-static void fault_pages(fixture_t *self, size_t pages)
+static void fault_pages(FIXTURE_DATA(ioctls) * self, size_t pages)
 {
 	while (pages--) {
 		*(volatile char *)self->buffer = 1;
@@ -248,9 +260,9 @@ static void fault_pages(fixture_t *self, size_t pages)
 
 TEST_F_TIMEOUT(ioctls, any_order_leaves_events_that_sample, 300)
 {
-	static void (*const calls[])(fixture_t *, const struct subject *) = {
-		call_rate,  call_rate,	   call_rate, call_period,   call_period,
-		call_stock, call_interval, call_read, call_accounts, call_period,
+	static void (*const calls[])(FIXTURE_DATA(ioctls) *, const struct subject *) = {
+		call_rate,     call_rate, call_rate,	 call_period, call_period,     call_stock,
+		call_interval, call_read, call_accounts, call_period, call_scope_only,
 	};
 	const struct subject *by_period = &self->events[2];
 	struct ring *ring = ring_map(by_period->fd, 8);

@@ -79,22 +79,69 @@ setup() {
 	[[ $output == *"not empty"* ]]
 }
 
-@test "export: a patch that fits both kernels is stored once, until one of them changes it" {
-	GIT_AUTHOR_DATE=2020-01-01T00:00:00Z make_git_tree new 7 3 1
-	"$SCRIPTS/series" export --kernel 7.3 new
-	[ "$(find patches -name '*.patch' -printf '%h\n')" = $'patches/common\npatches/common' ]
-	cmp patches/series-6.12 patches/series-7.3
+# export_three: Linux 1.2, 1.9 and 1.10 get the series, the newest first.
+export_three() {
+	local minor
 
-	sed -i 's/second hook/newer hook/' new/kernel/events/core.c
-	git -C new commit -qa --amend --no-edit
-	"$SCRIPTS/series" export --kernel 7.3 new
-	[ "$(cat patches/series-6.12)" = $'common/perf-add-the-core.patch\n6.12/perf-add-a-hook.patch' ]
-	make_tree tree-6 6 12
-	make_tree tree-7 7 3 1
-	"$SCRIPTS/apply-series" tree-6
-	"$SCRIPTS/apply-series" tree-7
-	[ "$(snapshot tree-6)" = "$(snapshot old)" ]
-	[ "$(snapshot tree-7)" = "$(snapshot new)" ]
+	for minor in 10 9 2; do
+		"$SCRIPTS/series" export --kernel "1.$minor" "git-$minor"
+	done
+}
+
+make_three() {
+	local minor
+
+	rm -r patches
+	copy_scripts '1.2 x' '1.9 x' '1.10 x'
+	for minor in 2 9 10; do
+		GIT_AUTHOR_DATE=20$((minor + 10))-01-01T00:00:00Z make_git_tree "git-$minor" 1 "$minor" "$minor"
+	done
+	export_three
+}
+
+each_kernel_gets_its_own_commits() {
+	local minor
+
+	for minor in 2 9 10; do
+		rm -rf tree
+		make_tree tree 1 "$minor" "$minor"
+		"$SCRIPTS/apply-series" tree
+		[ "$(snapshot tree)" = "$(snapshot "git-$minor")" ]
+	done
+}
+
+change_hook() {
+	sed -i 's/second hook/newer hook/' "$1/kernel/events/core.c"
+	git -C "$1" commit -qa --amend --no-edit
+}
+
+stored() {
+	find patches -name '*.patch' -printf '%P\n' | sort -V | xargs
+}
+
+@test "export: older kernels store only the patches that no newer one has" {
+	make_three
+	[ "$(stored)" = "1.10/perf-add-a-hook.patch 1.10/perf-add-the-core.patch" ]
+
+	change_hook git-2
+	change_hook git-9
+	export_three
+	[ "$(cat patches/series-1.2)" = $'1.10/perf-add-the-core.patch\n1.9/perf-add-a-hook.patch' ]
+	[ "$(stored)" = "1.9/perf-add-a-hook.patch 1.10/perf-add-a-hook.patch 1.10/perf-add-the-core.patch" ]
+	each_kernel_gets_its_own_commits
+}
+
+@test "export: a change for the newest kernel leaves the older ones as they were" {
+	make_three
+	change_hook git-10
+	"$SCRIPTS/series" export --kernel 1.10 git-10
+	each_kernel_gets_its_own_commits
+
+	change_hook git-2
+	change_hook git-9
+	export_three
+	[ "$(stored)" = "1.10/perf-add-a-hook.patch 1.10/perf-add-the-core.patch" ]
+	each_kernel_gets_its_own_commits
 }
 
 @test "export: a new message is written, a dropped patch goes, other files stay" {

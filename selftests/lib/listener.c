@@ -187,6 +187,15 @@ const struct perf_overhead_account *find_account(const struct accounts *accounts
 	return NULL;
 }
 
+struct perf_overhead_account account_of(int listener, int event)
+{
+	const struct perf_overhead_account *account =
+		find_account(read_accounts(listener), event_id(event));
+
+	must(account);
+	return *account;
+}
+
 __u64 time_of_owner(int listener, int owner)
 {
 	const struct accounts *accounts = read_accounts(listener);

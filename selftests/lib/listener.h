@@ -52,6 +52,7 @@ struct accounts {
 const struct accounts *read_accounts(int listener);
 const struct perf_overhead_account *find_account(const struct accounts *accounts, __u64 id);
 /* Adds up the rows of one enum perf_overhead_owner, or with ANY all rows. */
+struct perf_overhead_account account_of(int listener, int event);
 __u64 time_of_owner(int listener, int owner);
 
 #endif

@@ -20,7 +20,6 @@ static __u64 count_hits(struct load *load)
 #define PROBE_WORKLOAD(name, its_kind, attr, action, ...)                         \
 	static void start_##name(struct load *load)                               \
 	{                                                                         \
-		start_partner();                                                  \
 		load->fd = open_event(attr, SELF, ANY);                           \
 	}                                                                         \
 	const struct workload load_##name = { .kind = PERF_##its_kind##_OVERHEAD, \
@@ -111,7 +110,6 @@ static struct perf_event_attr watchpoint_attr(void)
 }
 
 PROBE_WORKLOAD(page_fault, SWEVENT, software_attr(PERF_COUNT_SW_PAGE_FAULTS), fault);
-PROBE_WORKLOAD(switch_event, SWEVENT, software_attr(PERF_COUNT_SW_CONTEXT_SWITCHES), visit_partner);
 PROBE_WORKLOAD(tracepoint, TRACEPOINT, tracepoint_attr("task/task_rename"), rename_self);
 PROBE_WORKLOAD(sys_enter, TRACEPOINT, mark_attr(), make_mark);
 PROBE_WORKLOAD(sys_exit, TRACEPOINT, tracepoint_attr("syscalls/sys_exit_sched_get_priority_min"),
@@ -121,6 +119,19 @@ PROBE_WORKLOAD(kretprobe, KPROBE, null_seek_attr(RETPROBE), seek_null);
 PROBE_WORKLOAD(uprobe, UPROBE, uprobe_attr(0), write_watched);
 PROBE_WORKLOAD(uretprobe, UPROBE, uprobe_attr(RETPROBE), write_watched);
 PROBE_WORKLOAD(breakpoint, BREAKPOINT, watchpoint_attr(), write_watched);
+
+static void start_switch_event(struct load *load)
+{
+	start_partner();
+	load->fd = open_event(software_attr(PERF_COUNT_SW_CONTEXT_SWITCHES), SELF, ANY);
+}
+
+const struct workload load_switch_event = {
+	.kind = PERF_SWEVENT_OVERHEAD,
+	.start = start_switch_event,
+	.step = visit_partner,
+	.count = count_hits,
+};
 
 /* This tracepoint is also delivered to the events of the task that is woken. */
 static void start_wakee(struct load *load)

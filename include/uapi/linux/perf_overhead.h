@@ -64,8 +64,8 @@ enum perf_overhead_kind {
  * @max_at:	when that operation ended, on the listener's clock, or 0
  * @nested:	how many of @count ran inside another operation, which then also
  *		holds what it cost to enter and leave them
- * @foreign:	how much of @time served events of the kernel, or events that
- *		another process than the listener's opener opened
+ * @foreign:	how much of @time served no event that the listener's opener
+ *		opened
  */
 struct perf_overhead_entry {
 	__u64	count;
@@ -150,8 +150,9 @@ enum perf_overhead_owner {
 /**
  * struct perf_overhead_account - what one event has cost, on all CPUs
  * @id:		its PERF_EVENT_IOC_ID
- * @time:	its share of the work done while any listener was open; that of
- *		its inherited copies included
+ * @time:	its share of the work done while any listener was open (but see
+ *		PERF_EVENT_IOC_OVERHEAD_SCOPE_ONLY); that of its inherited
+ *		copies included
  * @hits:	how often they fired meanwhile: overflows in a PMU interrupt,
  *		timer expiries, or hits of a software event, tracepoint, probe
  *		or breakpoint. Each has a cost of entry that @time lacks.
@@ -216,10 +217,16 @@ struct perf_event_rate {
 
 #define PERF_OVERHEAD_IOC_BASE		0x80
 
-/* These three need a listener; on any other event they give ENODATA. */
+/* These need a listener; on any other event they give ENODATA. */
 #define PERF_EVENT_IOC_OVERHEAD_INTERVAL _IOW('$', 0x80, __u64)
 #define PERF_EVENT_IOC_OVERHEAD_READ	 _IOWR('$', 0x81, struct perf_overhead_read)
 #define PERF_EVENT_IOC_OVERHEAD_ACCOUNTS _IOWR('$', 0x82, struct perf_overhead_accounts)
+
+/*
+ * For a task's listener, with an argument of 0: it needs no accounts of work
+ * outside its scope. While all listeners have said so, that work is not timed.
+ */
+#define PERF_EVENT_IOC_OVERHEAD_SCOPE_ONLY _IO('$', 0x84)
 
 /* For any sampling event: a new rate for it and all its inherited copies. */
 #define PERF_EVENT_IOC_RATE		 _IOW('$', 0x83, struct perf_event_rate)
