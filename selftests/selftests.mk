@@ -18,7 +18,10 @@ stress: ## race listeners on the debug kernel for 30 minutes; STRESS_SEED=, STRE
 stress-short: ## the same for 30 seconds, without kmemleak
 	@selftests/run-stress 30 $(STRESS_SEED) off $(STRESS_GUEST)
 
+test-core: ## build a kernel with the series' core alone, and run its kselftests
+	@selftests/run-core
+
 knockout: ## take out each of the kernel's hooks in turn, and see a kselftest fail
 	@selftests/knockout
 
-.PHONY: selftests stress stress-short knockout
+.PHONY: test-core selftests stress stress-short knockout

@@ -18,6 +18,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "lib/workload.h"
 #include "stress.h"
 
 #define FIRST_SLOT 512
@@ -118,6 +119,8 @@ static void open_a_listener(void)
 	int fd = open_anywhere(listening(any_attr()));
 
 	ioctl(fd, PERF_EVENT_IOC_OVERHEAD_INTERVAL, &interval);
+	if (draw(2))
+		ioctl(fd, PERF_EVENT_IOC_OVERHEAD_SCOPE_ONLY, 0);
 	fill_slot(fd);
 }
 
@@ -311,6 +314,27 @@ static void refresh_a_timer(void)
 	close(fd);
 }
 
+/* Half of the probes run a BPF program, whose event is then closed while others hit the probe. */
+static void hit_a_probe(void)
+{
+	static const struct workload *const probes[] = { &load_tracepoint, &load_kprobe,
+							 &load_uprobe };
+	const struct workload *probe = probes[draw(COUNT_OF(probes))];
+	struct load load = { 0 };
+
+	probe->start(&load);
+	if (draw(2)) {
+		int program = load_idle_program(probe == &load_tracepoint ? BPF_PROG_TYPE_TRACEPOINT
+									  : BPF_PROG_TYPE_KPROBE);
+
+		must(!ioctl(load.fd, PERF_EVENT_IOC_SET_BPF, program));
+		close(program);
+	}
+	for (int i = 0; i < 3; i++)
+		probe->step(&load);
+	fill_slot(load.fd);
+}
+
 static void open_a_plain_listener(void)
 {
 	fill_slot(try_open(listening(dummy_attr()), SELF, ANY, -1, 0));
@@ -344,25 +368,13 @@ static const struct action {
 	void (*run)(void);
 	unsigned int weight;
 } actions[] = {
-	ACTION(open_a_listener, 8),
-	ACTION(open_an_event, 3),
-	ACTION(close_one, 2),
-	ACTION(toggle, 8),
-	ACTION(read_count, 3),
-	ACTION(read_a_listener, 30),
-	ACTION(list_accounts, 2),
-	ACTION(remap_a_ring, 6),
-	ACTION(redirect_a_ring, 3),
-	ACTION(change_rate, 4),
-	ACTION(pass_bad_arguments, 10),
-	ACTION(provoke, 6),
-	ACTION(migrate, 3),
-	ACTION(change_cgroup, 2),
-	ACTION(fork_and_exit, 2),
-	ACTION(fork_and_exec, 1),
-	ACTION(run_a_thread, 2),
-	ACTION(refresh_a_timer, 2),
-	ACTION(fail_an_allocation, 4),
+	ACTION(open_a_listener, 8), ACTION(open_an_event, 3),	    ACTION(close_one, 2),
+	ACTION(toggle, 8),	    ACTION(read_count, 3),	    ACTION(read_a_listener, 30),
+	ACTION(list_accounts, 2),   ACTION(remap_a_ring, 6),	    ACTION(redirect_a_ring, 3),
+	ACTION(change_rate, 4),	    ACTION(pass_bad_arguments, 10), ACTION(provoke, 6),
+	ACTION(migrate, 3),	    ACTION(change_cgroup, 2),	    ACTION(fork_and_exit, 2),
+	ACTION(fork_and_exec, 1),   ACTION(run_a_thread, 2),	    ACTION(refresh_a_timer, 2),
+	ACTION(hit_a_probe, 1),	    ACTION(fail_an_allocation, 4),
 };
 
 _Static_assert(COUNT_OF(actions) <= MAX_ACTIONS, "room for the tallies");
