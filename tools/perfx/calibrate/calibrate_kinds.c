@@ -1,15 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "calibrate/calibrate_kinds.h"
 
+#include "base/clock.h"
 #include "base/sysfs.h"
+#include "counters/open_target.h"
 #include "events/parse.h"
+#include "meter/event_facts.h"
 
 #include <linux/hw_breakpoint.h>
 #include <math.h>
+#include <time.h>
 
 #define INHERITED_EVENTS 32
-/* No PMU has this many counters, so the events must be multiplexed. */
-#define MULTIPLEXED_EVENTS 40
 
 void calibrate_software_events(struct calibrator *calibrator)
 {
@@ -23,6 +25,37 @@ void calibrate_software_events(struct calibrator *calibrator)
 	whole[WHOLE_EVENT_SAMPLE] = calibrator_run(calibrator, &sampling).whole;
 }
 
+/*
+ * On hardware a small part of a switch's cost is lost in the noise. But the hooks of a switch with
+ * events do more than that part, so their unseen cost is an upper bound.
+ */
+static void bound_by_switch(const struct calibrator *calibrator, struct measurement *part)
+{
+	const struct measurement *sched = &calibrator->calibration->unseen[PERF_SCHED_OVERHEAD];
+
+	part->noisy = sched->noisy;
+	if (part->ns > sched->ns)
+		*part = *sched;
+}
+
+/* If only one of the loop's tasks has the listener, each switch enters or leaves its scope. */
+static void calibrate_scope_changes(struct calibrator *calibrator, const struct timings *bare)
+{
+	struct experiment experiment = {
+		.loop.kind = LOOP_SWITCH,
+		.kind = PERF_SCHED_OVERHEAD,
+		.bare = bare,
+		.no_inherit = true,
+	};
+	struct measurement *unseen = calibrator->calibration->unseen;
+	struct measurement *change = &unseen[UNSEEN_SCOPE_CHANGE];
+
+	experiment_add_counter(&experiment, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_TASK_CLOCK);
+	*change = measurement_difference(calibrator_run(calibrator, &experiment).unseen,
+					 unseen[PERF_SCHED_OVERHEAD], 1);
+	bound_by_switch(calibrator, change);
+}
+
 void calibrate_switches(struct calibrator *calibrator)
 {
 	struct timings bare;
@@ -31,25 +64,18 @@ void calibrate_switches(struct calibrator *calibrator)
 		.kind = PERF_SCHED_OVERHEAD,
 		.bare = &bare,
 	};
-	struct measurement *unseen = calibrator->calibration->unseen;
-	struct measurement *eventless = &unseen[UNSEEN_EVENTLESS_SWITCH];
+	struct measurement *eventless = &calibrator->calibration->unseen[UNSEEN_EVENTLESS_SWITCH];
 	struct experiment without_events = with_counter;
 
-	/* A task's event turns perf's own switch hooks on for a while, so that experiment is last.
-	 */
+	/* A task's event turns perf's own switch hooks on for a while, so those come last. */
 	experiment_time_bare(&with_counter, &bare, NULL);
 	without_events.cpu_wide = true;
 	experiment_add_counter(&without_events, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
 	*eventless = calibrator_run(calibrator, &without_events).unseen;
 	experiment_add_counter(&with_counter, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_TASK_CLOCK);
 	calibrator_measure_kind(calibrator, &with_counter);
-	/*
-	 * On hardware this small cost is lost in the noise. But a switch with events passes the
-	 * same hooks, so its unseen cost is an upper bound.
-	 */
-	eventless->noisy = unseen[PERF_SCHED_OVERHEAD].noisy;
-	if (eventless->ns > unseen[PERF_SCHED_OVERHEAD].ns)
-		*eventless = unseen[PERF_SCHED_OVERHEAD];
+	bound_by_switch(calibrator, eventless);
+	calibrate_scope_changes(calibrator, &bare);
 }
 
 /*
@@ -84,27 +110,62 @@ void calibrate_sideband(struct calibrator *calibrator)
 	unseen[PERF_TICK_OVERHEAD] = unseen[PERF_UNWIND_OVERHEAD] = unseen[PERF_SB_OVERHEAD];
 }
 
-/*
- * The timer that rotates events usually shares the tick's interrupt. So its unseen cost lies
- * between that of a function call and that of a timer sample. If the experiment is noisy, the
- * middle of that range is used.
- */
+/* Returns the core PMU's perf_event_mux_interval_ms, or 0 if there is no PMU. */
+static uint64_t mux_interval_ms(void)
+{
+	struct experiment experiment = { 0 };
+	struct event_note note = { 0 };
+	struct counters *counters;
+
+	experiment_add_counter(&experiment, PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES);
+	counters = counters_open(&(struct counters_plan){ .events = experiment.events }, NULL);
+	if (counters)
+		event_facts(counters, 0, &note);
+	g_clear_pointer(&counters, counters_close);
+	g_ptr_array_unref(experiment.events);
+	return note.mux_interval_ms;
+}
+
+/* Rotations are too rare to time by a loop: the ticks' own cost varies by more. */
 void calibrate_rotation(struct calibrator *calibrator)
 {
-	struct experiment experiment = { .loop.kind = LOOP_COMPUTE, .kind = PERF_MUX_OVERHEAD };
-	struct measurement *unseen = calibrator->calibration->unseen;
-	struct measurement *mux = &unseen[PERF_MUX_OVERHEAD];
-	struct measurement most = unseen[PERF_TIMER_OVERHEAD];
-	double least_ns = fmin(unseen[PERF_SB_OVERHEAD].ns, most.ns);
+	uint64_t interval_ms = mux_interval_ms();
+	struct timespec tick;
 
-	if (isnan(calibrator->calibration->whole[WHOLE_PMU_SAMPLE].ns))
+	if (interval_ms && !clock_getres(CLOCK_MONOTONIC_COARSE, &tick))
+		calibration_price_rotation(calibrator->calibration, interval_ms * NS_PER_MS,
+					   (uint64_t)tick.tv_nsec);
+}
+
+static uint64_t greatest_common_divisor(uint64_t a, uint64_t b)
+{
+	while (b) {
+		uint64_t rest = a % b;
+
+		a = b;
+		b = rest;
+	}
+	return a;
+}
+
+/*
+ * The rotation timer and the tick both fire at multiples of their periods. A rotation that falls on
+ * a tick shares its interrupt, and is entered by a function call, like a side-band operation. Any
+ * other is entered like a timer sample. With 1 ms and a tick of 4 ms, one in four is shared.
+ */
+void calibration_price_rotation(struct calibration *calibration, uint64_t interval_ns,
+				uint64_t tick_ns)
+{
+	struct measurement *unseen = calibration->unseen, *mux = &unseen[PERF_MUX_OVERHEAD];
+	const struct measurement *timer = &unseen[PERF_TIMER_OVERHEAD];
+	double alone = 1 - (double)greatest_common_divisor(interval_ns, tick_ns) / (double)tick_ns;
+
+	*mux = unseen[PERF_SB_OVERHEAD];
+	if (!(alone > 0))
 		return;
-	for (unsigned int i = 0; i < MULTIPLEXED_EVENTS; i++)
-		experiment_add_counter(&experiment, PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES);
-	calibrator_measure_kind(calibrator, &experiment);
-	if (isnan(mux->ns) || mux->noisy || mux->ns > most.ns)
-		*mux = (struct measurement){ (least_ns + most.ns) / 2, (most.ns - least_ns) / 2,
-					     most.noisy };
+	mux->ns += (timer->ns - mux->ns) * alone;
+	mux->spread_ns += (timer->spread_ns - mux->spread_ns) * alone;
+	mux->noisy |= timer->noisy;
 }
 
 void calibrate_control(struct calibrator *calibrator)

@@ -17,4 +17,8 @@ void calibrate_rotation(struct calibrator *calibrator);
 void calibrate_control(struct calibrator *calibrator);
 void calibrate_tracing(struct calibrator *calibrator);
 
+/* Works out the unseen cost of a rotation from those of a side-band record and a timer sample. */
+void calibration_price_rotation(struct calibration *calibration, uint64_t interval_ns,
+				uint64_t tick_ns);
+
 #endif

@@ -49,19 +49,28 @@ static struct measurement usual_cost(const struct measurement *listening, bool n
 	return (struct measurement){ median.ns, fmax(median.spread_ns, widest_ns), noisy };
 }
 
+/* The outer part is unseen. For a kind that is a function call, little else is. */
+static struct measurement least_inner_cost(const struct calibration *calibration, unsigned int kind)
+{
+	return measurement_difference(calibration->listening[kind], calibration->unseen[kind], 1);
+}
+
 void calibration_complete_listening(struct calibration *calibration)
 {
 	struct measurement *listening = calibration->listening;
-	struct measurement usual = usual_cost(listening, false);
+	struct measurement usual = usual_cost(listening, false), at_switch;
 
 	if (isnan(usual.ns))
 		usual = usual_cost(listening, true);
-	/* All kinds run the same hooks, so the others stand in for one that could not be timed. */
+	/* The hooks of operations that may sleep are dearer, and these two kinds both have them. */
+	listening[PERF_INHERIT_OVERHEAD] = listening[PERF_SB_OVERHEAD];
+	/* All kinds run much the same hooks, so the others stand in for one that was not timed. */
 	for (unsigned int kind = 0; kind < KIND_OTHER; kind++) {
 		if (isnan(measurement_ns(&listening[kind])))
 			listening[kind] = usual;
 	}
-	/* A side-band operation is a function call: all that is unseen of it is the outer part. */
-	listening[LISTENING_INNER] = measurement_difference(
-		listening[PERF_SB_OVERHEAD], calibration->unseen[PERF_SB_OVERHEAD], 1);
+	listening[LISTENING_INNER] = least_inner_cost(calibration, PERF_SB_OVERHEAD);
+	at_switch = least_inner_cost(calibration, PERF_SCHED_OVERHEAD);
+	if (measurement_ns(&at_switch) > listening[LISTENING_INNER].ns)
+		listening[LISTENING_INNER] = at_switch;
 }

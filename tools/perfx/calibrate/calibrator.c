@@ -33,9 +33,9 @@ struct experiment_result calibrator_run(struct calibrator *calibrator,
 		if (!attempt || result.unseen.spread_ns < best.unseen.spread_ns ||
 		    is_reliable(experiment, &result))
 			best = result;
-		/* Sampling is repeated in passes anyway, and rotation has a fallback. */
+		/* Sampling is repeated in passes anyway. */
 		if (is_reliable(experiment, &best) || experiment->loop.kind == LOOP_SPIN ||
-		    experiment->loop.kind == LOOP_COMPUTE || monotonic_ns() > calibrator->deadline)
+		    monotonic_ns() > calibrator->deadline)
 			break;
 	}
 	return best;
@@ -46,9 +46,7 @@ struct measurement calibrator_measure_kind(struct calibrator *calibrator,
 {
 	struct experiment_result result;
 
-	/* A rotation is too rare for a few hundred nanoseconds more to show in a loop's time. */
-	experiment->price_listening =
-		calibrator->is_only_listener && experiment->kind != PERF_MUX_OVERHEAD;
+	experiment->price_listening = calibrator->is_only_listener;
 	result = calibrator_run(calibrator, experiment);
 	if (calibrator->listen) {
 		calibrator->calibration->unseen[experiment->kind] = result.unseen;

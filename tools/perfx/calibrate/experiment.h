@@ -31,6 +31,8 @@ struct experiment {
 	 * switch-in, and serves no event.
 	 */
 	bool cpu_wide;
+	/* The loop's children do not inherit the events. */
+	bool no_inherit;
 	/* The kind to measure. Without a listener, each sample or step is one operation. */
 	unsigned int kind;
 	/* Bare runs of the same loop that were timed earlier, or NULL to time them now. */

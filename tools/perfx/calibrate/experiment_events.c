@@ -33,7 +33,6 @@ static bool map_ring(struct experiment_events *opened, GError **error)
 bool experiment_events_open(const struct experiment *experiment, struct experiment_events *opened,
 			    GError **error)
 {
-
 	const struct event *first = experiment->events->pdata[0];
 	bool has_children =
 		experiment->loop.kind == LOOP_SWITCH || experiment->loop.kind == LOOP_FORK;
@@ -43,7 +42,7 @@ bool experiment_events_open(const struct experiment *experiment, struct experime
 		.listen = experiment->listen,
 	};
 
-	opened->target.no_inherit = !has_children;
+	opened->target.no_inherit = !has_children || experiment->no_inherit;
 	if (experiment->cpu_wide) {
 		opened->target.cpus = g_malloc(sizeof(struct cpus) + sizeof(int));
 		opened->target.cpus->count = 1;

@@ -41,10 +41,10 @@ struct observations {
 	double other_listening_ns[EXPERIMENT_MAX_RUNS];
 };
 
-/* The cost of these loops arises at scheduler ticks, so a run must hold several. */
+/* Some of a fork's cost arises at scheduler ticks, so a run must hold several. */
 static bool needs_long_runs(const struct loop *loop)
 {
-	return loop->kind == LOOP_FORK || loop->kind == LOOP_COMPUTE;
+	return loop->kind == LOOP_FORK;
 }
 
 static uint64_t run_ns(const struct loop *loop)

@@ -22,7 +22,6 @@
 #define FORK_PREEMPTED_NS (4 * NS_PER_MS)
 /* The turns of work between two readings of the clock, which are slow under emulation. */
 #define SPIN_PADDING 32
-#define COMPUTE_TURNS 1000
 #define SPIN_PROBES 63
 /* A pass that takes this many times as long as usual was interrupted. */
 #define GAP_FACTOR 2
@@ -135,10 +134,6 @@ static bool step(struct loop *loop)
 	uint64_t words[4] = { 0 };
 
 	switch (loop->kind) {
-	case LOOP_COMPUTE:
-		for (unsigned int i = 0; i < COMPUTE_TURNS; i++)
-			probed_variable = i;
-		return true;
 	case LOOP_MAP:
 		/* Unlike mmap(), this leaves the kernel nothing to free later. */
 		return !mprotect(loop->page, LOOP_MEMORY_BYTES, PROT_READ) &&

@@ -10,9 +10,8 @@
 enum loop_kind {
 	/* Only reads the clock. An interrupt shows as a gap between two readings. */
 	LOOP_SPIN,
-	LOOP_COMPUTE, /* only computes, for interrupts that leave no sample to be found by */
-	LOOP_MAP,     /* makes a mapping executable, over and over */
-	LOOP_SWITCH,  /* hands the CPU to a child and back */
+	LOOP_MAP,    /* makes a mapping executable, over and over */
+	LOOP_SWITCH, /* hands the CPU to a child and back */
 	LOOP_FORK,
 	LOOP_FAULT,
 	LOOP_RENAME,  /* passes the tracepoint LOOP_TRACEPOINT */

@@ -22,9 +22,13 @@ void calibration_init(struct calibration *calibration)
 
 const char *unseen_cost_name(unsigned int cost)
 {
-	if (cost < NR_KINDS)
-		return overhead_kind_name(cost);
-	return cost == UNSEEN_EVENTLESS_SWITCH ? "bystander" : "freeing_per_us";
+	static const char *const names[NR_UNSEEN] = {
+		[UNSEEN_EVENTLESS_SWITCH] = "bystander",
+		[UNSEEN_FREEING] = "freeing_per_us",
+		[UNSEEN_SCOPE_CHANGE] = "scope_change",
+	};
+
+	return cost < NR_KINDS ? overhead_kind_name(cost) : names[cost];
 }
 
 const char *whole_cost_name(enum whole_cost cost)

@@ -35,13 +35,15 @@ enum whole_cost {
 
 /*
  * An unseen cost is what an outermost operation costs beyond the time that the kernel reports for
- * it. There is one for each kind, and then these two.
+ * it. There is one for each kind, and then these.
  */
 enum {
 	/* A switch-out or switch-in that passes perf's hooks and serves no event. */
 	UNSEEN_EVENTLESS_SWITCH = NR_KINDS,
 	/* Freeing inherited events after a grace period, per microsecond of inherit time. */
 	UNSEEN_FREEING,
+	/* What a switch costs more if it enters or leaves the scope of a listener. */
+	UNSEEN_SCOPE_CHANGE,
 	NR_UNSEEN
 };
 

@@ -16,10 +16,11 @@
  *
  *	estimated = (count - nested) * the kind's price
  *
- * Two kinds have a further term. Switching tasks passes perf's hooks even where it serves no event,
- * so sched adds a price for each such switch-out and switch-in. Inherited events are freed after a
- * grace period, so inherit adds a price for each microsecond that was measured. Without a listener
- * nothing is measured, and the estimate is the whole price of each sample, frame and stack copy.
+ * Two kinds have further terms. Switching tasks passes perf's hooks even where it serves no event,
+ * so sched adds a price for each such switch-out and switch-in, and another for each time that a
+ * switch enters or leaves the scope. Inherited events are freed after a grace period, so inherit
+ * adds a price for each microsecond that was measured. Without a listener nothing is measured, and
+ * the estimate is the whole price of each sample, frame and stack copy.
  *
  * Those two parts are the stalls: time during which the scope's own work stood still.
  *
@@ -45,8 +46,8 @@
  * are stalls, its part is 4.9 ms, and the percentage is 14.9 ms / 1,000 ms = 1.49%.
  *
  * Listening is no fourth part. It is the share of the first two that would be gone if nobody
- * listened: the hooks' clock reads and book-keeping, and all the cost of the switches that serve no
- * event. It is perfx's own, whoever's events the operations served. For each kind:
+ * listened: the hooks' clock reads and book-keeping, and all of sched's further terms. It is
+ * perfx's own, whoever's events the operations served. For each kind:
  *
  *	listening = count * the kind's price of listening
  *
@@ -112,6 +113,32 @@ static double eventless_switches(const struct cost_model *model, const struct ta
 	}
 }
 
+/*
+ * Returns how often a switch entered or left a listener's scope. Tasks that inherit a listener
+ * switch among themselves too, and the kernel does not say how often, so theirs are left out.
+ */
+static double scope_changes(const struct cost_model *model, const struct tally *tally)
+{
+	if (model->scope == SCOPE_CGROUPS || (model->scope == SCOPE_TASKS && model->not_inherited))
+		return outermost(tally, PERF_SCHED_OVERHEAD);
+	return 0;
+}
+
+/* Returns what switches cost outside their operations, all of which is due to listening. */
+static double around_switches_ns(const struct cost_model *model, const struct tally *tally,
+				 enum figure figure)
+{
+	const struct measurement *prices = model->calibration->unseen;
+	double ns = times_price(tally, &prices[UNSEEN_EVENTLESS_SWITCH],
+				eventless_switches(model, tally), figure);
+
+	/* The first release has no such price, and its recordings keep their bills. */
+	if (isnan(prices[UNSEEN_SCOPE_CHANGE].ns))
+		return ns;
+	return ns + times_price(tally, &prices[UNSEEN_SCOPE_CHANGE], scope_changes(model, tally),
+				figure);
+}
+
 static double estimate_kind(const struct cost_model *model, const struct tally *tally,
 			    unsigned int kind, enum figure figure)
 {
@@ -119,8 +146,7 @@ static double estimate_kind(const struct cost_model *model, const struct tally *
 	double ns = times_price(tally, &prices[kind], outermost(tally, kind), figure);
 
 	if (kind == PERF_SCHED_OVERHEAD)
-		ns += times_price(tally, &prices[UNSEEN_EVENTLESS_SWITCH],
-				  eventless_switches(model, tally), figure);
+		ns += around_switches_ns(model, tally, figure);
 	if (kind == PERF_INHERIT_OVERHEAD)
 		ns += times_price(tally, &prices[UNSEEN_FREEING], tally->time[kind] / 1000, figure);
 	return ns < 0 ? 0 : ns;
@@ -230,16 +256,17 @@ static void fill_listening(const struct cost_model *model, const struct tally *t
 	double all_ns = times_price(tally, &prices->listening[kind], tally->count[kind], PRICE);
 	double outer_ns =
 		prices->listening[kind].ns - or_zero(prices->listening[LISTENING_INNER].ns);
-	double eventless_ns = 0, estimated_ns = or_zero(cost->estimated_ns);
+	double around_ns = 0, estimated_ns = or_zero(cost->estimated_ns);
 
 	if (kind == PERF_SCHED_OVERHEAD)
-		eventless_ns = times_price(tally, &prices->unseen[UNSEEN_EVENTLESS_SWITCH],
-					   fmax(eventless_switches(model, tally), 0), PRICE);
+		around_ns = around_switches_ns(model, tally, PRICE);
+	if (around_ns < 0)
+		around_ns = 0;
 	/* A part cannot exceed its whole, though one price may be noisier than the other. */
 	outer_ns = isnan(all_ns) ? 0 : fmin(fmax(outer_ns, 0), prices->unseen[kind].ns);
-	cost->listening_estimated_ns = fmin(
-		or_zero(eventless_ns) + or_zero(outer_ns * outermost(tally, kind)), estimated_ns);
-	cost->listening_ns = MIN(cost->time_ns + estimated_ns, all_ns + eventless_ns);
+	cost->listening_estimated_ns =
+		fmin(or_zero(around_ns) + or_zero(outer_ns * outermost(tally, kind)), estimated_ns);
+	cost->listening_ns = MIN(cost->time_ns + estimated_ns, all_ns + around_ns);
 	/* Without the estimate, the total lacks the outer part that would be taken out of it. */
 	if (isnan(cost->estimated_ns))
 		cost->listening_ns = NAN;

@@ -14,6 +14,8 @@ struct cost_model {
 	uint64_t measured_kinds;
 	/* The run has listeners, even if their first record is still to come. */
 	bool listens;
+	/* Each task has its own listener, so each of its switches enters or leaves a scope. */
+	bool not_inherited;
 	/* The run takes samples, and does not only count. */
 	bool has_ring;
 	/* There are usage notes, which a file from another recorder lacks. */

@@ -25,6 +25,8 @@ static inline void note_copy(void *note, size_t room, const void *payload, size_
 
 /* The run attached to tasks that were already running. */
 #define RUN_ATTACHED (1U << 0)
+/* The listeners are not inherited, so no two tasks share one. */
+#define RUN_NOT_INHERITED (1U << 1)
 
 /* CARRIER_RUN_FACTS: the first note of a run, and of each rotated file. */
 struct run_note {

@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "calibrate/calibrate_kinds.h"
+
 #include "fake_run.h"
 
 #include <string.h>
@@ -71,6 +73,27 @@ TEST(a_noisy_figure_yields_to_an_earlier_steady_one)
 	assert_near(measurement_ns(&fresh.unseen[PERF_NMI_OVERHEAD]), 900);
 }
 
+TEST(a_rotation_pays_for_an_interrupt_unless_it_falls_on_a_tick)
+{
+	static const struct {
+		uint64_t interval_ms, tick_ns;
+		double unseen_ns;
+	} cases[] = {
+		{ 4, 4000000, 300 },  { 10, 1000000, 300 }, { 1, 4000000, 1050 },
+		{ 10, 4000000, 800 }, { 3, 3333333, 1300 },
+	};
+	struct calibration calibration = fake_calibration(300);
+	const struct measurement *mux = &calibration.unseen[PERF_MUX_OVERHEAD];
+
+	calibration.unseen[PERF_TIMER_OVERHEAD] = (struct measurement){ 1300, 900, true };
+	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+		calibration_price_rotation(&calibration, cases[i].interval_ms * NS_PER_MS,
+					   cases[i].tick_ns);
+		assert_near(round(mux->ns), cases[i].unseen_ns);
+		assert_int_equal(mux->noisy, cases[i].unseen_ns > 300);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -78,6 +101,7 @@ int main(void)
 		cmocka_unit_test(unknown_keys_are_skipped),
 		cmocka_unit_test(damage_is_named_and_leaves_no_figure),
 		cmocka_unit_test(a_noisy_figure_yields_to_an_earlier_steady_one),
+		cmocka_unit_test(a_rotation_pays_for_an_interrupt_unless_it_falls_on_a_tick),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

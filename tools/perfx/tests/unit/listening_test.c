@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The cost of listening is perfx's, in the bill and among watch's profilers, or it is unknown. */
 #include "calibrate/calibrate_listening.h"
+#include "ledger/cost.h"
 #include "meter/profiler_costs.h"
 #include "render/bill.h"
 #include "render/prometheus.h"
@@ -79,6 +80,57 @@ TEST(without_a_steady_price_listening_is_unknown)
 		assert_non_null(strstr(text, "unknown"));
 		/* The total does not depend on it. */
 		assert_int_equal(bill->lower_bound, !cases[i]);
+	}
+}
+
+/* Returns the cost of 1,000 switches of 2 us each, on two CPUs. */
+static struct bill_cost switches(enum bill_scope scope, uint64_t run_flags, double scope_change_ns)
+{
+	struct calibration calibration = with_listening(fake_calibration(160));
+	g_autoptr(ledger_t) ledger = ledger_new(NULL);
+	struct run_note run = fake_run_note(scope);
+	struct bill_cost cost;
+
+	run.flags = run_flags;
+	calibration.unseen[UNSEEN_SCOPE_CHANGE] = (struct measurement){ scope_change_ns, 1, false };
+	add_note(ledger, CARRIER_RUN_FACTS, &run, sizeof(run));
+	add_calibration(ledger, calibration);
+	for (int cpu = 0; cpu < 2; cpu++) {
+		struct fake_totals totals = fake_totals(cpu, 1000, 10);
+
+		totals.entries[SCHED] = foreign(cpu ? 700 : 300, 2000);
+		add_totals(ledger, &totals);
+	}
+	if (scope == SCOPE_CPUS)
+		add_usage(ledger, (struct usage_note){ .switches = 500 });
+	ledger_cost(ledger, -1, &cost);
+	return cost;
+}
+
+TEST(entering_and_leaving_a_scope_is_listening)
+{
+	static const struct {
+		enum bill_scope scope;
+		uint64_t flags;
+		double price_ns, more_ns;
+	} cases[] = {
+		{ SCOPE_TASKS, 0, 90, 0 },
+		{ SCOPE_TASKS, RUN_NOT_INHERITED, 90, 90 },
+		{ SCOPE_CPUS, RUN_NOT_INHERITED, 90, 0 },
+		/* The switch-in that follows a change of cgroup serves no event, and costs 50 ns.
+		 */
+		{ SCOPE_CGROUPS, RUN_NOT_INHERITED, 90, 50 + 90 },
+		/* The first release's calibrations lack the price. */
+		{ SCOPE_TASKS, RUN_NOT_INHERITED, NAN, 0 },
+		{ SCOPE_CGROUPS, 0, NAN, 50 },
+	};
+
+	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+		struct bill_cost cost = switches(cases[i].scope, cases[i].flags, cases[i].price_ns);
+
+		assert_near(cost.estimated_ns, 1000 * (160 + cases[i].more_ns));
+		assert_near(cost.listening_ns, 1000 * (200 + cases[i].more_ns));
+		assert_near(cost_foreign_ns(&cost.kinds[SCHED]), 1000 * (2000 + 160 - 200));
 	}
 }
 
@@ -186,7 +238,12 @@ TEST(steady_kinds_stand_in_for_the_others)
 	calibration_complete_listening(&calibration);
 	assert_near(measurement_ns(&listening[NMI]), 200);
 	assert_near(measurement_ns(&listening[PERF_SWEVENT_OVERHEAD]), 190);
+	assert_near(measurement_ns(&listening[PERF_INHERIT_OVERHEAD]), 210);
 	assert_near(listening[LISTENING_INNER].ns, 210 - 160);
+
+	calibration.unseen[SCHED].ns = 130;
+	calibration_complete_listening(&calibration);
+	assert_near(listening[LISTENING_INNER].ns, 200 - 130);
 }
 
 int main(void)
@@ -194,6 +251,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(listening_is_in_the_total_and_is_not_another_profilers),
 		cmocka_unit_test(without_a_steady_price_listening_is_unknown),
+		cmocka_unit_test(entering_and_leaving_a_scope_is_listening),
 		cmocka_unit_test(watch_pays_for_listening_and_each_profiler_for_its_own_operations),
 		cmocka_unit_test(
 			an_older_calibration_still_spares_profilers_the_eventless_switches),
