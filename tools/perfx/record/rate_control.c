@@ -210,36 +210,52 @@ static const char *largest_part(const struct bill_cost *now, const struct bill_c
 	return name;
 }
 
-static char *over_budget_warning(const struct rate_control *rate_control, const char *part,
-				 double share)
+/* Returns the share of the denominator that went on costs which do not follow the rate. */
+static double fixed_share(const struct bill_cost *now, const struct bill_cost *before)
 {
-	if (!rate_control->can_change_rate)
-		return g_strdup_printf("the cost is %s, over the budget, and this kernel cannot "
-				       "change the rate while recording",
-				       format_percent(100 * share).text);
-	return g_strdup_printf("the cost is %s, over the budget, and lowering the sampling rate "
-			       "cannot help: the largest part is '%s'",
-			       format_percent(100 * share).text, part);
+	return (now->total_ns - now->sampling_ns - (before->total_ns - before->sampling_ns)) /
+	       (now->denominator_ns - before->denominator_ns);
 }
 
-/* Says once that a whole second was over the budget. The first may be, while the rate is found. */
+/* Returns why the cost from @before to @now was over the budget. The caller frees it. */
+static char *why_over_budget(const struct rate_control *rate_control, const struct bill_cost *now,
+			     const struct bill_cost *before)
+{
+	if (!rate_control->can_change_rate)
+		return g_strdup("this kernel cannot change the rate while recording");
+	if (fixed_share(now, before) > BUDGET_AIM * rate_control->share)
+		return g_strdup_printf(
+			"a lower sampling rate cannot help: the largest part is '%s'",
+			largest_part(now, before));
+	return g_strdup("the rate did not come down in time; try a lower -F");
+}
+
+/* Warns once that a whole window was over the budget. The first may be, while the rate is found. */
 static void warn_if_over_budget(struct rate_control *rate_control, struct budget_scope *scope,
 				GPtrArray *notes)
 {
 	const struct bill_cost *now = &scope->latest, *before = &scope->window_start;
-	double passed = now->denominator_ns - before->denominator_ns;
-	double share = (now->total_ns - before->total_ns) / passed;
-	double fixed = share - (now->sampling_ns - before->sampling_ns) / passed;
+	double share =
+		(now->total_ns - before->total_ns) / (now->denominator_ns - before->denominator_ns);
 
 	if (!rate_control->has_warned && share > rate_control->share &&
-	    (!rate_control->can_change_rate || fixed > BUDGET_AIM * rate_control->share ||
-	     scope->windows)) {
-		g_ptr_array_add(
-			notes, over_budget_warning(rate_control, largest_part(now, before), share));
+	    (!rate_control->can_change_rate || scope->windows ||
+	     fixed_share(now, before) > BUDGET_AIM * rate_control->share)) {
+		g_autofree char *why = why_over_budget(rate_control, now, before);
+
+		g_ptr_array_add(notes, g_strdup_printf("the cost is %s, over the budget, and %s",
+						       format_percent(100 * share).text, why));
 		rate_control->has_warned = true;
 	}
 	scope->window_start = *now;
 	scope->windows++;
+}
+
+/* Assuming that all of the cost follows the rate finds the same rate, in more steps. */
+static void widen_sampling_cost(const struct rate_control *rate_control, struct bill_cost *cost)
+{
+	if (rate_control->controls_hits)
+		cost->sampling_ns = cost->total_ns;
 }
 
 static double scale_for(struct rate_control *rate_control, const struct drain *drain, int cpu,
@@ -256,9 +272,7 @@ static double scale_for(struct rate_control *rate_control, const struct drain *d
 		g_hash_table_insert(rate_control->scopes, GINT_TO_POINTER(cpu), scope);
 	}
 	meter_cost(drain->meter, cpu, &cost);
-	/* Assuming that all of the cost follows the rate finds the same rate, in more steps. */
-	if (rate_control->controls_hits)
-		cost.sampling_ns = cost.total_ns;
+	widen_sampling_cost(rate_control, &cost);
 	scope->latest = cost;
 	if (cost.denominator_ns - scope->window_start.denominator_ns >= WARNING_WINDOW_NS)
 		warn_if_over_budget(rate_control, scope, notes);
@@ -300,16 +314,29 @@ void rate_control_step(struct rate_control *rate_control, const struct drain *dr
 	}
 }
 
-void rate_control_finish(struct rate_control *rate_control, GPtrArray *notes)
+void rate_control_finish(const struct rate_control *rate_control, const struct bill *bill,
+			 GPtrArray *notes)
 {
-	GHashTableIter scopes;
-	struct budget_scope *scope;
+	static const struct bill_cost nothing;
+	struct bill_cost cost = *bill_judged_cost(bill);
+	g_autofree char *where = NULL, *why = NULL;
 
-	g_hash_table_iter_init(&scopes, rate_control->scopes);
-	while (g_hash_table_iter_next(&scopes, NULL, (void **)&scope)) {
-		if (!scope->windows)
-			warn_if_over_budget(rate_control, scope, notes);
+	if (isnan(cost.percent)) {
+		g_ptr_array_add(notes, g_strdup("--budget could not be checked, since the cost is "
+						"not known as a percentage"));
+		return;
 	}
+	if (cost.percent <= 100 * rate_control->share)
+		return;
+	if (bill_judged_cost(bill) != &bill->cost)
+		where = g_strdup_printf(" on CPU %d", bill->worst_cpu->cpu);
+	widen_sampling_cost(rate_control, &cost);
+	why = why_over_budget(rate_control, &cost, &nothing);
+	g_ptr_array_add(notes,
+			g_strdup_printf("the run cost %s%s%s, over the budget of %g%%, and %s",
+					bill->lower_bound ? "at least " : "",
+					format_percent(cost.percent).text, where ? where : "",
+					100 * rate_control->share, why));
 }
 
 void rate_control_free(struct rate_control *rate_control)

@@ -24,8 +24,9 @@ void rate_control_step(struct rate_control *rate_control, const struct drain *dr
 /* Sets and records the current rates again, for counters that were opened late or a new file. */
 void rate_control_repeat(struct rate_control *rate_control, const struct counters *counters,
 			 GByteArray *records);
-/* A run of under a second may also have been over the budget for a reason that lasts. */
-void rate_control_finish(struct rate_control *rate_control, GPtrArray *notes);
+/* Adds a message to @notes unless the run's final @bill shows that it kept the budget. */
+void rate_control_finish(const struct rate_control *rate_control, const struct bill *bill,
+			 GPtrArray *notes);
 void rate_control_free(struct rate_control *rate_control);
 
 #endif

@@ -283,12 +283,12 @@ static bool finish(struct recorder *recorder, GError **error)
 		drain_rings(&recorder->drain);
 		drain_last_losses(&recorder->drain);
 	}
-	if (recorder->rate_control)
-		rate_control_finish(recorder->rate_control, recorder->notes);
 	symbol_embedder_finish(file->embedder);
 	if (recorder->measuring) {
 		meter_finish(recorder->meter);
 		result->bill = meter_bill(recorder->meter);
+		if (recorder->rate_control)
+			rate_control_finish(recorder->rate_control, result->bill, recorder->notes);
 	}
 	if (file->writer)
 		finished = record_file_finish_file(file, error);
