@@ -215,6 +215,7 @@ static bool add_usage(struct ledger *ledger, const void *payload, size_t size, G
 		return fail(error, EBADMSG, "a usage note has an impossible CPU or time");
 	tally = tally_of_usage(&usage);
 	ledger->has_usage = true;
+	ledger->run.setup_ns += (double)usage.setup_ns;
 	trust_add_usage(ledger->trust, &usage);
 	ledger->all_recorder_ns +=
 		tally.recorder_ns * window_share(&ledger->window, usage.begin, usage.end);

@@ -117,6 +117,8 @@ struct usage_note {
 	uint64_t waiting_ns;
 	/* Losses are noted here, since a PERF_RECORD_LOST names its CPU only if samples do. */
 	uint64_t lost, largest_loss, first_loss_at, last_loss_at;
+	/* perfx's CPU time for set-up that had to wait for the events. Not in @recorder_ns. */
+	uint64_t setup_ns;
 };
 
 /* CARRIER_RUN_END: the last note of a run, and of each rotated file. */

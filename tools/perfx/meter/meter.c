@@ -7,7 +7,6 @@
 #include "meter/calibration_store.h"
 #include "meter/event_facts.h"
 #include "meter/listeners.h"
-#include "meter/usage.h"
 #include "os/access.h"
 #include "perfdata/records.h"
 
@@ -370,10 +369,16 @@ void meter_see_batch(struct meter *meter, int cpu, const struct meter_batch *bat
 		note->samples[source_of(batch->attr->type, batch->attr->config)] += batch->samples;
 }
 
-void meter_woken(struct meter *meter)
+void meter_charge(struct meter *meter, enum own_work work)
 {
 	if (meter->running)
-		usage_add_own_time(&meter->usage, OWN_WAITING);
+		usage_add_own_time(&meter->usage, work);
+}
+
+void meter_note_upkeep(struct meter *meter, uint64_t cpu_ns)
+{
+	if (meter->running)
+		meter->usage.known_upkeep_ns += cpu_ns;
 }
 
 void meter_tick(struct meter *meter)
@@ -422,7 +427,7 @@ static void note_closing(struct meter *meter)
 
 void meter_stop(struct meter *meter)
 {
-	meter_woken(meter);
+	meter_charge(meter, OWN_WAITING);
 	if (meter->running)
 		take_closing_readings(meter);
 	meter->running = false;

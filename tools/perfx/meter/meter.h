@@ -19,6 +19,7 @@
 
 #include "counters/counters.h"
 #include "ledger/bill.h"
+#include "meter/usage.h"
 
 struct meter_options {
 	/* --no-overhead: open no listener. */
@@ -30,7 +31,6 @@ struct meter_options {
 	void *context;
 };
 
-struct sample;
 typedef struct meter meter_t;
 
 struct meter *meter_new(const struct meter_options *options);
@@ -70,8 +70,13 @@ struct meter_batch {
  * records, and meter_see_sample() only for samples with a stack copy.
  */
 void meter_see_batch(struct meter *meter, int cpu, const struct meter_batch *batch);
-/* Call this before each pass over the rings, to tell the cost of waking from that of draining. */
-void meter_woken(struct meter *meter);
+/*
+ * Says what perfx's CPU time since the last call into the meter was spent on. The other calls take
+ * it for OWN_DRAINING. Charge OWN_WAITING before each pass over the rings.
+ */
+void meter_charge(struct meter *meter, enum own_work work);
+/* Says that @cpu_ns of the time that has not been charged yet was OWN_UPKEEP. */
+void meter_note_upkeep(struct meter *meter, uint64_t cpu_ns);
 /* Call this after each pass, and at least once a second. It is cheap when nothing is due. */
 void meter_tick(struct meter *meter);
 /* Reads the listeners now, for a caller that has no ring or needs the current cost. */

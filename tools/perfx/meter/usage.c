@@ -93,16 +93,22 @@ void usage_add_sample(struct cpu_usage *usage, const struct perf_event_attr *att
 void usage_add_own_time(struct usage_tracker *tracker, enum own_work work)
 {
 	struct usage_note *note = &usage_of(tracker, sched_getcpu())->note;
-	uint64_t now = own_cpu_ns();
+	uint64_t spent_ns = own_cpu_ns() - tracker->own_cpu_ns;
+	uint64_t upkeep_ns =
+		work == OWN_UPKEEP ? spent_ns : MIN(tracker->known_upkeep_ns, spent_ns);
 
-	note->recorder_ns += now - tracker->own_cpu_ns;
-	if (work == OWN_UPKEEP)
-		note->upkeep_ns += now - tracker->own_cpu_ns;
+	tracker->own_cpu_ns += spent_ns;
+	tracker->known_upkeep_ns = 0;
+	if (work == OWN_SETUP) {
+		note->setup_ns += spent_ns;
+		return;
+	}
+	note->recorder_ns += spent_ns;
+	note->upkeep_ns += upkeep_ns;
 	if (work == OWN_WAITING) {
-		note->waiting_ns += now - tracker->own_cpu_ns;
+		note->waiting_ns += spent_ns - upkeep_ns;
 		note->passes++;
 	}
-	tracker->own_cpu_ns = now;
 }
 
 void usage_add_online_time(struct usage_tracker *tracker, const struct counters *counters,

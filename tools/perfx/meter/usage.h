@@ -25,6 +25,8 @@ struct usage_tracker {
 	/* struct cpu_usage, indexed by CPU number + 1. */
 	GArray *cpus;
 	uint64_t own_cpu_ns, switches;
+	/* This much of the CPU time since @own_cpu_ns is known to be upkeep. */
+	uint64_t known_upkeep_ns;
 };
 
 void usage_init(struct usage_tracker *tracker);
@@ -39,10 +41,16 @@ static inline struct cpu_usage *usage_of(struct usage_tracker *tracker, int cpu)
 
 void usage_add_sample(struct cpu_usage *usage, const struct perf_event_attr *attr,
 		      const struct sample *sample);
+
+/* What perfx has spent its own CPU time on. */
 enum own_work {
+	/* Moving records to the file, and waking up to do so. These follow the sampling rate. */
 	OWN_DRAINING,
-	OWN_UPKEEP,
 	OWN_WAITING,
+	/* Work that is on the bill, but would be the same at any rate. */
+	OWN_UPKEEP,
+	/* Work that is done once, to start the run. It is outside the bill's total. */
+	OWN_SETUP,
 };
 
 /* Charges this process's CPU time since the last call to the CPU that it is on. */

@@ -229,10 +229,13 @@ void drain_rings(struct drain *drain)
 {
 	static const struct perf_event_header round = { RECORD_FINISHED_ROUND, 0, sizeof(round) };
 	const GPtrArray *rings = drain->rings->all;
+	uint64_t reading_ns = symbol_embedder_reading_ns(drain->file->embedder);
 	bool any = false;
 
 	for (guint i = 0; i < rings->len; i++)
 		any |= drain_ring(drain, rings->pdata[i]);
+	meter_note_upkeep(drain->meter,
+			  symbol_embedder_reading_ns(drain->file->embedder) - reading_ns);
 	if (any)
 		writer_add(drain->file->writer, &round, sizeof(round));
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Runs a recording. All that is done between meter_start() and meter_stop() is on the bill. */
+/* Runs a recording. What is done between meter_start() and meter_stop() is charged to the meter. */
 #include "record/recorder.h"
 
 #include "base/clock.h"
@@ -69,6 +69,14 @@ static void adjust_rate(struct recorder *recorder, GByteArray *out)
 			  recorder->notes);
 }
 
+static void follow_cpus(struct recorder *recorder)
+{
+	meter_charge(recorder->meter, OWN_DRAINING);
+	if (hotplug_follow(recorder->hotplug, recorder->notes))
+		store(recorder, repeat_rates);
+	meter_charge(recorder->meter, OWN_UPKEEP);
+}
+
 /* Handles a signal. Returns whether it ends the recording. */
 static bool take_signal(struct recorder *recorder, struct caught_signal caught)
 {
@@ -132,9 +140,15 @@ static bool start_measuring(struct recorder *recorder, GError **error)
 	recorder->measuring = true;
 	if (!on_exec && !counters_enable(recorder->counters, error))
 		return false;
-	if (!on_exec && !recorder->trackers)
-		store(recorder, describe_tasks);
-	return writer_flush(recorder->file.writer, error);
+	if (on_exec || recorder->trackers)
+		return writer_flush(recorder->file.writer, error);
+
+	/* Running tasks report their mappings through the counters, so this scan had to wait. */
+	store(recorder, describe_tasks);
+	if (!writer_flush(recorder->file.writer, error))
+		return false;
+	meter_charge(recorder->meter, OWN_SETUP);
+	return true;
 }
 
 static bool rotate(struct recorder *recorder, GError **error)
@@ -145,6 +159,7 @@ static bool rotate(struct recorder *recorder, GError **error)
 	/* Changes during the scan of /proc end the old file, and are copied to the new one. */
 	describe_kernel_and_cgroups(recorder, opening);
 	describe_tasks(recorder, opening);
+	meter_charge(recorder->meter, OWN_UPKEEP);
 	recorder->drain.task_records = opening;
 	drain_rings(&recorder->drain);
 	recorder->drain.task_records = NULL;
@@ -161,6 +176,9 @@ static bool rotate(struct recorder *recorder, GError **error)
 	repeat_rates(recorder, opening);
 	record_file_add_synthesized(file, opening);
 	recorder->opening_size = writer_size(file->writer);
+	if (!writer_flush(file->writer, error))
+		return false;
+	meter_charge(recorder->meter, OWN_UPKEEP);
 	return true;
 }
 
@@ -194,14 +212,15 @@ static bool handle_wakeup(struct recorder *recorder, struct schedule *due, unsig
 {
 	uint64_t now = monotonic_ns();
 
-	meter_woken(recorder->meter);
+	meter_charge(recorder->meter, OWN_WAITING);
 	drain_rings(&recorder->drain);
-	if (recorder->hotplug && woken & WOKEN_BY_DEVICE &&
-	    hotplug_follow(recorder->hotplug, recorder->notes))
-		store(recorder, repeat_rates);
+	if (recorder->hotplug && woken & WOKEN_BY_DEVICE)
+		follow_cpus(recorder);
 	if (recorder->rate_control &&
-	    is_due(&due->rate_control, now, rate_control_step_ns(recorder->rate_control)))
+	    is_due(&due->rate_control, now, rate_control_step_ns(recorder->rate_control))) {
 		store(recorder, adjust_rate);
+		meter_charge(recorder->meter, OWN_UPKEEP);
+	}
 	meter_tick(recorder->meter);
 	if (is_rotation_due(recorder, due, now) && !rotate(recorder, error))
 		return false;
@@ -242,6 +261,8 @@ static bool record_until_end(struct recorder *recorder, GError **error)
 		.check = after(now, FLUSH_NS),
 	};
 
+	/* Enabling the events and starting the command cost the same at any rate. */
+	meter_charge(recorder->meter, OWN_UPKEEP);
 	while (!recorder->drain.full) {
 		unsigned int woken = sleep_until_needed(recorder, &due);
 		bool check;

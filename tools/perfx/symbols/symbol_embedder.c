@@ -26,6 +26,7 @@ struct symbol_embedder {
 	struct symbol_embedder_options options;
 	GByteArray *records;
 	bool taken;
+	uint64_t reading_ns;
 
 	GHashTable *files; /* struct embedded_file */
 	bool vdso_embedded;
@@ -187,6 +188,7 @@ static void embed_identity(struct symbol_embedder *embedder, const struct mapped
 {
 	g_autoptr(GByteArray) payload = g_byte_array_new();
 	struct embedded_object object = { .key = embedded->name.key };
+	uint64_t began = own_cpu_ns();
 	struct image *image = open_mapped(file, &embedded->contained);
 
 	if (image) {
@@ -205,6 +207,7 @@ static void embed_identity(struct symbol_embedder *embedder, const struct mapped
 		container_cache_hold(&embedder->container_cache, file, image);
 	else
 		image_free(image);
+	embedder->reading_ns += own_cpu_ns() - began;
 }
 
 static void embed_vdso(struct symbol_embedder *embedder)
@@ -277,15 +280,18 @@ static void follow_modules(struct symbol_embedder *embedder)
 {
 	uint64_t now = clock_ns(CLOCK_MONOTONIC);
 	g_autoptr(GArray) modules = NULL;
+	uint64_t began;
 
 	if (embedder->modules_checked_at && now - embedder->modules_checked_at < NS_PER_S)
 		return;
 	embedder->modules_checked_at = now;
+	began = own_cpu_ns();
 	modules = running_modules();
 	if (modules->len != embedder->modules->len ||
 	    (modules->len && memcmp(modules->data, embedder->modules->data,
 				    modules->len * sizeof(struct kernel_module)) != 0))
 		read_kernel(embedder, g_steal_pointer(&modules));
+	embedder->reading_ns += own_cpu_ns() - began;
 }
 
 static G_GNUC_NO_INLINE void see_new_address(struct symbol_embedder *embedder, uint64_t address)
@@ -328,6 +334,11 @@ const GByteArray *symbol_embedder_take(struct symbol_embedder *embedder)
 		g_byte_array_set_size(embedder->records, 0);
 	embedder->taken = true;
 	return embedder->records;
+}
+
+uint64_t symbol_embedder_reading_ns(const struct symbol_embedder *embedder)
+{
+	return embedder->reading_ns;
 }
 
 void symbol_embedder_restart(struct symbol_embedder *embedder)

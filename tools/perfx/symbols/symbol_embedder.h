@@ -48,6 +48,9 @@ void symbol_embedder_see_addresses(struct symbol_embedder *embedder, const uint6
 /* Returns the carrier records gathered since the last call, valid until the next. Often empty. */
 const GByteArray *symbol_embedder_take(struct symbol_embedder *embedder);
 
+/* Returns the CPU time spent so far on reading mapped files, and the symbols of new modules. */
+uint64_t symbol_embedder_reading_ns(const struct symbol_embedder *embedder);
+
 /* Forgets what was embedded, so that the next output file gets it again. */
 void symbol_embedder_restart(struct symbol_embedder *embedder);
 
