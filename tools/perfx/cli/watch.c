@@ -5,10 +5,12 @@
 #include "cli/command.h"
 #include "cli/options.h"
 #include "os/signals.h"
+#include "os/uevents.h"
 #include "render/message.h"
 #include "render/prometheus.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -32,6 +34,7 @@ struct watch {
 	bool once;
 	struct watcher *watcher;
 	struct signals *signals;
+	int uevents;
 	struct event_namer *namer;
 	struct metrics *metrics;
 };
@@ -76,12 +79,20 @@ static uint64_t after(uint64_t time, uint64_t delay)
 	return time + MIN(delay, UINT64_MAX - time);
 }
 
-/* Returns false if a signal asks to stop. */
-static bool sleep_until(struct signals *signals, uint64_t deadline)
+/* Wakes early if a CPU comes or goes. Returns false if a signal asks to stop. */
+static bool sleep_until(const struct watch *watch, uint64_t deadline)
 {
+	struct pollfd fds[] = { { .fd = signals_fd(watch->signals), .events = POLLIN },
+				{ .fd = watch->uevents, .events = POLLIN } };
+
 	for (uint64_t now; (now = clock_ns(CLOCK_MONOTONIC)) < deadline;) {
-		if (signals_next(signals, (int64_t)MIN(deadline - now, INT64_MAX)).stop)
+		struct timespec timeout = ns_timespec(MIN(deadline - now, INT64_MAX));
+
+		ppoll(fds, G_N_ELEMENTS(fds), &timeout, NULL);
+		if (fds[0].revents && signals_next(watch->signals, 0).stop)
 			return false;
+		if (fds[1].revents && uevents_take(watch->uevents))
+			break;
 	}
 	return true;
 }
@@ -98,7 +109,7 @@ static bool run(const struct watch *watch, GError **error)
 	    !(watcher_poll(watch->watcher, error) && publish(watch, true, error)))
 		return false;
 	while (going && now < end) {
-		going = sleep_until(watch->signals, MIN(MIN(due, end), after(now, poll_ns)));
+		going = sleep_until(watch, MIN(MIN(due, end), after(now, poll_ns)));
 		now = clock_ns(CLOCK_MONOTONIC);
 		if (!watcher_poll(watch->watcher, error))
 			return false;
@@ -153,6 +164,7 @@ static int watch_main(int argc, char **argv)
 	g_autoptr(signals_t) signals = NULL;
 	g_autoptr(watcher_t) watcher = NULL;
 	g_autoptr(GError) error = NULL;
+	g_auto(uevents_fd) uevents = -1;
 	const char *complaint;
 	int status;
 
@@ -161,6 +173,7 @@ static int watch_main(int argc, char **argv)
 	complaint = resolve_options(&watch);
 	if (complaint)
 		return usage_error(&usage, "%s", complaint);
+	uevents = uevents_open();
 	signals = signals_open(0, &error);
 	watcher = signals ? watcher_start(&error) : NULL;
 	if (!watcher)
@@ -169,6 +182,7 @@ static int watch_main(int argc, char **argv)
 		say_warning("node_exporter reads only files whose names end in .prom");
 	watch.watcher = watcher;
 	watch.signals = signals;
+	watch.uevents = uevents;
 	watch.namer = namer;
 	watch.metrics = metrics;
 	if (run(&watch, &error))

@@ -55,6 +55,17 @@ void counters_close(struct counters *counters)
 	g_free(counters);
 }
 
+bool counters_close_retired(struct counters *counters)
+{
+	unsigned int before = counters->all->len;
+
+	for (unsigned int i = before; i--;) {
+		if (((const struct counter *)counters->all->pdata[i])->retired)
+			g_ptr_array_remove_index(counters->all, i);
+	}
+	return counters->all->len < before;
+}
+
 void counters_note(struct counters *counters, char *note)
 {
 	if (g_ptr_array_find_with_equal_func(counters->notes, note, g_str_equal, NULL))

@@ -52,7 +52,7 @@ struct counters_plan {
 
 struct counters {
 	struct counters_plan plan;
-	/* struct counter *, grouped by CPU or thread. It only grows, so pointers stay valid. */
+	/* struct counter *, grouped by CPU or thread. Only counters_close_retired() removes any. */
 	GPtrArray *all;
 	/* Messages for the user, about what was changed or left out. */
 	GPtrArray *notes;
@@ -73,6 +73,8 @@ struct count {
 
 /* Returns a set with no counter in it yet, for counters_open() to fill. */
 struct counters *counters_new(const struct counters_plan *plan);
+/* Closes and removes the retired counters, and returns whether there were any. */
+bool counters_close_retired(struct counters *counters);
 /* Adds @note to counters->notes, unless it is there already. Takes ownership of it. */
 void counters_note(struct counters *counters, char *note);
 /*

@@ -17,7 +17,7 @@ struct listeners {
 /* An @interval_ns of 0 leaves the kernel's default. */
 void listeners_init(struct listeners *listeners, uint64_t interval_ns);
 void listeners_clear(struct listeners *listeners);
-/* Call this before adopting another run's counters. */
+/* Call this before adopting another run's counters, or after some have been closed. */
 void listeners_forget(struct listeners *listeners);
 /* Adds the listeners that were opened since the last call, and sets their interval. */
 void listeners_adopt(struct listeners *listeners, const struct counters *counters);

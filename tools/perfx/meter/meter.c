@@ -411,6 +411,12 @@ void meter_poll(struct meter *meter)
 	note_usage(meter);
 }
 
+void meter_forget_closed(struct meter *meter)
+{
+	listeners_forget(&meter->listeners);
+	listeners_adopt(&meter->listeners, meter->counters);
+}
+
 static void take_closing_readings(struct meter *meter)
 {
 	usage_add_own_time(&meter->usage, OWN_DRAINING);

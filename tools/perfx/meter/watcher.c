@@ -6,6 +6,7 @@
 #include "meter/meter.h"
 #include "meter/profiler_costs.h"
 
+#include <errno.h>
 #include <unistd.h>
 
 struct watcher {
@@ -14,7 +15,6 @@ struct watcher {
 	struct counters *counters;
 	struct meter *meter;
 	struct accounts *accounts;
-	int listener;
 };
 
 static bool open_listeners(struct watcher *watcher, GError **error)
@@ -33,11 +33,20 @@ static bool open_listeners(struct watcher *watcher, GError **error)
 	if (!watcher->counters)
 		return false;
 	first = watcher->counters->all->pdata[0];
-	watcher->listener = first->fd;
 	if (first->listens)
 		return true;
 	reason = listener_open_error(watcher->counters->listen_errno);
 	return fail(error, watcher->counters->listen_errno, "%s", reason);
+}
+
+static GArray *read_accounts(const struct watcher *watcher, GError **error)
+{
+	const GPtrArray *listeners = watcher->counters->all;
+
+	if (listeners->len)
+		return accounts_read(((const struct counter *)listeners->pdata[0])->fd, error);
+	fail(error, ENODEV, "every CPU that was being watched has gone offline");
+	return NULL;
 }
 
 struct watcher *watcher_start(GError **error)
@@ -52,7 +61,7 @@ struct watcher *watcher_start(GError **error)
 	meter_start(watcher->meter, watcher->counters);
 	if (!counters_enable(watcher->counters, error))
 		return NULL;
-	reading = accounts_read(watcher->listener, error);
+	reading = read_accounts(watcher, error);
 	if (!reading)
 		return NULL;
 	watcher->accounts = accounts_new(reading);
@@ -63,10 +72,14 @@ bool watcher_poll(struct watcher *watcher, GError **error)
 {
 	g_autoptr(GArray) reading = NULL;
 
+	/* The time since the last reading belongs to the CPUs that were online at its start. */
+	meter_poll(watcher->meter);
 	if (!counters_follow_cpus(watcher->counters, NULL, error))
 		return false;
-	meter_poll(watcher->meter);
-	reading = accounts_read(watcher->listener, error);
+	/* Otherwise each hotplug and each suspend would cost descriptors for as long as we run. */
+	if (counters_close_retired(watcher->counters))
+		meter_forget_closed(watcher->meter);
+	reading = read_accounts(watcher, error);
 	if (reading)
 		accounts_update(watcher->accounts, reading);
 	return reading != NULL;

@@ -15,7 +15,10 @@ typedef struct watcher watcher_t;
 
 /* Returns NULL, with an error, on an unpatched kernel or without the privilege. */
 struct watcher *watcher_start(GError **error);
-/* Takes a reading. What a profiler costs after the last reading that lists it is "[closed]". */
+/*
+ * Takes a reading, and follows the CPUs that have come or gone. What a profiler costs after the
+ * last reading that lists it is "[closed]".
+ */
 bool watcher_poll(struct watcher *watcher, GError **error);
 /* Returns the span from the previous call to the last reading. The caller clears it. */
 struct watch_span watcher_take(struct watcher *watcher);

@@ -4,12 +4,7 @@
 #include "base/clock.h"
 #include "base/units.h"
 #include "counters/open_target.h"
-
-#include <linux/netlink.h>
-#include <sys/socket.h>
-#include <unistd.h>
-
-#define KERNEL_UEVENT_GROUP 1
+#include "os/uevents.h"
 
 struct hotplug {
 	struct counters *counters, *trackers;
@@ -22,20 +17,6 @@ struct hotplug {
 	bool has_failed;
 };
 
-/* Uevents only make the reaction prompt. Without them, a CPU is noticed at the next wake-up. */
-static int open_uevents(void)
-{
-	struct sockaddr_nl group = { .nl_family = AF_NETLINK, .nl_groups = KERNEL_UEVENT_GROUP };
-	int fd = socket(AF_NETLINK, SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC,
-			NETLINK_KOBJECT_UEVENT);
-
-	if (fd >= 0 && bind(fd, (struct sockaddr *)&group, sizeof(group))) {
-		close(fd);
-		return -1;
-	}
-	return fd;
-}
-
 struct hotplug *hotplug_new(struct counters *counters, struct counters *trackers,
 			    struct rings *rings, struct event_ids *event_ids)
 {
@@ -46,7 +27,7 @@ struct hotplug *hotplug_new(struct counters *counters, struct counters *trackers
 		.trackers = trackers,
 		.rings = rings,
 		.event_ids = event_ids,
-		.uevents = open_uevents(),
+		.uevents = uevents_open(),
 		.missed_at = g_hash_table_new_full(NULL, NULL, NULL, g_free),
 	};
 	return hotplug;
@@ -97,8 +78,7 @@ bool hotplug_follow(struct hotplug *hotplug, GPtrArray *notes)
 	g_autoptr(GArray) changes = g_array_new(false, false, sizeof(struct cpu_change));
 	bool added;
 
-	while (hotplug->uevents >= 0 && recv(hotplug->uevents, NULL, 0, MSG_TRUNC) > 0)
-		continue;
+	uevents_take(hotplug->uevents);
 	follow(hotplug, hotplug->trackers, NULL, notes);
 	added = follow(hotplug, hotplug->counters, changes, notes);
 	for (guint i = 0; i < changes->len; i++)
@@ -112,8 +92,7 @@ void hotplug_free(struct hotplug *hotplug)
 {
 	if (!hotplug)
 		return;
-	if (hotplug->uevents >= 0)
-		close(hotplug->uevents);
+	uevents_close(hotplug->uevents);
 	g_hash_table_unref(hotplug->missed_at);
 	g_free(hotplug);
 }
