@@ -31,7 +31,7 @@ struct counters *counters_new(const struct counters_plan *plan)
 				   !target_is_cpus(target) && !target_is_attached(target);
 	counters->state = g_new0(struct counters_state, 1);
 	counters->state->events = g_new0(struct event_state, plan->events->len);
-	counters->state->cgroup_fds = g_array_new(false, false, sizeof(int));
+	counters->state->cgroups = g_array_new(false, false, sizeof(struct run_cgroup));
 	return counters;
 }
 
@@ -44,10 +44,10 @@ void counters_close(struct counters *counters)
 	state = counters->state;
 	g_ptr_array_unref(counters->all);
 	g_ptr_array_unref(counters->notes);
-	for (unsigned int i = 0; i < state->cgroup_fds->len; i++)
-		close(g_array_index(state->cgroup_fds, int, i));
+	for (unsigned int i = 0; i < state->cgroups->len; i++)
+		close(g_array_index(state->cgroups, struct run_cgroup, i).fd);
 	descriptors_release(&state->fd_limit);
-	g_array_unref(state->cgroup_fds);
+	g_array_unref(state->cgroups);
 	g_free(state->events);
 	g_free(state->cpus);
 	g_free(state->hotplug_generations);
@@ -74,19 +74,40 @@ void counters_note(struct counters *counters, char *note)
 		g_ptr_array_add(counters->notes, note);
 }
 
-static bool switch_from(struct counters *counters, unsigned int first, bool on, GError **error)
+bool counters_cover_whole_cpus(const struct counters *counters)
 {
-	unsigned int count = counters->all->len;
+	const struct target *target = counters->plan.target;
 
-	/* A listener is first on its CPU or thread, so it is enabled first and disabled last. */
-	for (unsigned int i = first; i < count; i++) {
-		const struct counter *counter = counters->all->pdata[on ? i : count - 1 - i];
+	for (unsigned int i = 0; target->cgroups && i < counters->all->len; i++) {
+		const struct counter *counter = counters->all->pdata[i];
 
-		if (counter->event->leader == counter->event && !counter->retired &&
+		if (counter->stands_for_scope && !counter->event->cgroup)
+			return true;
+	}
+	return target_is_cpus(target) && !target->cgroups;
+}
+
+static bool switch_some(struct counters *counters, unsigned int first, bool listeners, bool on,
+			GError **error)
+{
+	for (unsigned int i = first; i < counters->all->len; i++) {
+		const struct counter *counter = counters->all->pdata[i];
+
+		if (counter->listens == listeners && counter->event->leader == counter->event &&
+		    !counter->retired &&
 		    ioctl(counter->fd, on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0))
 			return fail_errno(error, "cannot %s %s", on ? "start" : "stop",
 					  counter->event->name);
 	}
+	return true;
+}
+
+/* Listeners are enabled first and disabled last, so that they miss none of the others' work. */
+static bool switch_from(struct counters *counters, unsigned int first, bool on, GError **error)
+{
+	if (!switch_some(counters, first, on, on, error) ||
+	    !switch_some(counters, first, !on, on, error))
+		return false;
 	counters->enabled = on;
 	return true;
 }

@@ -19,6 +19,8 @@ struct counter {
 	/* The thread, or -1 if the counter covers a CPU or a cgroup. */
 	pid_t tid;
 	uint64_t id;
+	/* It is the one counter that stands for its CPU, task or cgroup; see scopes.h. */
+	bool stands_for_scope;
 	/* The counter is a listener: it was opened with attr.overhead. */
 	bool listens;
 	/* Its CPU has gone offline. The counter can still be read, but will never count again. */
@@ -37,10 +39,7 @@ struct counters_plan {
 	bool enable_on_exec;
 	/* Open a task's counters once for each CPU, as inherited events with rings need. */
 	bool per_cpu;
-	/*
-	 * Make one counter a listener on each CPU, thread or cgroup: the first group leader that
-	 * opens there. No two listeners then report the same work.
-	 */
+	/* Make the counter that stands for each scope a listener. */
 	bool listen;
 	/* Let cycles become cpu-clock where there is no PMU. */
 	bool clock_fallback;
@@ -75,6 +74,8 @@ struct count {
 struct counters *counters_new(const struct counters_plan *plan);
 /* Closes and removes the retired counters, and returns whether there were any. */
 bool counters_close_retired(struct counters *counters);
+/* Returns true for -a and -C, and for -G if some event has no cgroup. */
+bool counters_cover_whole_cpus(const struct counters *counters);
 /* Adds @note to counters->notes, unless it is there already. Takes ownership of it. */
 void counters_note(struct counters *counters, char *note);
 /*

@@ -9,18 +9,20 @@
 struct event_state {
 	/* The event has opened on some CPU or thread, so its attr may no longer change. */
 	bool already_open;
-	/* The descriptor of the event's cgroup directory, if it has a cgroup. */
-	int cgroup_fd;
-	/*
-	 * Events with the same number cover the same work, and so share one listener on each CPU or
-	 * thread. An event with -1 is never a listener.
-	 */
-	int listener_scope;
+	/* 0 for the whole CPU or task, and N for counters_state.cgroups[N - 1]. */
+	unsigned int scope;
+};
+
+struct run_cgroup {
+	int fd;
+	/* The nearest of the run's cgroups above this one, numbered as event_state.scope. */
+	unsigned int enclosing_scope;
 };
 
 struct counters_state {
 	struct event_state *events;
-	GArray *cgroup_fds;
+	/* struct run_cgroup, one for each that the events name. */
+	GArray *cgroups;
 	/* The CPUs to bind counters to, or NULL. */
 	struct cpus *cpus;
 	/* For each of @cpus, its hotplug generation when its counters were opened; 0 if offline. */

@@ -10,6 +10,7 @@
 #include "counters/listener.h"
 #include "counters/open_error.h"
 #include "counters/open_fallback.h"
+#include "counters/scopes.h"
 
 /* The thread and the CPU that the events are being opened on. */
 struct open_site {
@@ -19,8 +20,8 @@ struct open_site {
 	/* The last group leader that was opened here. */
 	const struct event *leader;
 	int leader_fd;
-	/* For each event_state.listener_scope, whether its listener is open here. */
-	bool *has_listener;
+	/* The result of scopes_choose(). */
+	const bool *stands_for_scope;
 };
 
 static int open_as(const struct open_attempt *attempt, bool listens)
@@ -91,7 +92,7 @@ static struct open_attempt attempt_for(const struct open_site *site, unsigned in
 		.plan = &counters->plan,
 		.event = event,
 		.attr = event->attr,
-		.pid = event->cgroup ? state->cgroup_fd : site->tid,
+		.pid = event->cgroup ? scopes_cgroup_fd(counters, index) : site->tid,
 		.cpu = site->cpu,
 		.group_fd = leads ? -1 : site->leader_fd,
 		.flags = event->cgroup ? PERF_FLAG_PID_CGROUP : 0,
@@ -176,9 +177,9 @@ static enum open_result open_event(struct open_site *site, unsigned int index, G
 	struct open_attempt attempt = attempt_for(site, index);
 	struct counter counter = { event, index, .cpu = site->cpu, .tid = site->tid };
 
-	counter.listens = counters->plan.listen && !counters->listen_errno &&
-			  event->leader == event && state->listener_scope >= 0 &&
-			  !site->has_listener[state->listener_scope];
+	counter.stands_for_scope = site->stands_for_scope[index];
+	counter.listens =
+		counter.stands_for_scope && counters->plan.listen && !counters->listen_errno;
 	attempt.notes = notes;
 	counter.fd = open_with_fallbacks(counters, &attempt, &counter.listens);
 	if (counter.fd < 0 && event->weak_group && !state->already_open &&
@@ -195,8 +196,7 @@ static enum open_result open_event(struct open_site *site, unsigned int index, G
 	for (unsigned int i = 0; i < notes->len; i++)
 		counters_note(counters, g_strdup(notes->pdata[i]));
 	state->already_open = true;
-	if (counter.listens)
-		site->has_listener[state->listener_scope] = counters->state->listening = true;
+	counters->state->listening |= counter.listens;
 	g_ptr_array_add(counters->all, g_memdup2(&counter, sizeof(counter)));
 	if (event->leader == event) {
 		site->leader = event;
@@ -206,32 +206,51 @@ static enum open_result open_event(struct open_site *site, unsigned int index, G
 									   : OPEN_FAILED;
 }
 
-static bool belongs(const struct open_site *site, const struct event *event)
+static enum open_result open_each(struct open_site *site, GError **error)
 {
-	if (event->unsupported || event->tool)
-		return false;
-	if (event->cpus && site->cpu >= 0 && !cpus_has(event->cpus, site->cpu))
-		return false;
-	return event->leader == event || event->leader == site->leader;
+	const GPtrArray *events = site->counters->plan.events;
+	enum open_result result = OPEN_DONE;
+
+	for (unsigned int i = 0; i < events->len && result == OPEN_DONE; i++) {
+		const struct event *event = events->pdata[i];
+
+		if (event_opens_on(event, site->cpu) &&
+		    (event->leader == event || event->leader == site->leader))
+			result = open_event(site, i, error);
+	}
+	return result;
+}
+
+static bool any_unsupported(const GPtrArray *events, const bool *among)
+{
+	for (unsigned int i = 0; i < events->len; i++) {
+		if (among[i] && ((const struct event *)events->pdata[i])->unsupported)
+			return true;
+	}
+	return false;
 }
 
 enum open_result open_events(struct counters *counters, pid_t tid, int cpu, GError **error)
 {
 	GPtrArray *events = counters->plan.events;
-	g_autofree bool *has_listener = g_new0(bool, events->len);
-	struct open_site site = { counters, tid, cpu, .has_listener = has_listener };
-	enum open_result result = OPEN_DONE;
 	unsigned int before = counters->all->len;
 
-	for (unsigned int i = 0; i < events->len && result == OPEN_DONE; i++) {
+	for (unsigned int i = 0; i < events->len; i++) {
 		const struct event *event = events->pdata[i];
 
 		if (event->tool && event->leader == event)
 			regroup_after(events, i, false);
-		if (belongs(&site, event))
-			result = open_event(&site, i, error);
 	}
-	if (result != OPEN_DONE)
+	/* If an event that was to stand for a scope proves unsupported, choose and open again. */
+	for (;;) {
+		g_autofree bool *chosen = scopes_choose(counters, cpu);
+		struct open_site site = { counters, tid, cpu, .stands_for_scope = chosen };
+		enum open_result result = open_each(&site, error);
+
+		if (result == OPEN_DONE && !any_unsupported(events, chosen))
+			return OPEN_DONE;
 		g_ptr_array_set_size(counters->all, (int)before);
-	return result;
+		if (result != OPEN_DONE)
+			return result;
+	}
 }

@@ -2,7 +2,6 @@
 #include "counters/open_target.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -11,7 +10,7 @@
 #include "base/units.h"
 #include "counters/counters_state.h"
 #include "counters/open_events.h"
-#include "os/cgroup.h"
+#include "counters/scopes.h"
 
 #define ATTACH_TRIES 3
 
@@ -35,66 +34,6 @@ static bool prepare_events(struct counters *counters, GError **error)
 		if (event->most_precise)
 			event->attr.precise_ip = 3;
 	}
-	return true;
-}
-
-static bool holds(const char *outer, const char *inner)
-{
-	return g_str_has_prefix(inner, outer) && inner[strlen(outer)] == '/';
-}
-
-/*
- * A listener on a cgroup also reports the cgroups below it, and one on a CPU reports every cgroup.
- * The events that another listener covers so get none of their own.
- */
-static void choose_listener_scopes(struct counters *counters, const GPtrArray *paths,
-				   bool whole_cpus)
-{
-	bool some_inherit = false;
-
-	for (unsigned int i = 0; i < counters->plan.events->len; i++)
-		some_inherit |= event_at(counters, i)->attr.inherit;
-	for (unsigned int i = 0; i < counters->plan.events->len; i++) {
-		struct event_state *state = &counters->state->events[i];
-		const char *path =
-			event_at(counters, i)->cgroup ? paths->pdata[state->listener_scope] : NULL;
-		bool covered = path && whole_cpus;
-
-		for (unsigned int j = 0; path && j < paths->len; j++)
-			covered |= holds(paths->pdata[j], path);
-		if (covered || event_at(counters, i)->attr.inherit != some_inherit)
-			state->listener_scope = -1;
-	}
-}
-
-static bool open_cgroups(struct counters *counters, GError **error)
-{
-	g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
-	GArray *fds = counters->state->cgroup_fds;
-	bool whole_cpus = false;
-
-	for (unsigned int i = 0; i < counters->plan.events->len; i++) {
-		const char *name = event_at(counters, i)->cgroup;
-		g_autofree char *path = name ? cgroup_path(name, error) : NULL;
-		unsigned int known = paths->len;
-
-		whole_cpus |= !name;
-		if (!name)
-			continue;
-		if (!path)
-			return false;
-		if (!g_ptr_array_find_with_equal_func(paths, path, g_str_equal, &known)) {
-			int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-
-			if (fd < 0)
-				return fail_errno(error, "cannot open the cgroup %s", path);
-			g_array_append_val(fds, fd);
-			g_ptr_array_add(paths, g_steal_pointer(&path));
-		}
-		counters->state->events[i].cgroup_fd = g_array_index(fds, int, known);
-		counters->state->events[i].listener_scope = (int)known;
-	}
-	choose_listener_scopes(counters, paths, whole_cpus);
 	return true;
 }
 
@@ -318,7 +257,7 @@ struct counters *counters_open(const struct counters_plan *plan, GError **error)
 	g_autoptr(counters_t) counters = counters_new(plan);
 
 	if (!access_check_syscall(error) || !prepare_events(counters, error) ||
-	    !open_cgroups(counters, error) || !choose_cpus(counters, error) ||
+	    !scopes_open_cgroups(counters, error) || !choose_cpus(counters, error) ||
 	    !open_on_target(counters, error) || !check_all_opened(counters, error))
 		return NULL;
 	return g_steal_pointer(&counters);

@@ -66,6 +66,12 @@ GPtrArray *events_copy(const GPtrArray *events)
 	return copies;
 }
 
+bool event_opens_on(const struct event *event, int cpu)
+{
+	return !event->unsupported && !event->tool &&
+	       (!event->cpus || cpu < 0 || cpus_has(event->cpus, cpu));
+}
+
 void event_name_modifiers(struct event *event, const char *modifiers)
 {
 	char *name = event->name;

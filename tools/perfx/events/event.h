@@ -90,6 +90,9 @@ struct event *events_add_copy(GPtrArray *events, const struct event *event);
 /* Returns a deep copy, groups included. Opening changes events, so each run takes a copy. */
 GPtrArray *events_copy(const GPtrArray *events);
 
+/* Returns whether @event is the kernel's, is not known to be unsupported, and exists on @cpu. */
+bool event_opens_on(const struct event *event, int cpu);
+
 /* Appends @modifiers to the event's name, unless the user chose that name. */
 void event_name_modifiers(struct event *event, const char *modifiers);
 

@@ -3,7 +3,6 @@
 
 #include "base/sysfs.h"
 
-#include <string.h>
 #include <unistd.h>
 
 #define PMUS "/sys/bus/event_source/devices"
@@ -137,31 +136,56 @@ static const struct event *steadiest_event(const struct counters *counters)
 	return first;
 }
 
-GArray *workload_times(const struct counters *counters)
+static void add_time(GArray *times, int cpu, uint64_t ns)
+{
+	if (cpu + 1 >= (int)times->len)
+		g_array_set_size(times, cpu + 2);
+	g_array_index(times, double, cpu + 1) += (double)ns;
+}
+
+/* A cgroup's counter is enabled exactly while the cgroup runs on its CPU. */
+static void add_cgroup_times(const struct counters *counters, GArray *times)
+{
+	for (guint i = 0; i < counters->all->len; i++) {
+		const struct counter *counter = counters->all->pdata[i];
+		struct count count;
+
+		if (counter->stands_for_scope && counter_read(counter, &count, NULL))
+			add_time(times, counter->cpu, count.enabled_ns);
+	}
+}
+
+static void add_task_times(const struct counters *counters, GArray *times)
 {
 	const struct event *event = steadiest_event(counters);
-	GArray *times = g_array_new(FALSE, TRUE, sizeof(double));
 	double enabled_ns = 0, running_ns = 0;
 
 	for (guint i = 0; i < counters->all->len; i++) {
 		const struct counter *counter = counters->all->pdata[i];
 		struct count count;
 
-		if (!event || (counter->event != event &&
-			       !(event->cgroup && !strcmp(counter->event->name, event->name))))
+		if (counter->event != event)
 			continue;
 		counter_read(counter, &count, NULL);
-		if (counter->cpu + 1 >= (int)times->len)
-			g_array_set_size(times, counter->cpu + 2);
-		g_array_index(times, double, counter->cpu + 1) += (double)count.running_ns;
+		add_time(times, counter->cpu, count.running_ns);
 		enabled_ns += (double)count.enabled_ns;
 		running_ns += (double)count.running_ns;
 	}
 	if (running_ns <= 0 || !needs_counter(event->leader) || enabled_time_misleads(counters))
-		return times;
+		return;
 	/* Running time says where the tasks ran; enabled time says for how long. */
 	enabled_ns /= copies_of_enabled_time(counters);
 	for (guint i = 0; i < times->len; i++)
 		g_array_index(times, double, i) *= enabled_ns / running_ns;
+}
+
+GArray *workload_times(const struct counters *counters)
+{
+	GArray *times = g_array_new(FALSE, TRUE, sizeof(double));
+
+	if (counters->plan.target->cgroups)
+		add_cgroup_times(counters, times);
+	else
+		add_task_times(counters, times);
 	return times;
 }

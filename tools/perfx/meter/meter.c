@@ -246,7 +246,7 @@ static void describe_run(struct meter *meter)
 
 	run->scope = SCOPE_TASKS;
 	if (target && target_is_cpus(target))
-		run->scope = target->cgroups ? SCOPE_CGROUPS : SCOPE_CPUS;
+		run->scope = counters_cover_whole_cpus(counters) ? SCOPE_CPUS : SCOPE_CGROUPS;
 	run->flags = target && target_is_attached(target) ? RUN_ATTACHED : 0;
 	run->interval_ns = meter->options.interval_ns;
 	run->ceiling_hz = rate_ceiling();

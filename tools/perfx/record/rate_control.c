@@ -282,11 +282,12 @@ static double scale_for(struct rate_control *rate_control, const struct drain *d
 }
 
 static double wanted_scale(struct rate_control *rate_control, const struct drain *drain,
-			   const struct target *target, GPtrArray *notes)
+			   const struct counters *counters, GPtrArray *notes)
 {
+	const struct target *target = counters->plan.target;
 	double scale = 1;
 
-	if (!target_is_cpus(target) || target->cgroups)
+	if (!counters_cover_whole_cpus(counters))
 		return scale_for(rate_control, drain, -1, (double)drain->samples, notes);
 	for (guint i = 0; i < drain->rings->all->len; i++) {
 		const struct cpu_ring *ring = drain->rings->all->pdata[i];
@@ -304,7 +305,7 @@ void rate_control_step(struct rate_control *rate_control, const struct drain *dr
 	double scale;
 
 	meter_poll(drain->meter);
-	scale = fmax(wanted_scale(rate_control, drain, counters->plan.target, notes), LEAST_SCALE);
+	scale = fmax(wanted_scale(rate_control, drain, counters, notes), LEAST_SCALE);
 	if (!rate_control->can_change_rate)
 		return;
 	if (scale > rate_control->scale * LEAST_CHANGE ||
