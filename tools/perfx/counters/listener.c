@@ -54,6 +54,9 @@ char *listener_open_error(int code)
 	if (code == EACCES)
 		return g_strdup(
 			"measuring the kernel's overhead needs CAP_PERFMON, or kernel.perf_event_paranoid at 1 or less");
+	if (code == EUSERS)
+		return g_strdup(
+			"the kernel allows 32 overhead listeners on one CPU, task or cgroup, and others have them all; end a perfx record, stat or watch, or close a libperfx set");
 	return g_strdup_printf("the kernel refused to report its overhead: %s", g_strerror(code));
 }
 

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/sysfs.h"
+#include "counters/listener.h"
 #include "events/pmu.h"
 #include "os/access.h"
 
@@ -159,6 +160,8 @@ char *open_error_explain(const struct open_attempt *attempt, int code)
 		return explain_permission(attempt, code);
 	if (open_error_is_unsupported(code))
 		return explain_unsupported(attempt, code);
+	if (code == EUSERS)
+		return listener_open_error(code);
 	if (code == EBUSY)
 		return g_strdup("another program holds its PMU for itself");
 	if (code == ENOSPC && attempt->attr.type == PERF_TYPE_BREAKPOINT)

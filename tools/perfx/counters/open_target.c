@@ -9,6 +9,7 @@
 
 #include "base/units.h"
 #include "counters/counters_state.h"
+#include "counters/listener.h"
 #include "counters/open_events.h"
 #include "counters/scopes.h"
 
@@ -252,13 +253,33 @@ static bool open_on_target(struct counters *counters, GError **error)
 	return open_on_tasks(counters, &counters->plan.pid, 1, error);
 }
 
+/* A scope that has no room for a listener must not stop the run, or give it a partial bill. */
+static bool open_with_all_listeners_or_none(struct counters *counters, GError **error)
+{
+	GError *cause = NULL;
+	bool opened = open_on_target(counters, &cause);
+
+	if (!opened && cause->code == EUSERS) {
+		g_clear_error(&cause);
+		g_ptr_array_set_size(counters->all, 0);
+		g_clear_pointer(&counters->state->hotplug_generations, g_free);
+		counters->listen_errno = EUSERS;
+		opened = open_on_target(counters, &cause);
+	}
+	if (!opened)
+		g_propagate_error(error, cause);
+	else if (counters->listen_errno == EUSERS)
+		counters_note(counters, listener_open_error(EUSERS));
+	return opened;
+}
+
 struct counters *counters_open(const struct counters_plan *plan, GError **error)
 {
 	g_autoptr(counters_t) counters = counters_new(plan);
 
 	if (!access_check_syscall(error) || !prepare_events(counters, error) ||
 	    !scopes_open_cgroups(counters, error) || !choose_cpus(counters, error) ||
-	    !open_on_target(counters, error) || !check_all_opened(counters, error))
+	    !open_with_all_listeners_or_none(counters, error) || !check_all_opened(counters, error))
 		return NULL;
 	return g_steal_pointer(&counters);
 }

@@ -57,6 +57,20 @@ static int modest_pmu(struct perf_event_attr *attr)
 	return 0;
 }
 
+static unsigned int room_for_listeners;
+
+/* The real kernel need not have listeners, so it is not asked for one. */
+static int few_listeners(struct perf_event_attr *attr)
+{
+	if (!listener_marked(attr))
+		return 0;
+	if (!room_for_listeners)
+		return EUSERS;
+	room_for_listeners--;
+	listener_mark(attr, false);
+	return 0;
+}
+
 static GPtrArray *events_of(const char *text)
 {
 	GPtrArray *events = events_new();
@@ -141,6 +155,36 @@ TEST(an_event_opens_only_on_the_cpus_of_its_pmu)
 	assert_int_equal(counters->all->len, 2 + present->count);
 }
 
+/* Opens three events on two processes, and returns how many of the counters listen. */
+static unsigned int listeners_on_two_tasks(unsigned int room, const char *note)
+{
+	g_autoptr(GPtrArray) events = events_of("cs:u,{faults:u,dummy:u}");
+	g_autoptr(GArray) tids = g_array_new(false, false, sizeof(pid_t));
+	const struct target target = { .tids = tids, .no_inherit = true };
+	g_autoptr(counters_t) counters = NULL;
+	unsigned int listeners = 0;
+
+	g_array_append_vals(tids, (pid_t[]){ getpid(), getppid() }, 2);
+	played_kernel = few_listeners;
+	room_for_listeners = room;
+	counters = counters_open(&(struct counters_plan){ events, &target, .listen = true }, NULL);
+	assert_non_null(counters);
+	assert_int_equal(counters->all->len, 6);
+	assert_int_equal(counters->listen_errno, note ? EUSERS : 0);
+	assert_int_equal(counters->notes->len, !!note);
+	assert_true(!note || strstr(counters->notes->pdata[0], note));
+	for (unsigned int i = 0; i < counters->all->len; i++)
+		listeners += ((const struct counter *)counters->all->pdata[i])->listens;
+	return listeners;
+}
+
+TEST(each_task_gets_one_listener_or_if_one_is_full_none_does)
+{
+	assert_int_equal(listeners_on_two_tasks(2, NULL), 2);
+	assert_int_equal(listeners_on_two_tasks(1, "32 overhead listeners"), 0);
+	assert_int_equal(listeners_on_two_tasks(0, "32 overhead listeners"), 0);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -148,6 +192,7 @@ int main(void)
 		cmocka_unit_test(cycles_becomes_a_clock_only_where_that_is_allowed),
 		cmocka_unit_test(a_pmu_that_lacks_one_thing_is_not_given_up),
 		cmocka_unit_test(an_event_opens_only_on_the_cpus_of_its_pmu),
+		cmocka_unit_test(each_task_gets_one_listener_or_if_one_is_full_none_does),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
