@@ -104,3 +104,11 @@ bool listener_set_interval(int fd, uint64_t interval_ns, GError **error)
 		return fail_errno(error, "cannot set the overhead interval");
 	return true;
 }
+
+bool listener_limit_to_scope(int fd, GError **error)
+{
+	/* The first release of the series lacks this ioctl, and always times every task. */
+	if (ioctl(fd, PERF_EVENT_IOC_OVERHEAD_SCOPE_ONLY, 0) && errno != ENOTTY)
+		return fail_errno(error, "cannot limit the overhead listener to its task");
+	return true;
+}

@@ -38,5 +38,10 @@ union listener_record {
 bool listener_read_record(int fd, int cpu, union listener_record *record, GError **error);
 /* Sets the least time between the listener's records in its ring. Fails if the ioctl does. */
 bool listener_set_interval(int fd, uint64_t interval_ns, GError **error);
+/*
+ * Tells the kernel that a task's listener needs no work outside its scope to be timed. The accounts
+ * that @fd lists then lack that work. Does nothing if the kernel lacks the ioctl.
+ */
+bool listener_limit_to_scope(int fd, GError **error);
 
 #endif

@@ -157,6 +157,8 @@ static bool set_up(struct counter *counter, GError **error)
 
 	if (ioctl(counter->fd, PERF_EVENT_IOC_ID, &counter->id))
 		return fail_errno(error, "cannot get the id of %s", event->name);
+	if (counter->listens && counter->tid != -1 && !listener_limit_to_scope(counter->fd, error))
+		return false;
 	if (!event->filter || !ioctl(counter->fd, PERF_EVENT_IOC_SET_FILTER, event->filter))
 		return true;
 	if (errno != EINVAL)

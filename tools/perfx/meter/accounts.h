@@ -34,7 +34,10 @@ struct profiler {
 
 typedef struct accounts accounts_t;
 
-/* Returns a struct perf_overhead_account for every event on the machine. @fd is any listener. */
+/*
+ * Returns a struct perf_overhead_account for every event on the machine. @fd must be a CPU's
+ * listener: while only task listeners are open, the kernel does not time the other tasks.
+ */
 GArray *accounts_read(int fd, GError **error);
 
 /* Sorts an array of struct profiler, the costliest first. */

@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -32,6 +33,26 @@ long syscall(long number, ...)
 		return real(number, attr, rest[0], rest[1], rest[2], rest[3], rest[4]);
 	errno = code;
 	return -1;
+}
+
+/* What PERF_EVENT_IOC_OVERHEAD_SCOPE_ONLY fails with, or 0, and how often it was called. */
+static int scope_only_errno;
+static unsigned int scope_only_calls;
+
+int ioctl(int fd, unsigned long request, ...)
+{
+	va_list args;
+	void *argument;
+
+	if (request == PERF_EVENT_IOC_OVERHEAD_SCOPE_ONLY) {
+		scope_only_calls++;
+		errno = scope_only_errno;
+		return scope_only_errno ? -1 : 0;
+	}
+	va_start(args, request);
+	argument = va_arg(args, void *);
+	va_end(args);
+	return (int)syscall(SYS_ioctl, (long)fd, request, argument);
 }
 
 static int linux_5_4(struct perf_event_attr *attr)
@@ -185,6 +206,18 @@ TEST(each_task_gets_one_listener_or_if_one_is_full_none_does)
 	assert_int_equal(listeners_on_two_tasks(0, "32 overhead listeners"), 0);
 }
 
+TEST(task_listeners_ask_for_scope_only_and_do_without_it)
+{
+	const int answers[] = { ENOTTY, 0 };
+
+	for (size_t i = 0; i < G_N_ELEMENTS(answers); i++) {
+		scope_only_errno = answers[i];
+		scope_only_calls = 0;
+		assert_int_equal(listeners_on_two_tasks(2, NULL), 2);
+		assert_int_equal(scope_only_calls, 2);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -193,6 +226,7 @@ int main(void)
 		cmocka_unit_test(a_pmu_that_lacks_one_thing_is_not_given_up),
 		cmocka_unit_test(an_event_opens_only_on_the_cpus_of_its_pmu),
 		cmocka_unit_test(each_task_gets_one_listener_or_if_one_is_full_none_does),
+		cmocka_unit_test(task_listeners_ask_for_scope_only_and_do_without_it),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
