@@ -65,14 +65,14 @@ void event_facts(const struct counters *counters, unsigned int index, struct eve
 		find_pmu(attr, note);
 }
 
-unsigned int counted_cpus(const struct counters *counters)
+unsigned int counted_cpus(const struct counters *counters, const struct event *event)
 {
 	g_autoptr(GHashTable) cpus = g_hash_table_new(NULL, NULL);
 
 	for (guint i = 0; i < counters->all->len; i++) {
 		const struct counter *counter = counters->all->pdata[i];
 
-		if (counter->cpu >= 0)
+		if (counter->cpu >= 0 && (!event || counter->event == event))
 			g_hash_table_add(cpus, GINT_TO_POINTER(counter->cpu));
 	}
 	return g_hash_table_size(cpus);
@@ -86,7 +86,7 @@ static unsigned int copies_of_enabled_time(const struct counters *counters)
 {
 	const struct target *target = counters->plan.target;
 
-	return target && target_is_cpus(target) ? 1 : MAX(counted_cpus(counters), 1);
+	return target && target_is_cpus(target) ? 1 : MAX(counted_cpus(counters, NULL), 1);
 }
 
 /* Tasks that are watched on some CPUs only are enabled for longer than they can be counted. */
@@ -119,21 +119,37 @@ struct event_time *event_times(const struct counters *counters)
 	return times;
 }
 
-/* Returns the first event that is never multiplexed or, failing that, the first of all. */
-static const struct event *steadiest_event(const struct counters *counters)
+static bool may_be_multiplexed(const GPtrArray *events, const struct event *event)
 {
-	const struct event *first = NULL;
+	for (guint i = 0; i < events->len; i++) {
+		const struct event *member = events->pdata[i];
 
-	for (guint i = 0; i < counters->plan.events->len; i++) {
-		const struct event *event = counters->plan.events->pdata[i];
-
-		if (event->unsupported || event->uncore)
-			continue;
-		if (!needs_counter(event->leader))
-			return event;
-		first = first ? first : event;
+		if (member->leader == event->leader && !member->unsupported && !member->tool &&
+		    needs_counter(member))
+			return true;
 	}
-	return first;
+	return false;
+}
+
+/*
+ * Returns the event whose times best tell the tasks' CPU time. It must follow their children if any
+ * event does, and had better never be multiplexed.
+ */
+static const struct event *steadiest_event(const GPtrArray *events)
+{
+	const struct event *best = NULL;
+	int best_rank = -1;
+
+	for (guint i = 0; i < events->len; i++) {
+		const struct event *event = events->pdata[i];
+		int rank = 2 * event->attr.inherit + !may_be_multiplexed(events, event);
+
+		if (event_opens_on(event, -1) && !event->uncore && rank > best_rank) {
+			best = event;
+			best_rank = rank;
+		}
+	}
+	return best;
 }
 
 static void add_time(GArray *times, int cpu, uint64_t ns)
@@ -157,7 +173,7 @@ static void add_cgroup_times(const struct counters *counters, GArray *times)
 
 static void add_task_times(const struct counters *counters, GArray *times)
 {
-	const struct event *event = steadiest_event(counters);
+	const struct event *event = steadiest_event(counters->plan.events);
 	double enabled_ns = 0, running_ns = 0;
 
 	for (guint i = 0; i < counters->all->len; i++) {
@@ -171,10 +187,11 @@ static void add_task_times(const struct counters *counters, GArray *times)
 		enabled_ns += (double)count.enabled_ns;
 		running_ns += (double)count.running_ns;
 	}
-	if (running_ns <= 0 || !needs_counter(event->leader) || enabled_time_misleads(counters))
+	if (running_ns <= 0 || !may_be_multiplexed(counters->plan.events, event) ||
+	    enabled_time_misleads(counters))
 		return;
-	/* Running time says where the tasks ran; enabled time says for how long. */
-	enabled_ns /= copies_of_enabled_time(counters);
+	/* Running time says where the tasks ran. Each CPU's enabled time says for how long. */
+	enabled_ns /= MAX(counted_cpus(counters, event), 1);
 	for (guint i = 0; i < times->len; i++)
 		g_array_index(times, double, i) *= enabled_ns / running_ns;
 }

@@ -13,14 +13,13 @@ struct event_time {
 	uint64_t wanted_ns, running_ns;
 };
 
-/* Returns each event's times so far, zero if it needs no hardware counter. The caller frees them.
- */
+/* Returns each event's times so far, or 0 if it needs no PMU counter. The caller frees them. */
 struct event_time *event_times(const struct counters *counters);
 
 /* Returns the target tasks' CPU time so far, as doubles indexed by CPU number + 1. */
 GArray *workload_times(const struct counters *counters);
 
-/* Returns how many different CPUs the counters are bound to. */
-unsigned int counted_cpus(const struct counters *counters);
+/* Returns how many different CPUs the counters of @event, or with NULL of any, are bound to. */
+unsigned int counted_cpus(const struct counters *counters, const struct event *event);
 
 #endif

@@ -250,7 +250,7 @@ static void describe_run(struct meter *meter)
 	run->flags = target && target_is_attached(target) ? RUN_ATTACHED : 0;
 	run->interval_ns = meter->options.interval_ns;
 	run->ceiling_hz = rate_ceiling();
-	run->nr_cpus = counted_cpus(counters);
+	run->nr_cpus = counted_cpus(counters, NULL);
 	if (!meter->listeners.all->len && !meter->unavailable)
 		meter->unavailable = listener_open_error(
 			counters->listen_errno ? counters->listen_errno : ENODEV);
@@ -261,9 +261,13 @@ static void describe_run(struct meter *meter)
 /* Returns whether the events see a command and all its descendants, from start to end. */
 static bool covers_command(const struct counters *counters)
 {
-	const struct event *event = counters->plan.events->pdata[0];
+	for (guint i = 0; counters->starts_on_exec && i < counters->all->len; i++) {
+		const struct counter *counter = counters->all->pdata[i];
 
-	return counters->starts_on_exec && event->attr.inherit && !event->cpus;
+		if (counter->stands_for_scope)
+			return counter->event->attr.inherit && !counter->event->cpus;
+	}
+	return false;
 }
 
 void meter_start(struct meter *meter, const struct counters *counters)

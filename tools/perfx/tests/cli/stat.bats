@@ -126,3 +126,13 @@ EXECS=sched:sched_process_exec
 	run -1 "$WORKLOADS/forbid" errno "$PERFX" check
 	[[ $output == *failed*seccomp* ]]
 }
+
+@test "stat: the bill has the workload's CPU time, whichever event comes first" {
+	local events
+
+	for events in duration_time,cs cs/no-inherit/,faults; do
+		"$PERFX" stat -e "$events" --show-overhead --format=json -o stat.json -- \
+			sh -c "'$WORKLOADS/subject' spin 100; true"
+		jq -e '.overhead.denominator_ns > 90e6' stat.json
+	done
+}
