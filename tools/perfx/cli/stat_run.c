@@ -123,6 +123,8 @@ static bool watch_machine(struct run *run, uint64_t now, GError **error)
 	readings_adopt(run->readings);
 	for (unsigned int i = 0; i < changes->len; i++)
 		note_cpu_change(run, &g_array_index(changes, struct cpu_change, i), now);
+	if (run->state->meter && changes->len)
+		meter_cpus_changed(run->state->meter);
 	if (run->state->meter)
 		meter_tick(run->state->meter);
 	if (!target_is_alive(run->state->target))

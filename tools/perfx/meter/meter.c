@@ -158,7 +158,7 @@ static void measure_usage(struct meter *meter, bool all_of_it)
 	bool slow = all_of_it || time - meter->slow_at >= SLOW_INTERVAL_NS;
 
 	if (meter->run.scope == SCOPE_CPUS) {
-		usage_add_online_time(&meter->usage, meter->counters, time - meter->measured_at);
+		usage_add_online_time(&meter->usage, time - meter->measured_at);
 		if (slow)
 			usage_add_busy_time(&meter->usage);
 	} else if (slow && !meter->listeners.all->len) {
@@ -286,8 +286,10 @@ void meter_start(struct meter *meter, const struct counters *counters)
 	meter->run.begin = meter->span_begin = now(meter);
 	meter->run.setup_ns = own_cpu_ns() - set_up_from;
 	add_opening_notes(meter, add_to_both);
-	if (meter->run.scope == SCOPE_CPUS)
+	if (meter->run.scope == SCOPE_CPUS) {
+		usage_set_online_cpus(&meter->usage, counters);
 		usage_add_busy_time(&meter->usage);
+	}
 	meter->measured_at = meter->noted_at = meter->slow_at = now(meter);
 	meter->running = true;
 	meter->usage.own_cpu_ns = own_cpu_ns();
@@ -413,6 +415,15 @@ void meter_poll(struct meter *meter)
 						      meter->run.scope != SCOPE_CPUS));
 	usage_add_own_time(&meter->usage, OWN_UPKEEP);
 	note_usage(meter);
+}
+
+void meter_cpus_changed(struct meter *meter)
+{
+	if (!meter->running || meter->run.scope != SCOPE_CPUS)
+		return;
+	/* This closes the time of the CPUs as they were, and reads a new CPU's idle time so far. */
+	measure_usage(meter, true);
+	usage_set_online_cpus(&meter->usage, meter->counters);
 }
 
 void meter_forget_closed(struct meter *meter)

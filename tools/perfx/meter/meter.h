@@ -81,6 +81,8 @@ void meter_note_upkeep(struct meter *meter, uint64_t cpu_ns);
 void meter_tick(struct meter *meter);
 /* Reads the listeners now, for a caller that has no ring or needs the current cost. */
 void meter_poll(struct meter *meter);
+/* Call this as soon as counters_follow_cpus() has reported a change. */
+void meter_cpus_changed(struct meter *meter);
 /* Call this after counters_close_retired(). What the closed listeners reported stays billed. */
 void meter_forget_closed(struct meter *meter);
 void meter_stop(struct meter *meter);

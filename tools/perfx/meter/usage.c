@@ -111,8 +111,7 @@ void usage_add_own_time(struct usage_tracker *tracker, enum own_work work)
 	}
 }
 
-void usage_add_online_time(struct usage_tracker *tracker, const struct counters *counters,
-			   uint64_t elapsed_ns)
+void usage_set_online_cpus(struct usage_tracker *tracker, const struct counters *counters)
 {
 	for (guint i = 0; i < tracker->cpus->len; i++)
 		g_array_index(tracker->cpus, struct cpu_usage, i).online = false;
@@ -123,6 +122,10 @@ void usage_add_online_time(struct usage_tracker *tracker, const struct counters 
 		usage->covered = true;
 		usage->online |= !counter->retired;
 	}
+}
+
+void usage_add_online_time(struct usage_tracker *tracker, uint64_t elapsed_ns)
+{
 	for (guint i = 0; i < tracker->cpus->len; i++) {
 		struct cpu_usage *usage = &g_array_index(tracker->cpus, struct cpu_usage, i);
 

@@ -55,9 +55,10 @@ enum own_work {
 
 /* Charges this process's CPU time since the last call to the CPU that it is on. */
 void usage_add_own_time(struct usage_tracker *tracker, enum own_work work);
-/* For a run on CPUs, adds @elapsed_ns to each CPU's online or offline time. */
-void usage_add_online_time(struct usage_tracker *tracker, const struct counters *counters,
-			   uint64_t elapsed_ns);
+/* For a run on CPUs, takes those that have a live counter as online from now on. */
+void usage_set_online_cpus(struct usage_tracker *tracker, const struct counters *counters);
+/* Adds @elapsed_ns to each of those CPUs' online time, and to the offline time of the rest. */
+void usage_add_online_time(struct usage_tracker *tracker, uint64_t elapsed_ns);
 /* Reads /proc/stat, to tell how much of that time was busy, and the context switches. */
 void usage_add_busy_time(struct usage_tracker *tracker);
 /* For a run on tasks or cgroups, reads their CPU time. That interrupts the CPUs they run on. */

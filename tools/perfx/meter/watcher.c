@@ -70,12 +70,14 @@ struct watcher *watcher_start(GError **error)
 
 bool watcher_poll(struct watcher *watcher, GError **error)
 {
+	g_autoptr(GArray) changes = g_array_new(false, false, sizeof(struct cpu_change));
 	g_autoptr(GArray) reading = NULL;
 
-	/* The time since the last reading belongs to the CPUs that were online at its start. */
-	meter_poll(watcher->meter);
-	if (!counters_follow_cpus(watcher->counters, NULL, error))
+	if (!counters_follow_cpus(watcher->counters, changes, error))
 		return false;
+	if (changes->len)
+		meter_cpus_changed(watcher->meter);
+	meter_poll(watcher->meter);
 	/* Otherwise each hotplug and each suspend would cost descriptors for as long as we run. */
 	if (counters_close_retired(watcher->counters))
 		meter_forget_closed(watcher->meter);

@@ -38,7 +38,7 @@ int hotplug_fd(const struct hotplug *hotplug)
 	return hotplug->uevents;
 }
 
-static bool follow(struct hotplug *hotplug, struct counters *counters, GArray *changes,
+static void follow(struct hotplug *hotplug, struct counters *counters, GArray *changes,
 		   GPtrArray *notes)
 {
 	g_autoptr(GError) error = NULL;
@@ -54,7 +54,6 @@ static bool follow(struct hotplug *hotplug, struct counters *counters, GArray *c
 	if (error && !hotplug->has_failed)
 		g_ptr_array_add(notes, g_strdup(error->message));
 	hotplug->has_failed |= error != NULL;
-	return counters->all->len > known;
 }
 
 static char *describe_change(struct hotplug *hotplug, struct cpu_change change)
@@ -76,16 +75,15 @@ static char *describe_change(struct hotplug *hotplug, struct cpu_change change)
 bool hotplug_follow(struct hotplug *hotplug, GPtrArray *notes)
 {
 	g_autoptr(GArray) changes = g_array_new(false, false, sizeof(struct cpu_change));
-	bool added;
 
 	uevents_take(hotplug->uevents);
 	follow(hotplug, hotplug->trackers, NULL, notes);
-	added = follow(hotplug, hotplug->counters, changes, notes);
+	follow(hotplug, hotplug->counters, changes, notes);
 	for (guint i = 0; i < changes->len; i++)
 		g_ptr_array_add(
 			notes,
 			describe_change(hotplug, g_array_index(changes, struct cpu_change, i)));
-	return added;
+	return changes->len;
 }
 
 void hotplug_free(struct hotplug *hotplug)

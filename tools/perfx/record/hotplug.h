@@ -14,8 +14,8 @@ struct hotplug *hotplug_new(struct counters *counters, struct counters *trackers
 /* Returns a descriptor that is readable when a device, perhaps a CPU, has come or gone; or -1. */
 int hotplug_fd(const struct hotplug *hotplug);
 /*
- * Opens counters and rings on the CPUs that are back, and returns whether there were any. A failure
- * is reported once in @notes, and the recording goes on.
+ * Opens counters and rings on the CPUs that are back, and returns whether any CPU has come or gone.
+ * A failure is reported once in @notes, and the recording goes on.
  */
 bool hotplug_follow(struct hotplug *hotplug, GPtrArray *notes);
 void hotplug_free(struct hotplug *hotplug);

@@ -71,8 +71,12 @@ static void adjust_rate(struct recorder *recorder, GByteArray *out)
 
 static void follow_cpus(struct recorder *recorder)
 {
+	guint known = recorder->counters->all->len;
+
 	meter_charge(recorder->meter, OWN_DRAINING);
 	if (hotplug_follow(recorder->hotplug, recorder->notes))
+		meter_cpus_changed(recorder->meter);
+	if (recorder->counters->all->len > known)
 		store(recorder, repeat_rates);
 	meter_charge(recorder->meter, OWN_UPKEEP);
 }

@@ -1,14 +1,10 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: GPL-2.0
+# shellcheck disable=SC2154 # record.bash sets variables
 
-load ../harness
+load ../record
 
 CPU1=/sys/devices/system/cpu/cpu1/online
-
-setup() {
-	cd "$BATS_TEST_TMPDIR" || return
-	export PERFX_STATE_DIR=$PWD
-}
 
 clean_up() {
 	echo 1 >"$CPU1"
@@ -51,4 +47,19 @@ has_listeners() {
 	grep tracepoint perfx.prom
 	[[ $(awk '/^perfx_overhead_operations_total.*"tracepoint"/ { sum += $2 } END { print sum }' \
 		perfx.prom) == 200 ]]
+}
+
+@test "a CPU that comes online during a recording brings none of its earlier time to the bill" {
+	local longest_us
+
+	echo 0 >"$CPU1"
+	# shellcheck disable=SC2016 # for the inner shell
+	"$PERFX" record -a -e cpu-clock -F 10 -- bash -c '
+		sleep 0.7
+		echo "${EPOCHREALTIME/./}" >began
+		echo 1 >"$0"
+		until grep -q "CPU 1 came online" said; do sleep 0.02; done
+		taskset -c 1 "$1" spin 300' "$CPU1" "$SUBJECT" 2>said
+	longest_us=$((${EPOCHREALTIME/./} - $(<began)))
+	report_holds perf.data ".overhead.cpus[1] | .denominator_ns < ${longest_us}e3, .busy_ns > 250e6"
 }
