@@ -68,8 +68,9 @@ TEST(programs_share_a_tracepoint_on_every_cpu_until_they_go)
 	before = read_totals(listener);
 	EXPECT_EQ(2 * RUNS, account_of(listener, mine).hits);
 	EXPECT_EQ(2 * RUNS, account_of(listener, theirs).hits);
-	EXPECT_BETWEEN(before.MARKS.time / 2 - 2 * RUNS, before.MARKS.foreign,
-		       before.MARKS.time / 2);
+	/* Either may get the odd nanosecond of each run. */
+	EXPECT_BETWEEN(before.MARKS.time / 2 - RUNS, before.MARKS.foreign,
+		       before.MARKS.time / 2 + RUNS);
 
 	close(theirs);
 	mark(RUNS);

@@ -57,7 +57,7 @@ TEST(active_events_take_turns_at_a_switch)
 TEST(a_switch_is_not_billed_to_an_event_of_another_cpu)
 {
 	int listener, here, elsewhere;
-	__u64 before;
+	__u64 before, switching;
 
 	REQUIRE_TWO_CPUS();
 	start_partner();
@@ -67,9 +67,9 @@ TEST(a_switch_is_not_billed_to_an_event_of_another_cpu)
 	before = account_of(listener, elsewhere).time;
 	for (int i = 0; i < 50; i++)
 		visit_partner(NULL);
+	switching = read_totals(listener).kind[PERF_SCHED_OVERHEAD].time;
 	EXPECT_EQ(before, account_of(listener, elsewhere).time);
-	EXPECT_GE(account_of(listener, here).time,
-		  read_totals(listener).kind[PERF_SCHED_OVERHEAD].time);
+	EXPECT_BETWEEN(1, switching, account_of(listener, here).time);
 }
 
 TEST(closing_the_event_whose_turn_it_is_passes_the_turn_on)
