@@ -5,8 +5,7 @@
  */
 #include "ledger/advice.h"
 
-#include "base/cpus.h"
-#include "ledger/cost.h"
+#include "ledger/advice_scope.h"
 #include "ledger/numbers.h"
 
 #include <inttypes.h>
@@ -22,35 +21,7 @@
 #define STACK_DIVISOR 4
 #define MIN_STACK_BYTES 512
 #define ROTATION_FACTOR 10
-/* A CPU with less of the workload's time than this is not worth watching. */
-#define MIN_CPU_SHARE 0.01
 #define MAX_EVENTS_NAMED 16
-
-struct facts {
-	const struct run *run;
-	const struct tally *sum;
-	const struct bill *bill;
-};
-
-struct proposal {
-	struct bill_advice advice;
-	double stall_saved_ns, recorder_saved_ns;
-};
-
-static double own_ns(const struct facts *facts, unsigned int kind)
-{
-	return cost_own_ns(&facts->bill->cost.kinds[kind]);
-}
-
-static double price(const struct facts *facts, enum whole_cost cost)
-{
-	return measurement_ns(&facts->run->calibration.whole[cost]);
-}
-
-static bool is_dummy(const struct event_note *event)
-{
-	return event->attr_type == PERF_TYPE_SOFTWARE && event->config == PERF_COUNT_SW_DUMMY;
-}
 
 /* Returns the first timer or PMU event that samples or, without @periodic, the first other one. */
 static const struct event_note *first_sampling_event(const struct facts *facts, bool periodic)
@@ -82,11 +53,6 @@ static char *shell_word(const char *text)
 	if (text[strspn(text, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-,.:/=")])
 		return g_shell_quote(text);
 	return g_strdup(text);
-}
-
-static void propose(struct proposal *proposal, const char *topic, const char *reason, char *change)
-{
-	proposal->advice = (struct bill_advice){ topic, g_strdup(reason), change, NAN, NAN };
 }
 
 static void lower_rate(const struct facts *facts, struct proposal *proposal)
@@ -182,11 +148,6 @@ static void smaller_stack_copy(const struct facts *facts, struct proposal *propo
 	save_bytes(facts, (room - size) * sum->stacks, proposal);
 }
 
-static bool is_multiplexed(const struct event_note *event)
-{
-	return event->wanted_ns && event->running_ns < event->wanted_ns;
-}
-
 static void longer_rotation(const struct facts *facts, struct proposal *proposal)
 {
 	for (guint i = 0; i < facts->run->events->len; i++) {
@@ -247,60 +208,6 @@ static void fewer_events(const struct facts *facts, struct proposal *proposal)
 				   own_ns(facts, PERF_INHERIT_OVERHEAD) * (1 - kept / all);
 }
 
-/* Returns what it costs that the events follow tasks through switches and forks. */
-static double per_task_events_ns(const struct facts *facts)
-{
-	/* While anyone listens, a switch passes the hooks even if no event follows it. */
-	double eventless_ns =
-		or_zero(measurement_ns(&facts->run->calibration.unseen[UNSEEN_EVENTLESS_SWITCH])) *
-		facts->sum->count[PERF_SCHED_OVERHEAD];
-
-	return fmax(own_ns(facts, PERF_SCHED_OVERHEAD) - eventless_ns, 0) +
-	       own_ns(facts, PERF_INHERIT_OVERHEAD);
-}
-
-static const char *per_cpu_reason(const struct facts *facts)
-{
-	if (own_ns(facts, PERF_SCHED_OVERHEAD) > own_ns(facts, PERF_INHERIT_OVERHEAD))
-		return "Profile whole CPUs, other tasks included, so that a context switch has no events to stop and start.";
-	return "Profile whole CPUs, other tasks included, so that a fork has no events to copy.";
-}
-
-static void count_per_cpu(const struct facts *facts, struct proposal *proposal)
-{
-	if (facts->bill->scope != SCOPE_TASKS || facts->run->note.ring_bytes)
-		return;
-	propose(proposal, "per_cpu", per_cpu_reason(facts),
-		g_strdup(facts->run->note.flags & RUN_ATTACHED ? "-a instead of -p or -t" : "-a"));
-	proposal->stall_saved_ns = per_task_events_ns(facts);
-}
-
-static void fewer_cpus(const struct facts *facts, struct proposal *proposal)
-{
-	const struct bill *bill = facts->bill;
-	g_autofree struct cpus *used = g_malloc0(sizeof(*used) + bill->nr_cpus * sizeof(int));
-	double opened = (double)facts->run->note.nr_cpus;
-	g_autofree char *list = NULL;
-
-	for (size_t i = 0; i < bill->nr_cpus; i++) {
-		if (bill->cpus[i].cost.denominator_ns >= MIN_CPU_SHARE * bill->cost.denominator_ns)
-			used->cpu[used->count++] = bill->cpus[i].cpu;
-	}
-	if (bill->scope != SCOPE_TASKS || !facts->run->note.ring_bytes || !used->count)
-		return;
-	list = cpus_format(used);
-	if (!(facts->run->note.flags & RUN_ATTACHED)) {
-		propose(proposal, "per_cpu", per_cpu_reason(facts), g_strdup_printf("-C %s", list));
-		proposal->stall_saved_ns = per_task_events_ns(facts);
-	} else if (used->count < opened) {
-		propose(proposal, "cpus",
-			"Open events only on the CPUs that the workload uses, so that a fork copies fewer.",
-			g_strdup_printf("-C %s", list));
-		proposal->stall_saved_ns =
-			own_ns(facts, PERF_INHERIT_OVERHEAD) * (1 - used->count / opened);
-	}
-}
-
 static double saving(const struct proposal *proposal)
 {
 	return proposal->advice.topic ? proposal->stall_saved_ns + proposal->recorder_saved_ns : 0;
@@ -322,8 +229,9 @@ static bool deserves_advice(const struct bill *bill)
 void advice_fill(const struct run *run, const struct tally *sum, struct bill *bill)
 {
 	static void (*const advisers[])(const struct facts *, struct proposal *) = {
-		lower_rate,	 longer_period, frame_pointers, smaller_stack_copy,
-		longer_rotation, fewer_events,	count_per_cpu,	fewer_cpus,
+		lower_rate,	      longer_period,	    frame_pointers,
+		smaller_stack_copy,   longer_rotation,	    fewer_events,
+		advise_counting_cpus, advise_sampling_cpus, advise_fewer_cpus,
 	};
 	struct proposal proposals[G_N_ELEMENTS(advisers)] = { 0 };
 	const struct facts facts = { run, sum, bill };

@@ -65,12 +65,13 @@ TEST(a_cheap_run_gets_no_advice_and_a_costly_one_a_warning)
 	assert_non_null(strstr(warnings[0], "5.01%"));
 }
 
-/* Three events that take turns on two counters. */
-static struct bill *multiplexed(const char *first_name, uint64_t foreign_ms)
+/* Three events that take turns on two counters, in a task that runs for one second. */
+static struct bill *multiplexed_for(uint64_t elapsed_ms, const char *first_name,
+				    uint64_t foreign_ms)
 {
 	g_autoptr(ledger_t) ledger = ledger_new(NULL);
 	struct run_note run = { .scope = SCOPE_TASKS, .begin = RUN_BEGIN };
-	struct fake_totals totals = fake_totals(0, 1000, 1000);
+	struct fake_totals totals = fake_totals(0, elapsed_ms, 1000);
 
 	add_note(ledger, CARRIER_RUN_FACTS, &run, sizeof(run));
 	for (uint64_t i = 0; i < 3; i++) {
@@ -92,17 +93,34 @@ static struct bill *multiplexed(const char *first_name, uint64_t foreign_ms)
 	return ledger_bill(ledger);
 }
 
+static struct bill *multiplexed(const char *first_name, uint64_t foreign_ms)
+{
+	return multiplexed_for(1000, first_name, foreign_ms);
+}
+
 TEST(counting_has_advice_of_its_own)
 {
 	g_autoptr(bill_t) bill = multiplexed("branches", 0);
 
 	assert_string_equal(bill->advice[0].change, "-a");
-	assert_near(bill->advice[0].predicted_ns, 10 * MS);
+	/* The run would be 30 ms shorter, and have fewer rotations for that. */
+	assert_near(bill->advice[0].predicted_ns, 9.7 * MS);
 	assert_string_equal(bill->advice[1].change, "-e branches,cycles");
 	assert_string_equal(
 		bill->advice[2].change,
 		"echo 40 > /sys/bus/event_source/devices/cpu/perf_event_mux_interval_ms");
 	assert_near(bill->advice[2].predicted_ns, 31 * MS);
+}
+
+TEST(a_cpus_events_rotate_while_the_workload_sleeps)
+{
+	g_autoptr(bill_t) half_asleep = multiplexed_for(2030, "branches", 0);
+	g_autoptr(bill_t) mostly_asleep = multiplexed_for(10000, "branches", 0);
+
+	assert_string_equal(half_asleep->advice[0].change, "-a");
+	assert_near(half_asleep->advice[0].predicted_ns, 20 * MS);
+	assert_int_equal(mostly_asleep->nr_advice, 2);
+	assert_string_equal(mostly_asleep->advice[0].topic, "events");
 }
 
 TEST(no_flag_lowers_another_profilers_cost)
@@ -141,15 +159,60 @@ TEST(advice_to_sample_cpus_names_the_larger_cost)
 	assert_non_null(strstr(forking->advice[0].reason, "fork"));
 }
 
+/* Forks on one of four CPUs for a second, whose tasks end before a timer of 1 kHz fires. */
+static struct bill *forks(uint64_t run_flags, uint64_t nr_events)
+{
+	g_autoptr(ledger_t) ledger = ledger_new(NULL);
+	struct run_note run = fake_run_note(SCOPE_TASKS);
+	struct fake_totals totals = fake_totals(2, 1000, 1000);
+
+	run.flags = run_flags;
+	add_note(ledger, CARRIER_RUN_FACTS, &run, sizeof(run));
+	add_calibration(ledger, fake_calibration(200));
+	add_event(ledger, (struct event_note){ .attr_type = PERF_TYPE_SOFTWARE,
+					       .flags = EVENT_FREQ,
+					       .rate = 1000 });
+	for (uint64_t i = 1; i < nr_events; i++)
+		add_event(ledger, (struct event_note){ .index = i });
+	add_cost(&totals, PERF_INHERIT_OVERHEAD, 5000, 40);
+	add_cost(&totals, PERF_SB_OVERHEAD, 5000, 5);
+	totals.entries[PERF_SB_OVERHEAD].nested = 5000;
+	add_totals(ledger, &totals);
+	return ledger_bill(ledger);
+}
+
+TEST(a_fork_still_copies_the_context)
+{
+	g_autoptr(bill_t) one_event = forks(RUN_ATTACHED, 1);
+	g_autoptr(bill_t) two_events = forks(RUN_ATTACHED, 2);
+
+	/* With its estimate, inherit costs 45 ms. */
+	assert_string_equal(one_event->advice[0].topic, "cpus");
+	assert_near(one_event->advice[0].predicted_ns, 5 * MS + 45 * MS * 2 / 5);
+	assert_near(two_events->advice[0].predicted_ns, 5 * MS + 45 * MS * 3 / 9);
+}
+
+TEST(sampling_cpus_also_samples_the_time_that_short_tasks_escaped)
+{
+	g_autoptr(bill_t) bill = forks(0, 1);
+
+	assert_string_equal(bill->advice[0].change, "-C 2");
+	/* The side-band records stay, and are no longer nested. So the run is 44 ms shorter. */
+	assert_near(bill->advice[0].predicted_ns, 5 * MS + 5000 * 200 + 956 * 5000);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(the_largest_saving_comes_first),
 		cmocka_unit_test(a_cheap_run_gets_no_advice_and_a_costly_one_a_warning),
 		cmocka_unit_test(counting_has_advice_of_its_own),
+		cmocka_unit_test(a_cpus_events_rotate_while_the_workload_sleeps),
 		cmocka_unit_test(no_flag_lowers_another_profilers_cost),
 		cmocka_unit_test(a_name_stays_one_word_of_a_command),
 		cmocka_unit_test(advice_to_sample_cpus_names_the_larger_cost),
+		cmocka_unit_test(a_fork_still_copies_the_context),
+		cmocka_unit_test(sampling_cpus_also_samples_the_time_that_short_tasks_escaped),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What an adviser is given, and what it fills in if it has a change to propose. */
+#ifndef PERFX_LEDGER_ADVISER_H
+#define PERFX_LEDGER_ADVISER_H
+
+#include "ledger/cost.h"
+#include "ledger/run.h"
+
+#include <math.h>
+
+struct facts {
+	const struct run *run;
+	const struct tally *sum;
+	const struct bill *bill;
+};
+
+struct proposal {
+	struct bill_advice advice;
+	double stall_saved_ns, recorder_saved_ns;
+};
+
+static inline double own_ns(const struct facts *facts, unsigned int kind)
+{
+	return cost_own_ns(&facts->bill->cost.kinds[kind]);
+}
+
+static inline double price(const struct facts *facts, enum whole_cost cost)
+{
+	return measurement_ns(&facts->run->calibration.whole[cost]);
+}
+
+static inline bool is_dummy(const struct event_note *event)
+{
+	return event->attr_type == PERF_TYPE_SOFTWARE && event->config == PERF_COUNT_SW_DUMMY;
+}
+
+static inline bool is_multiplexed(const struct event_note *event)
+{
+	return event->wanted_ns && event->running_ns < event->wanted_ns;
+}
+
+/* The proposal takes over @change, and copies @reason. */
+static inline void propose(struct proposal *proposal, const char *topic, const char *reason,
+			   char *change)
+{
+	proposal->advice = (struct bill_advice){ topic, g_strdup(reason), change, NAN, NAN };
+}
+
+#endif
