@@ -242,12 +242,16 @@ static void describe_run(struct meter *meter)
 {
 	const struct counters *counters = meter->counters;
 	const struct target *target = counters->plan.target;
+	const struct counter *listener =
+		meter->listeners.all->len ? meter->listeners.all->pdata[0] : NULL;
 	struct run_note *run = &meter->run;
 
 	run->scope = SCOPE_TASKS;
 	if (target && target_is_cpus(target))
 		run->scope = counters_cover_whole_cpus(counters) ? SCOPE_CPUS : SCOPE_CGROUPS;
 	run->flags = target && target_is_attached(target) ? RUN_ATTACHED : 0;
+	if (listener && !listener->event->attr.inherit)
+		run->flags |= RUN_NOT_INHERITED;
 	run->interval_ns = meter->options.interval_ns;
 	run->ceiling_hz = rate_ceiling();
 	run->nr_cpus = counted_cpus(counters, NULL);
