@@ -118,6 +118,7 @@ static void check_helper(struct __test_metadata *_metadata, const struct bpf_ins
 			 size_t length, int event, enum perf_overhead_kind kind)
 {
 	int listener = open_listener(ANY, home_cpu);
+	static const char license[] = "GPL";
 	static union bpf_attr load, run;
 	struct perf_overhead_entry heard;
 	struct totals before;
@@ -126,7 +127,7 @@ static void check_helper(struct __test_metadata *_metadata, const struct bpf_ins
 	load.prog_type = BPF_PROG_TYPE_RAW_TRACEPOINT;
 	load.insns = (uintptr_t)code;
 	load.insn_cnt = length;
-	load.license = (uintptr_t) "GPL";
+	load.license = (uintptr_t)license;
 	run.test.prog_fd = bpf(BPF_PROG_LOAD, &load);
 
 	time = account_of(listener, event).time;
