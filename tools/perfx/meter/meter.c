@@ -436,13 +436,6 @@ void meter_forget_closed(struct meter *meter)
 	listeners_adopt(&meter->listeners, meter->counters);
 }
 
-static void take_closing_readings(struct meter *meter)
-{
-	usage_add_own_time(&meter->usage, OWN_DRAINING);
-	listeners_read(&meter->listeners, meter->counters);
-	measure_usage(meter, true);
-}
-
 static void note_closing(struct meter *meter)
 {
 	add_totals(meter, CARRIER_OVERHEAD, add_to_both);
@@ -452,9 +445,11 @@ static void note_closing(struct meter *meter)
 
 void meter_stop(struct meter *meter)
 {
-	meter_charge(meter, OWN_WAITING);
-	if (meter->running)
-		take_closing_readings(meter);
+	if (!meter->running)
+		return;
+	usage_add_own_time(&meter->usage, OWN_WAITING);
+	listeners_read(&meter->listeners, meter->counters);
+	measure_usage(meter, true);
 	meter->running = false;
 }
 
@@ -480,7 +475,11 @@ void meter_end_span(struct meter *meter)
 
 	meter->children_ns = UINT64_MAX;
 	meter->span_begin = now(meter);
-	take_closing_readings(meter);
+	usage_add_own_time(&meter->usage, OWN_DRAINING);
+	listeners_read(&meter->listeners, meter->counters);
+	/* The reading is in this span's online time, so the next span must not be billed for it. */
+	usage_add_own_time(&meter->usage, OWN_UPKEEP);
+	measure_usage(meter, true);
 	note_closing(meter);
 	end.nr_listeners = meter->listeners.all->len;
 	add_to_file(meter, CARRIER_RUN_END, &end, sizeof(end));
