@@ -12,6 +12,27 @@
 #include <time.h>
 
 #define INHERITED_EVENTS 32
+#define FURTHER_EVENTS 4
+
+static void calibrate_further_events(struct calibrator *calibrator)
+{
+	struct experiment experiment = {
+		.loop.kind = LOOP_FAULT,
+		.kind = PERF_SWEVENT_OVERHEAD,
+		.price_listening = calibrator->is_only_listener,
+	};
+	struct measurement *unseen = calibrator->calibration->unseen;
+	struct measurement *listening = calibrator->calibration->listening;
+	struct experiment_result result;
+
+	for (unsigned int i = 0; i <= FURTHER_EVENTS; i++)
+		experiment_add_counter(&experiment, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS);
+	result = calibrator_run(calibrator, &experiment);
+	unseen[UNSEEN_FURTHER_EVENT] = measurement_difference(
+		result.unseen, unseen[PERF_SWEVENT_OVERHEAD], FURTHER_EVENTS);
+	listening[LISTENING_FURTHER_EVENT] = measurement_difference(
+		result.listening, listening[PERF_SWEVENT_OVERHEAD], FURTHER_EVENTS);
+}
 
 void calibrate_software_events(struct calibrator *calibrator)
 {
@@ -21,6 +42,8 @@ void calibrate_software_events(struct calibrator *calibrator)
 
 	experiment_add_counter(&counting, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS);
 	whole[WHOLE_EVENT_COUNT] = calibrator_measure_kind(calibrator, &counting);
+	if (calibrator->listen)
+		calibrate_further_events(calibrator);
 	experiment_add_sampler(&sampling, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS, 1);
 	whole[WHOLE_EVENT_SAMPLE] = calibrator_run(calibrator, &sampling).whole;
 }

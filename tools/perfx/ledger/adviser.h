@@ -29,11 +29,6 @@ static inline double price(const struct facts *facts, enum whole_cost cost)
 	return measurement_ns(&facts->run->calibration.whole[cost]);
 }
 
-static inline bool is_dummy(const struct event_note *event)
-{
-	return event->attr_type == PERF_TYPE_SOFTWARE && event->config == PERF_COUNT_SW_DUMMY;
-}
-
 static inline bool is_multiplexed(const struct event_note *event)
 {
 	return event->wanted_ns && event->running_ns < event->wanted_ns;

@@ -26,6 +26,7 @@ const char *unseen_cost_name(unsigned int cost)
 		[UNSEEN_EVENTLESS_SWITCH] = "bystander",
 		[UNSEEN_FREEING] = "freeing_per_us",
 		[UNSEEN_SCOPE_CHANGE] = "scope_change",
+		[UNSEEN_FURTHER_EVENT] = "further_event",
 	};
 
 	return cost < NR_KINDS ? overhead_kind_name(cost) : names[cost];
@@ -45,7 +46,9 @@ const char *whole_cost_name(enum whole_cost cost)
 
 const char *listening_cost_name(unsigned int cost)
 {
-	return cost < NR_KINDS ? overhead_kind_name(cost) : "inner";
+	if (cost < NR_KINDS)
+		return overhead_kind_name(cost);
+	return cost == LISTENING_INNER ? "inner" : "further_event";
 }
 
 double measurement_ns(const struct measurement *measurement)

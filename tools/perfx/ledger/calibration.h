@@ -44,16 +44,20 @@ enum {
 	UNSEEN_FREEING,
 	/* What a switch costs more if it enters or leaves the scope of a listener. */
 	UNSEEN_SCOPE_CHANGE,
+	/* Billing each event after the first that one hit serves. */
+	UNSEEN_FURTHER_EVENT,
 	NR_UNSEEN
 };
 
 /*
  * A listening cost is how much longer an operation takes while anyone listens. There is one for
- * each kind, and then this one.
+ * each kind, and then these.
  */
 enum {
 	/* The part of any kind's listening cost that lies between the kernel's two clock reads. */
 	LISTENING_INNER = NR_KINDS,
+	/* Noting and billing each event after the first that one hit serves. */
+	LISTENING_FURTHER_EVENT,
 	NR_LISTENING
 };
 

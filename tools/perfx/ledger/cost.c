@@ -16,11 +16,12 @@
  *
  *	estimated = (count - nested) * the kind's price
  *
- * Two kinds have further terms. Switching tasks passes perf's hooks even where it serves no event,
+ * Some kinds have further terms. Switching tasks passes perf's hooks even where it serves no event,
  * so sched adds a price for each such switch-out and switch-in, and another for each time that a
  * switch enters or leaves the scope. Inherited events are freed after a grace period, so inherit
- * adds a price for each microsecond that was measured. Without a listener nothing is measured, and
- * the estimate is the whole price of each sample, frame and stack copy.
+ * adds a price for each microsecond that was measured. A hit of an event that was given several
+ * times adds a price for each repeat. Without a listener nothing is measured, and the estimate is
+ * the whole price of each sample, frame and stack copy.
  *
  * Those two parts are the stalls: time during which the scope's own work stood still.
  *
@@ -46,7 +47,7 @@
  * are stalls, its part is 4.9 ms, and the percentage is 14.9 ms / 1,000 ms = 1.49%.
  *
  * Listening is no fourth part. It is the share of the first two that would be gone if nobody
- * listened: the hooks' clock reads and book-keeping, and all of sched's further terms. It is
+ * listened: the hooks' clock reads and book-keeping, and the terms for switches and repeats. It is
  * perfx's own, whoever's events the operations served. For each kind:
  *
  *	listening = count * the kind's price of listening
@@ -95,6 +96,13 @@ static double times_price(const struct tally *tally, const struct measurement *p
 	return amount * (figure == SPREAD ? price->spread_ns : price->ns);
 }
 
+/* This is for the prices that the first release lacks. Its recordings keep their bills. */
+static double times_later_price(const struct tally *tally, const struct measurement *price,
+				double amount, enum figure figure)
+{
+	return isnan(price->ns) ? 0 : times_price(tally, price, amount, figure);
+}
+
 /*
  * Returns how many switch-outs and switch-ins passed perf's hooks without being an operation.
  * Switches and operations come in different notes, so only the sum over a run is sure to be
@@ -129,21 +137,35 @@ static double around_switches_ns(const struct cost_model *model, const struct ta
 				 enum figure figure)
 {
 	const struct measurement *prices = model->calibration->unseen;
-	double ns = times_price(tally, &prices[UNSEEN_EVENTLESS_SWITCH],
-				eventless_switches(model, tally), figure);
 
-	/* The first release has no such price, and its recordings keep their bills. */
-	if (isnan(prices[UNSEEN_SCOPE_CHANGE].ns))
-		return ns;
-	return ns + times_price(tally, &prices[UNSEEN_SCOPE_CHANGE], scope_changes(model, tally),
-				figure);
+	return times_price(tally, &prices[UNSEEN_EVENTLESS_SWITCH],
+			   eventless_switches(model, tally), figure) +
+	       times_later_price(tally, &prices[UNSEEN_SCOPE_CHANGE], scope_changes(model, tally),
+				 figure);
+}
+
+/* Returns how many events one operation of @kind is known to serve after its first, on average. */
+static double further_events(const struct cost_model *model, const struct tally *tally,
+			     unsigned int kind)
+{
+	return model->further_events[kind] *
+	       fmax(1 - fraction(tally->foreign[kind], tally->time[kind]), 0);
+}
+
+static double further_events_ns(const struct cost_model *model, const struct tally *tally,
+				unsigned int kind, enum figure figure)
+{
+	return times_later_price(tally, &model->calibration->unseen[UNSEEN_FURTHER_EVENT],
+				 further_events(model, tally, kind) * outermost(tally, kind),
+				 figure);
 }
 
 static double estimate_kind(const struct cost_model *model, const struct tally *tally,
 			    unsigned int kind, enum figure figure)
 {
 	const struct measurement *prices = model->calibration->unseen;
-	double ns = times_price(tally, &prices[kind], outermost(tally, kind), figure);
+	double ns = times_price(tally, &prices[kind], outermost(tally, kind), figure) +
+		    further_events_ns(model, tally, kind, figure);
 
 	if (kind == PERF_SCHED_OVERHEAD)
 		ns += around_switches_ns(model, tally, figure);
@@ -253,7 +275,10 @@ static void fill_listening(const struct cost_model *model, const struct tally *t
 			   unsigned int kind, struct bill_kind *cost)
 {
 	const struct calibration *prices = model->calibration;
-	double all_ns = times_price(tally, &prices->listening[kind], tally->count[kind], PRICE);
+	double all_ns =
+		times_price(tally, &prices->listening[kind], tally->count[kind], PRICE) +
+		times_later_price(tally, &prices->listening[LISTENING_FURTHER_EVENT],
+				  further_events(model, tally, kind) * tally->count[kind], PRICE);
 	double outer_ns =
 		prices->listening[kind].ns - or_zero(prices->listening[LISTENING_INNER].ns);
 	double around_ns = 0, estimated_ns = or_zero(cost->estimated_ns);
@@ -265,7 +290,9 @@ static void fill_listening(const struct cost_model *model, const struct tally *t
 	/* A part cannot exceed its whole, though one price may be noisier than the other. */
 	outer_ns = isnan(all_ns) ? 0 : fmin(fmax(outer_ns, 0), prices->unseen[kind].ns);
 	cost->listening_estimated_ns =
-		fmin(or_zero(around_ns) + or_zero(outer_ns * outermost(tally, kind)), estimated_ns);
+		fmin(or_zero(around_ns) + or_zero(further_events_ns(model, tally, kind, PRICE)) +
+			     or_zero(outer_ns * outermost(tally, kind)),
+		     estimated_ns);
 	cost->listening_ns = MIN(cost->time_ns + estimated_ns, all_ns + around_ns);
 	/* Without the estimate, the total lacks the outer part that would be taken out of it. */
 	if (isnan(cost->estimated_ns))

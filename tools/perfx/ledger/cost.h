@@ -16,6 +16,8 @@ struct cost_model {
 	bool listens;
 	/* Each task has its own listener, so each of its switches enters or leaves a scope. */
 	bool not_inherited;
+	/* How many of the run's events, after the first, each of its own hits of a kind serves. */
+	const double *further_events;
 	/* The run takes samples, and does not only count. */
 	bool has_ring;
 	/* There are usage notes, which a file from another recorder lacks. */

@@ -95,6 +95,7 @@ static struct cost_model model_of(const struct ledger *ledger)
 		.measured_kinds = ledger->measured_kinds,
 		.listens = ledger->measured_kinds || (run->nr_starts && !run->note.unavailable[0]),
 		.not_inherited = run->note.flags & RUN_NOT_INHERITED,
+		.further_events = run->further_events,
 		.has_ring = run->note.ring_bytes,
 		.has_usage = ledger->has_usage,
 		.has_calibration = run->has_calibration,

@@ -11,6 +11,7 @@
 #define PERFX_LEDGER_NOTES_H
 
 #include <linux/perf_event.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
 
@@ -70,6 +71,11 @@ struct event_note {
 	char pmu[40];
 	char name[128];
 };
+
+static inline bool is_dummy(const struct event_note *event)
+{
+	return event->attr_type == PERF_TYPE_SOFTWARE && event->config == PERF_COUNT_SW_DUMMY;
+}
 
 /* What causes an event's samples. */
 enum sample_source {

@@ -7,6 +7,8 @@
 #include <errno.h>
 
 #define MAX_EVENTS 8192
+/* Comparing each event with all the others would be slow for thousands. */
+#define MAX_EVENTS_COMPARED 64
 
 void run_init(struct run *run)
 {
@@ -35,6 +37,43 @@ static bool add_start(struct run *run, const void *payload, size_t size, GError 
 	return true;
 }
 
+static bool is_same_event(const struct event_note *a, const struct event_note *b)
+{
+	return a->attr_type == b->attr_type && a->config == b->config && !strcmp(a->name, b->name);
+}
+
+/* The kernel does not say which event was hit, so this takes the one with the fewest repeats. */
+static double fewest_repeats(const struct run *run, uint64_t attr_type)
+{
+	guint nr_events = MIN(run->events->len, MAX_EVENTS_COMPARED), fewest = G_MAXUINT;
+
+	for (guint i = 0; i < nr_events && fewest; i++) {
+		const struct event_note *event = run_event(run, i);
+		guint repeats = 0;
+
+		if (event->attr_type != attr_type || is_dummy(event) ||
+		    source_of(attr_type, event->config) != SOURCE_EVENT)
+			continue;
+		for (guint other = 0; other < nr_events; other++)
+			repeats += other != i && is_same_event(event, run_event(run, other));
+		fewest = MIN(fewest, repeats);
+	}
+	return fewest == G_MAXUINT ? 0 : fewest;
+}
+
+/* An event that is repeated for several cgroups is hit in only one of them at a time. */
+static void count_further_events(struct run *run)
+{
+	double *further = run->further_events;
+
+	if (run->note.scope == SCOPE_CGROUPS)
+		return;
+	further[PERF_SWEVENT_OVERHEAD] = fewest_repeats(run, PERF_TYPE_SOFTWARE);
+	further[PERF_TRACEPOINT_OVERHEAD] = fewest_repeats(run, PERF_TYPE_TRACEPOINT);
+	further[PERF_KPROBE_OVERHEAD] = further[PERF_TRACEPOINT_OVERHEAD];
+	further[PERF_UPROBE_OVERHEAD] = further[PERF_TRACEPOINT_OVERHEAD];
+}
+
 static bool add_event(struct run *run, const void *payload, size_t size, GError **error)
 {
 	struct event_note event;
@@ -48,9 +87,13 @@ static bool add_event(struct run *run, const void *payload, size_t size, GError 
 		return true;
 	event.name[sizeof(event.name) - 1] = '\0';
 	event.pmu[sizeof(event.pmu) - 1] = '\0';
-	if (event.index == run->events->len)
-		g_array_set_size(run->events, run->events->len + 1);
-	g_array_index(run->events, struct event_note, event.index) = event;
+	if (event.index < run->events->len) {
+		g_array_index(run->events, struct event_note, event.index) = event;
+		return true;
+	}
+	g_array_append_val(run->events, event);
+	if (event.index < MAX_EVENTS_COMPARED)
+		count_further_events(run);
 	return true;
 }
 

@@ -17,6 +17,8 @@ struct run {
 	double ceiling_after_hz;
 	/* The struct event_note of each event, by its index. */
 	GArray *events;
+	/* See struct cost_model. */
+	double further_events[NR_KINDS];
 	/* In a file, the first event's descriptors. Wherever it is open, a listener is too. */
 	size_t nr_first_ids;
 	/* --budget has changed a rate, so the rates in @events are out of date. */

@@ -134,6 +134,60 @@ TEST(entering_and_leaving_a_scope_is_listening)
 	}
 }
 
+/* Returns the cost of 1,000 page faults that take 100 ns each, with the software events @names. */
+static struct bill_cost faults(enum bill_scope scope, const char *names, uint64_t foreign_ns)
+{
+	struct calibration calibration = with_listening(fake_calibration(300));
+	g_autoptr(ledger_t) ledger = fake_run(scope, NULL);
+	struct fake_totals totals = fake_totals(0, 1000, 1000);
+	g_auto(GStrv) list = g_strsplit(names, ",", 0);
+	struct bill_cost cost;
+
+	calibration.unseen[UNSEEN_FURTHER_EVENT] = (struct measurement){ 30, 1, false };
+	calibration.listening[LISTENING_FURTHER_EVENT] = (struct measurement){ 40, 1, false };
+	add_calibration(ledger, calibration);
+	for (uint64_t i = 0; list[i]; i++) {
+		struct event_note event = { .index = i,
+					    .attr_type = PERF_TYPE_SOFTWARE,
+					    .config = strcmp(list[i], "dummy")
+							      ? PERF_COUNT_SW_PAGE_FAULTS
+							      : PERF_COUNT_SW_DUMMY };
+
+		g_strlcpy(event.name, list[i], sizeof(event.name));
+		add_event(ledger, event);
+	}
+	totals.entries[PERF_SWEVENT_OVERHEAD] = (struct perf_overhead_entry){
+		.count = 1000, .time = 100000, .foreign = foreign_ns
+	};
+	add_totals(ledger, &totals);
+	ledger_cost(ledger, -1, &cost);
+	return cost;
+}
+
+TEST(a_hit_pays_for_each_repeat_of_its_event)
+{
+	static const struct {
+		enum bill_scope scope;
+		const char *names;
+		uint64_t foreign_ns;
+		double repeats;
+	} cases[] = {
+		{ SCOPE_TASKS, "faults", 0, 0 },
+		{ SCOPE_TASKS, "faults,dummy,faults,faults", 0, 2 },
+		{ SCOPE_CPUS, "faults,faults,faults", 75000, 0.5 },
+		{ SCOPE_TASKS, "faults:u,faults:k", 0, 0 },
+		{ SCOPE_TASKS, "faults:u,faults:u,faults:k", 0, 0 },
+		{ SCOPE_CGROUPS, "faults,faults", 0, 0 },
+	};
+
+	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+		struct bill_cost cost = faults(cases[i].scope, cases[i].names, cases[i].foreign_ns);
+
+		assert_near(cost.estimated_ns, 1000 * (300 + 30 * cases[i].repeats));
+		assert_near(cost.listening_ns, 1000 * (200 + 40 * cases[i].repeats));
+	}
+}
+
 static struct perf_overhead_account account(uint32_t pid, uint64_t ns, uint64_t nmis)
 {
 	return (struct perf_overhead_account){
@@ -252,6 +306,7 @@ int main(void)
 		cmocka_unit_test(listening_is_in_the_total_and_is_not_another_profilers),
 		cmocka_unit_test(without_a_steady_price_listening_is_unknown),
 		cmocka_unit_test(entering_and_leaving_a_scope_is_listening),
+		cmocka_unit_test(a_hit_pays_for_each_repeat_of_its_event),
 		cmocka_unit_test(watch_pays_for_listening_and_each_profiler_for_its_own_operations),
 		cmocka_unit_test(
 			an_older_calibration_still_spares_profilers_the_eventless_switches),
