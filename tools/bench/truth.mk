@@ -18,11 +18,11 @@ $(BUILD)/bench/flat-cost: $(TRUTH)/flat_cost.c $(TRUTH)/operations.c $(TRUTH_COM
 guest-programs: $(addprefix $(BUILD)/bench/,truth-workload hook-cost flat-cost)
 
 # Each part runs, though one before it has missed a target.
-run_truth = missed=0; for part in bill-against-truth cost-of-listening $(2); do \
+run_truth = missed=0; for part in bill-against-truth cost-of-listening listening-is-flat; do \
 	$(TRUTH)/$$part $(KERNEL:%=--kernel %) $(1) || missed=1; echo; done; exit $$missed
 
 bench-truth: ## compare the bill with the true slowdown, and cost the hooks, in the counted guest
-	@$(call run_truth,,listening-is-flat)
+	@$(call run_truth)
 
 bench-truth-short: ## a few of those scenarios, as a check
 	@$(call run_truth,--short)

@@ -13,10 +13,10 @@ def box(x; y; width; fill): "<rect x='\(x)' y='\(y)' width='\(width)' height='13
 (top + length * row) as $bottom
 | "<svg xmlns='http://www.w3.org/2000/svg' width='800' height='\($bottom + 12)' font-family='sans-serif' font-size='12'>",
   "<rect width='100%' height='100%' fill='white'/>",
-  "<rect x='\(left + full * 0.95)' y='\(top - 6)' width='\(full * 0.1)' height='\(length * row + 6)' fill='#e4e4e4'/>",
+  "<rect x='\(left + full * 0.97)' y='\(top - 6)' width='\(full * 0.06)' height='\(length * row + 6)' fill='#e4e4e4'/>",
   (parts | to_entries[] | (left + .key * 110) as $x
 	| box($x; 12; 13; .value[2]), (.value[1] | text($x + 18; 23; "start"))),
-  ("true cost, within 5%" | text(left + full; top - 12; "middle")),
+  ("true cost, within 3%" | text(left + full; top - 12; "middle")),
   (to_entries[] | (top + .key * row) as $y | .value as $run
 	| ($run.name | text(left - 8; $y + 11; "end")),
 	  (foreach parts[] as $part ({x: left, width: 0};

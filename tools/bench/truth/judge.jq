@@ -2,15 +2,21 @@
 # Turns the scenarios' results into the rows of a Markdown table.
 
 include "table";
+include "targets";
+
+# A slowdown's denominator is the CPU time that the tasks in scope take without profiling.
+def denominator_error:
+	(if .tags | contains("half") then 0.5 else 1 end) as $share
+	| (.bill.denominator_ns // 0) / ($share * .bare_ns) - 1;
 
 (.bill.total_ns / .truth_ns - 1) as $error
 | (.bill.measured_ns / .truth_ns) as $seen
-| [if .truth_ns < 20e6 then "truth under 20 ms" else empty end,
-   if .bill.lower_bound then "not calibrated" else empty end,
-   if ($error | fabs) > 0.05 then "total" else empty end,
-   if $seen > 1 then "measured over the truth" else empty end,
-   if (.tags | contains("direct")) and $seen < 0.85 then "measured under 85%" else empty end] as $missed
 | [.name, (.truth_ns / .bare_ns | percent), (.truth_ns | ms), (.bill.total_ns | ms),
-   ($error | percent), ($seen | percent),
-   (if $missed == [] then "met" else "missed: " + ($missed | join(", ")) end)]
+   ($error | percent), ($seen | percent), (if .bill.of_tasks then denominator_error | percent else "" end),
+   verdict(require(.truth_ns >= 20e6; "truth under 20 ms"),
+	require(.bill.lower_bound == false; "not calibrated"),
+	require($seen <= 1; "measured over the truth"),
+	at_most(.name; "total"; 100 * ($error | fabs); 3),
+	(select(.tags | contains("direct")) | at_most(.name; "unmeasured"; 100 * (1 - $seen); 15)),
+	(select(.bill.of_tasks) | at_most(.name; "denominator"; 100 * (denominator_error | fabs); 20)))]
 | row

@@ -100,8 +100,8 @@ static void volley(long count, bool across_cgroups)
 
 	must(pipe(there) | pipe(back), "pipe");
 	child = (pid_t)must(fork(), "fork");
-	if (across_cgroups)
-		join_cgroup(child ? CGROUPS "near/cgroup.procs" : CGROUPS "far/cgroup.procs");
+	if (across_cgroups && !child)
+		join_cgroup(CGROUPS "far/cgroup.procs");
 	for (long i = 0; i < count; i++) {
 		if (child)
 			must(write(there[1], &ball, 1), "write");
@@ -121,6 +121,12 @@ static void volley(long count, bool across_cgroups)
 static void ping_pong(long count)
 {
 	volley(count, false);
+}
+
+/* A move waits some milliseconds for a grace period, but one that follows at once does not. */
+static void join_near_cgroup(void)
+{
+	join_cgroup(CGROUPS "near/cgroup.procs");
 }
 
 static void cgroup_ping_pong(long count)
@@ -182,19 +188,19 @@ static void mixture(long count)
 }
 
 static const struct loop loops[] = {
-	{ "spin", spin },
-	{ "map-code", map_code },
-	{ "map-data", map_data },
-	{ "faults", fault_pages },
-	{ "renames", renames },
-	{ "forks", forks },
-	{ "execs", execs },
-	{ "ping-pong", ping_pong },
-	{ "cgroup-ping-pong", cgroup_ping_pong },
-	{ "system-calls", system_calls },
-	{ "function-calls", function_calls },
-	{ "poll", poll_counter },
-	{ "mixture", mixture },
+	{ "spin", .run = spin },
+	{ "map-code", .run = map_code },
+	{ "map-data", .run = map_data },
+	{ "faults", .run = fault_pages },
+	{ "renames", .run = renames },
+	{ "forks", .run = forks },
+	{ "execs", .run = execs },
+	{ "ping-pong", .run = ping_pong },
+	{ "cgroup-ping-pong", .run = cgroup_ping_pong, .prepare = join_near_cgroup },
+	{ "system-calls", .run = system_calls },
+	{ "function-calls", .run = function_calls },
+	{ "poll", .run = poll_counter },
+	{ "mixture", .run = mixture },
 };
 
 const struct loop *loop_find(const char *name)
@@ -218,8 +224,11 @@ __attribute__((noinline)) static void descend(const struct loop *loop, long coun
 
 uint64_t loop_time(const struct loop *loop, long count, long depth)
 {
-	uint64_t start = now_ns();
+	uint64_t start;
 
+	if (loop->prepare)
+		loop->prepare();
+	start = now_ns();
 	descend(loop, count, depth);
 	return now_ns() - start;
 }

@@ -8,6 +8,8 @@
 struct loop {
 	const char *name;
 	void (*run)(long count);
+	/* If set, this comes first, and is not timed. */
+	void (*prepare)(void);
 };
 
 /* Exits if there is none of that name. */
