@@ -81,17 +81,23 @@ static double outermost(const struct tally *tally, unsigned int kind)
 	return MAX(tally->count[kind] - tally->nested[kind], 0);
 }
 
+static double measured_ns(const struct tally *tally)
+{
+	double ns = 0;
+
+	for (unsigned int kind = 0; kind < NR_KINDS; kind++)
+		ns += tally->time[kind];
+	return ns;
+}
+
 /* Returns @amount times @price, or NAN if the price is needed and is unknown or too noisy. */
 static double times_price(const struct tally *tally, const struct measurement *price, double amount,
 			  enum figure figure)
 {
-	double measured_ns = 0;
-
 	if (!amount)
 		return 0;
-	for (unsigned int kind = 0; price->noisy && kind < NR_KINDS; kind++)
-		measured_ns += tally->time[kind];
-	if (price->noisy && !(fabs(amount) * price->spread_ns < NEGLIGIBLE_SPREAD * measured_ns))
+	if (price->noisy &&
+	    !(fabs(amount) * price->spread_ns < NEGLIGIBLE_SPREAD * measured_ns(tally)))
 		return NAN;
 	return amount * (figure == SPREAD ? price->spread_ns : price->ns);
 }
@@ -359,7 +365,10 @@ double cost_recorder_ns(const struct cost_model *model, const struct tally *tall
 	/* Of the reads and enables on this CPU, the recorder made some while it ran here itself. */
 	control_ns = own_ns(model, tally, PERF_CONTROL_OVERHEAD) *
 		     fraction(tally->recorder_ns, model->all_recorder_ns);
-	return fmax(tally->recorder_ns - stalled_ns - control_ns, 0);
+	/* Its own faults and switches are stalls too, but show only once they overfill the CPU. */
+	return fmax(fmin(tally->recorder_ns - stalled_ns - control_ns,
+			 scope_ns - measured_ns(tally) - or_zero(cost_estimate(model, tally))),
+		    0);
 }
 
 void cost_fill(const struct cost_model *model, const struct tally *tally, double recorder_ns,

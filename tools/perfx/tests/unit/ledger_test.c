@@ -79,6 +79,28 @@ TEST(samples_of_the_recorder_are_counted_once)
 	assert_near(bill->worst_cpu->cost.busy_percent, 2.98);
 }
 
+TEST(a_recorder_that_fills_a_cpu_costs_no_more_than_that_cpu)
+{
+	g_autoptr(ledger_t) ledger = fake_run(SCOPE_CPUS, NULL);
+	g_autoptr(bill_t) bill = NULL;
+
+	add_calibration(ledger, fake_calibration(200));
+	for (int cpu = 0; cpu < 2; cpu++) {
+		struct fake_totals totals = fake_totals(cpu, 1000, 1000);
+
+		totals.entries[PERF_SWEVENT_OVERHEAD] =
+			(struct perf_overhead_entry){ .count = 50000, .time = 60 * NS_PER_MS };
+		add_totals(ledger, &totals);
+		add_usage(ledger,
+			  (struct usage_note){ .cpu = cpu,
+					       .recorder_ns = (cpu ? 990 : 300) * NS_PER_MS });
+	}
+	bill = ledger_bill(ledger);
+	assert_near(bill->cpus[0].cost.recorder_ns, 300 * MS);
+	assert_near(bill->cpus[1].cost.recorder_ns, 930 * MS);
+	assert_near(bill->cpus[1].cost.percent, 100);
+}
+
 TEST(switches_and_forks_have_costs_beside_their_operations)
 {
 	g_autoptr(ledger_t) ledger = fake_run(SCOPE_CPUS, NULL);
@@ -447,6 +469,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(tasks_are_billed_by_slowdown),
 		cmocka_unit_test(samples_of_the_recorder_are_counted_once),
+		cmocka_unit_test(a_recorder_that_fills_a_cpu_costs_no_more_than_that_cpu),
 		cmocka_unit_test(switches_and_forks_have_costs_beside_their_operations),
 		cmocka_unit_test(the_time_that_tasks_take_to_exit_is_theirs_too),
 		cmocka_unit_test(unknown_is_not_zero),
