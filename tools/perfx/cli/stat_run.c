@@ -87,7 +87,11 @@ static bool start_counting(struct run *run, GError **error)
 		run->stop_at = run->began + state->target->duration_ns;
 	if (interval_ns)
 		run->interval_at = run->began + interval_ns;
-	return run->counters->starts_on_exec || counters_enable(run->counters, error);
+	if (!run->counters->starts_on_exec && !counters_enable(run->counters, error))
+		return false;
+	if (state->meter)
+		meter_charge(state->meter, OWN_SETUP);
+	return true;
 }
 
 static bool show_interval(struct run *run, uint64_t now, GError **error)
@@ -197,6 +201,8 @@ static bool stop_counting(struct run *run, GError **error)
 	struct stat_state *state = run->state;
 	struct run_times times = times_of(run);
 
+	if (state->meter)
+		meter_charge(state->meter, OWN_WAITING);
 	if (!counters_disable(run->counters, error))
 		return false;
 	if (!run->began) {

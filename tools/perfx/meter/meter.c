@@ -447,7 +447,6 @@ void meter_stop(struct meter *meter)
 {
 	if (!meter->running)
 		return;
-	usage_add_own_time(&meter->usage, OWN_WAITING);
 	listeners_read(&meter->listeners, meter->counters);
 	measure_usage(meter, true);
 	meter->running = false;

@@ -8,7 +8,8 @@
  *	counters_open()			with plan.listen = meter_listens(), and COUNTER_READ_FORMAT
  *	meter_start()			just before the workload is released or events are enabled
  *	meter_see(), meter_tick()	while it runs
- *	meter_stop()			as soon as it has ended, before the last drain
+ *	meter_charge()			as soon as it has ended
+ *	meter_stop()			once the events are disabled, before the last drain
  *	meter_finish()			after the last drain, before the descriptors are closed
  *	meter_bill()
  *
@@ -85,6 +86,7 @@ void meter_poll(struct meter *meter);
 void meter_cpus_changed(struct meter *meter);
 /* Call this after counters_close_retired(). What the closed listeners reported stays billed. */
 void meter_forget_closed(struct meter *meter);
+/* Takes the last readings. perfx's time since the last charge is outside the total. */
 void meter_stop(struct meter *meter);
 void meter_finish(struct meter *meter);
 

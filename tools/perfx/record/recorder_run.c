@@ -297,6 +297,7 @@ static bool finish(struct recorder *recorder, GError **error)
 	bool finished = true;
 
 	if (recorder->measuring) {
+		meter_charge(recorder->meter, OWN_WAITING);
 		counters_disable(recorder->counters, NULL);
 		meter_stop(recorder->meter);
 	}
