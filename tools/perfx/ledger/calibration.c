@@ -168,7 +168,9 @@ struct json_object *calibration_to_json(const struct calibration *calibration)
 	struct json_object *whole = json_object_new_object();
 
 	for (unsigned int kind = 0; kind < NR_UNSEEN; kind++) {
-		if (kind != KIND_OTHER)
+		/* A calibration from the first release is printed as it was stored. */
+		if (kind > UNSEEN_FREEING ? !isnan(calibration->unseen[kind].ns)
+					  : kind != KIND_OTHER)
 			put_measurement(unseen, unseen_cost_name(kind), &calibration->unseen[kind]);
 	}
 	for (unsigned int cost = 0; cost < NR_WHOLE_COSTS; cost++)
