@@ -18,7 +18,8 @@
 #define SPIN_TOTAL_NS (40 * NS_PER_MS)
 #define LONG_TOTAL_NS (120 * NS_PER_MS)
 #define STEP_TOTAL_NS (48 * NS_PER_MS)
-#define WARM_UP_NS (300 * NS_PER_US)
+#define SPIN_WARM_UP_NS (300 * NS_PER_US)
+#define GRACE_PERIOD_NS (20 * NS_PER_MS)
 #define MIN_RUNS 3
 /* A phase ends early once its runs agree this closely. */
 #define AGREEMENT 0.005
@@ -54,10 +55,15 @@ static uint64_t run_ns(const struct loop *loop)
 	return needs_long_runs(loop) ? LONG_RUN_NS : STEP_RUN_NS;
 }
 
-/* What a fork leaves is freed after a grace period, so its cost takes that long to build up. */
+/*
+ * What the last phase left is freed after a grace period, which would slow this one's first steps.
+ * What a fork leaves is freed likewise, so its cost takes that long to build up.
+ */
 static uint64_t warm_up_ns(const struct loop *loop)
 {
-	return loop->kind == LOOP_FORK ? 2 * LONG_RUN_NS : WARM_UP_NS;
+	if (loop->kind == LOOP_SPIN)
+		return SPIN_WARM_UP_NS;
+	return loop->kind == LOOP_FORK ? 2 * GRACE_PERIOD_NS : GRACE_PERIOD_NS;
 }
 
 static size_t max_runs(const struct loop *loop)
