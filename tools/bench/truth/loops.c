@@ -157,13 +157,14 @@ static void function_calls(long count)
 		probed_function();
 }
 
-/* With TRUTH_POLL set, the program reads a counter of its own at every turn. */
+/* With TRUTH_POLL=1, the program reads a counter of its own at every turn. */
 static void poll_counter(long count)
 {
+	const char *setting = getenv("TRUTH_POLL");
 	int counter = -1;
 	uint64_t cycles;
 
-	if (getenv("TRUTH_POLL"))
+	if (setting && !strcmp(setting, "1"))
 		counter = open_event((struct perf_event_attr){ CYCLES }, 0, -1, 0);
 	for (long i = 0; i < count; i++) {
 		if (counter >= 0)
