@@ -17,5 +17,6 @@ value() {
 
 # between LOW NAME HIGH
 between() {
-	[ "$1" -le "$(value "$2")" ] && [ "$(value "$2")" -le "$3" ]
+	[[ $'\n'$output$'\n' =~ $'\n'$2=([0-9]+)$'\n' ]] &&
+		((BASH_REMATCH[1] >= $1 && BASH_REMATCH[1] <= $3))
 }

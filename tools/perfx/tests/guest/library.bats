@@ -22,9 +22,9 @@ load ../bill
 }
 
 @test "libperfx hears another profiler" {
-	run -0 perf record -q -B -N --no-bpf-event -e cpu-clock -F 500 -o "$BATS_TEST_TMPDIR/perf.data" -- \
-		"$CLIENT" task-clock
-	[ "$(value timer_count)" -ge 10 ]
+	run -0 perf record -q -B -N --no-bpf-event -e faults -c 1 -o "$BATS_TEST_TMPDIR/perf.data" -- \
+		"$CLIENT" task-clock 500
+	between 500 swevent_count 900
 }
 
 @test "libperfx counts for a user who may not listen, and says so" {

@@ -35,7 +35,7 @@ as_nobody() {
 # bats test_tags=pmu
 @test "record: NMIs are sampled and billed, in a file that stock perf reads" {
 	"$PERFX" record -F 1000 -g -- "$SUBJECT" spin 100
-	reported perf.data . | jq -e '.events[0].name == "cycles" and
+	report_holds perf.data '.events[0].name == "cycles" and
 		.overhead.kinds.nmi.count >= .samples and .overhead.kinds.sideband.time_ns > 0'
 	stock_agrees perf.data
 	# The last flag of the first attr, which follows the header.
@@ -44,7 +44,7 @@ as_nobody() {
 
 @test "record: --no-overhead does not listen" {
 	"$PERFX" record --no-overhead -e cpu-clock -- "$SUBJECT" spin 20
-	reported perf.data . | jq -e '.samples > 0 and .overhead.available == false'
+	report_holds perf.data '.samples > 0 and .overhead.available == false'
 }
 
 @test "record: -a knows the tasks and mappings that were there before" {
@@ -62,7 +62,7 @@ as_nobody() {
 	END
 	"$PERFX" record -e syscalls:sys_enter_write --switch-output=50K -m 1024 -- timeout 120 sh command.sh
 	for file in perf.data.[0-9]*; do
-		reported "$file" .
+		"$PERFX" report -i "$file" --show-overhead --format=json
 	done | jq -se 'length > 1 and (map(.samples) | add) == 3000 and
 		(map(.overhead.kinds.tracepoint.count) | add) == 3000'
 }
@@ -73,7 +73,7 @@ as_nobody() {
 	subject=$(pidof dd)
 	kill -KILL "$recorder" "$subject"
 	await_recorder 137
-	reported perf.data . | jq -e '.complete == false and .overhead.kinds.timer.count > 0'
+	report_holds perf.data '.complete == false and .overhead.kinds.timer.count > 0'
 	"$PERFX" report 2>/dev/null | grep -E '\[k\] .*(clear_user|read_zero|rep_stos)'
 }
 
@@ -83,7 +83,7 @@ as_nobody() {
 	run -125 "$PERFX" record -e cpu-clock --call-graph dwarf -o disk/perf.data -- \
 		sh -c "$SUBJECT spin 200; touch finished"
 	[[ $output == *'No space left'* && -e finished ]]
-	reported disk/perf.data . | jq -e '.samples > 40 and .complete == false'
+	report_holds disk/perf.data '.samples > 40 and .complete == false'
 
 	# Now there is no room to start, and the earlier file stays.
 	cat /dev/zero >disk/rest || true
@@ -111,8 +111,8 @@ resumes_on_cpu1() {
 	echo 1 >"$CPU1"
 	eventually grep -q 'CPU 1 is back.* gap' said
 	resumes_on_cpu1
-	reported perf.data .overhead.cpus |
-		jq -e '.[0].denominator_ns - .[1].denominator_ns > 3e8 and .[1].offline_ns > 3e8'
+	report_holds perf.data '.overhead.cpus |
+		.[0].denominator_ns - .[1].denominator_ns > 3e8 and .[1].offline_ns > 3e8'
 }
 
 @test "record: a CPU that is offline at the start is recorded once it comes" {
@@ -172,7 +172,7 @@ resumes_on_cpu1() {
 	"$PERFX" record -e cpu-clock -F 500 -G recorded -- \
 		sh -c "echo \$\$ >/sys/fs/cgroup/recorded/cgroup.procs; exec $SUBJECT spin 100"
 	rmdir /sys/fs/cgroup/recorded
-	reported perf.data . | jq -e '.samples > 10 and .overhead.kinds.timer.count > 10'
+	report_holds perf.data '.samples > 10 and .overhead.kinds.timer.count > 10'
 	"$PERFX" script >samples
 	run -1 grep " $subject " samples
 }

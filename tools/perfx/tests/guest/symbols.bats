@@ -6,7 +6,7 @@ load ../harness
 
 setup() {
 	cd "$BATS_TEST_TMPDIR" || return
-	export XDG_CACHE_HOME=$BATS_FILE_TMPDIR
+	export XDG_CACHE_HOME=$BATS_SUITE_TMPDIR/cache
 }
 
 clean_up() {

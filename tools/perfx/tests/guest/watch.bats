@@ -5,7 +5,7 @@ load ../harness
 
 setup() {
 	cd "$BATS_TEST_TMPDIR" || return
-	export PERFX_STATE_DIR=$PWD
+	export PERFX_STATE_DIR=$PWD XDG_CACHE_HOME=$BATS_SUITE_TMPDIR/cache
 	started=()
 }
 
@@ -45,9 +45,9 @@ start_watching() {
 	jq -e --argjson pid "${started[0]}" '.complete and .overhead.available and (.profilers[0] |
 		.pid == $pid and .comm == "perf" and .time_ns > 0 and
 		any(.events[]; .name == "cpu-clock" and .frequency_hz == 500) and
-		any(.events[]; .name == "sched:sched_switch"))' watch.json
-	jq -e '([.profilers[].time_ns] | add) / .overhead.measured_ns | . > 0.8 and . < 1.2' watch.json
-	jq -e '.overhead.kinds.timer.count > 0 and (.overhead.cpus | length) == 2' watch.json
+		any(.events[]; .name == "sched:sched_switch")) and
+		(([.profilers[].time_ns] | add) / .overhead.measured_ns | . > 0.8 and . < 1.2) and
+		.overhead.kinds.timer.count > 0 and (.overhead.cpus | length) == 2' watch.json
 }
 
 @test "a profiler's name stays text on the terminal" {
