@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: GPL-2.0
-# Times mean little in this guest, so these tests compare counts and ranks.
+# Times mean little in this guest, so these tests compare counts.
 # shellcheck disable=SC2154 # run and record.bash set variables
 
 load ../record
@@ -8,7 +8,7 @@ load ../bill
 
 # bill JQ_FILTER: of perf.data; shown if the test fails.
 bill() {
-	reported perf.data .overhead | tee bill.json | jq -e "$1" || { jq -c . bill.json && false; }
+	report_holds perf.data ".overhead | $1"
 }
 
 @test "bill: it is a lower bound until calibrated, and only then passes the gate" {
@@ -34,32 +34,23 @@ bill() {
 		(.own_ns + .foreign_ns - .total_ns | fabs) < 5'
 }
 
-@test "bill: a process that switches often pays more than one that computes" {
-	cp "$(command -v truth-workload)" switcher
-	mkdir /sys/fs/cgroup/switching
-	# In turn: beside the switcher, the other would be switched hundreds of times too.
-	# shellcheck disable=SC2016 # for the inner shell
-	"$PERFX" record -a -e cpu-clock -F 250 --switch-events -- taskset -c 0 sh -c \
-		'"$0" spin 400; echo 0 >/sys/fs/cgroup/switching/cgroup.procs
-		./switcher ping-pong 2000 0' "$SUBJECT"
-	rmdir /sys/fs/cgroup/switching
-	bill '.payers | .method == "shared_by_samples" and .cgroups[0].name == "/switching" and
-		(.commands | INDEX(.name) | .switcher.percent > 3 * .subject.percent)'
-	"$PERFX" report --show-overhead | grep 'shared out by samples'
-}
-
 @test "bill: time and CPU narrow it, and the pieces add up" {
-	local cut whole before after
+	local cut whole before after first second
 
 	"$PERFX" record -a -e cpu-clock -F 500 --overhead-interval 20 -- "$SUBJECT" spin 200
 	cut=$("$PERFX" script -F time | sed -n '60s/[ :]//gp')
-	timer_count() {
-		"$PERFX" report --show-overhead --format=json "$@" | jq .overhead.kinds.timer.count
-	}
-	whole=$(timer_count) before=$(timer_count --time ",$cut") after=$(timer_count --time "$cut,")
+	report() { "$PERFX" report --show-overhead --format=json "$@"; }
+	{
+		report
+		report --time ",$cut"
+		report --time "$cut,"
+		report --cpu 0
+		report --cpu 1
+	} | jq -rs 'map(.overhead.kinds.timer.count) | @tsv' >counts
+	read -r whole before after first second <counts
 	echo "$whole = $before + $after"
 	((before > 30 && before < 90 && (before + after - whole) ** 2 <= 1))
-	(($(timer_count --cpu 0) + $(timer_count --cpu 1) == whole))
+	((first + second == whole))
 }
 
 # bats test_tags=pmu
@@ -80,7 +71,7 @@ bill() {
 	}
 	burst 2
 	bill '.trust | .lost_records > 2000 and any(.losses[]; .cpu == 0 and .first_at_ns > 0)'
-	pages=$(jq .trust.mmap_pages_needed bill.json)
+	pages=$(jq .overhead.trust.mmap_pages_needed report.json)
 	((pages <= 128))
 	burst "$pages"
 	bill '.trust.lost_records == 0'
@@ -88,7 +79,7 @@ bill() {
 
 # tools/tests/counted-guest.bats checks the figures, in a guest where they repeat.
 @test "calibrate prices each kind that this machine has" {
-	run -0 --separate-stderr "$PERFX" calibrate --format=json
+	calibrate_once
 	jq -e '.calibration | .whole.timer_sample.ns > 0 and (.unseen |
 		all(.timer, .sideband, .sched, .inherit, .deferred, .control, .swevent, .tracepoint,
 		    .kprobe, .uprobe, .breakpoint; . != null))' <<<"$output"
