@@ -34,6 +34,22 @@ static void calibrate_further_events(struct calibrator *calibrator)
 		result.listening, listening[PERF_SWEVENT_OVERHEAD], FURTHER_EVENTS);
 }
 
+static void calibrate_task_listener(struct calibrator *calibrator)
+{
+	struct experiment on_cpu = { .loop.kind = LOOP_FAULT,
+				     .kind = PERF_SWEVENT_OVERHEAD,
+				     .cpu_wide = true };
+	struct measurement *unseen = calibrator->calibration->unseen;
+	struct measurement more;
+
+	experiment_add_counter(&on_cpu, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS);
+	more = measurement_difference(unseen[PERF_SWEVENT_OVERHEAD],
+				      calibrator_run(calibrator, &on_cpu).unseen, 1);
+	/* It is taken off every price, so noise must not pass for it. */
+	if (more.spread_ns < EXPERIMENT_NOISY_ABOVE * measurement_ns(&more))
+		unseen[UNSEEN_TASK_LISTENER] = more;
+}
+
 void calibrate_software_events(struct calibrator *calibrator)
 {
 	struct experiment counting = { .loop.kind = LOOP_FAULT, .kind = PERF_SWEVENT_OVERHEAD };
@@ -42,8 +58,10 @@ void calibrate_software_events(struct calibrator *calibrator)
 
 	experiment_add_counter(&counting, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS);
 	whole[WHOLE_EVENT_COUNT] = calibrator_measure_kind(calibrator, &counting);
-	if (calibrator->listen)
+	if (calibrator->listen) {
 		calibrate_further_events(calibrator);
+		calibrate_task_listener(calibrator);
+	}
 	experiment_add_sampler(&sampling, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS, 1);
 	whole[WHOLE_EVENT_SAMPLE] = calibrator_run(calibrator, &sampling).whole;
 }

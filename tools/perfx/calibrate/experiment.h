@@ -27,8 +27,8 @@ struct experiment {
 	/* Add a phase with the same events but no listener, to find the cost of listening. */
 	bool price_listening;
 	/*
-	 * Open the events on the loop's CPU instead. An operation is then a switch-out or a
-	 * switch-in, and serves no event.
+	 * Open the events on the loop's CPU instead. For LOOP_SWITCH an operation is then a
+	 * switch-out or a switch-in, and serves no event.
 	 */
 	bool cpu_wide;
 	/* The loop's children do not inherit the events. */

@@ -203,7 +203,7 @@ static double other_listening_ns(const struct experiment *experiment,
 static double operations_in(const struct experiment *experiment, const struct loop_timing *timing,
 			    const struct overhead_totals *measured)
 {
-	if (experiment->cpu_wide)
+	if (experiment->cpu_wide && experiment->loop.kind == LOOP_SWITCH)
 		return HALVES_PER_STEP * timing->steps;
 	if (experiment->listen)
 		return outermost(&measured->entries[experiment->kind]);

@@ -23,10 +23,9 @@ void calibration_init(struct calibration *calibration)
 const char *unseen_cost_name(unsigned int cost)
 {
 	static const char *const names[NR_UNSEEN] = {
-		[UNSEEN_EVENTLESS_SWITCH] = "bystander",
-		[UNSEEN_FREEING] = "freeing_per_us",
-		[UNSEEN_SCOPE_CHANGE] = "scope_change",
-		[UNSEEN_FURTHER_EVENT] = "further_event",
+		[UNSEEN_EVENTLESS_SWITCH] = "bystander",  [UNSEEN_FREEING] = "freeing_per_us",
+		[UNSEEN_SCOPE_CHANGE] = "scope_change",	  [UNSEEN_FURTHER_EVENT] = "further_event",
+		[UNSEEN_TASK_LISTENER] = "task_listener",
 	};
 
 	return cost < NR_KINDS ? overhead_kind_name(cost) : names[cost];

@@ -46,6 +46,8 @@ enum {
 	UNSEEN_SCOPE_CHANGE,
 	/* Billing each event after the first that one hit serves. */
 	UNSEEN_FURTHER_EVENT,
+	/* The part of each kind's price, and of its listening, that only a task's listener has. */
+	UNSEEN_TASK_LISTENER,
 	NR_UNSEEN
 };
 

@@ -166,11 +166,22 @@ static double further_events_ns(const struct cost_model *model, const struct tal
 				 figure);
 }
 
+/* Prices are measured with a task's listener. A CPU's or a cgroup's is quicker to find. */
+static struct measurement in_scope(const struct cost_model *model, struct measurement price)
+{
+	double task_ns = measurement_ns(&model->calibration->unseen[UNSEEN_TASK_LISTENER]);
+
+	if (model->scope != SCOPE_TASKS && task_ns < price.ns)
+		price.ns -= task_ns;
+	return price;
+}
+
 static double estimate_kind(const struct cost_model *model, const struct tally *tally,
 			    unsigned int kind, enum figure figure)
 {
 	const struct measurement *prices = model->calibration->unseen;
-	double ns = times_price(tally, &prices[kind], outermost(tally, kind), figure) +
+	struct measurement price = in_scope(model, prices[kind]);
+	double ns = times_price(tally, &price, outermost(tally, kind), figure) +
 		    further_events_ns(model, tally, kind, figure);
 
 	if (kind == PERF_SCHED_OVERHEAD)
@@ -281,12 +292,12 @@ static void fill_listening(const struct cost_model *model, const struct tally *t
 			   unsigned int kind, struct bill_kind *cost)
 {
 	const struct calibration *prices = model->calibration;
+	struct measurement listening = in_scope(model, prices->listening[kind]);
 	double all_ns =
-		times_price(tally, &prices->listening[kind], tally->count[kind], PRICE) +
+		times_price(tally, &listening, tally->count[kind], PRICE) +
 		times_later_price(tally, &prices->listening[LISTENING_FURTHER_EVENT],
 				  further_events(model, tally, kind) * tally->count[kind], PRICE);
-	double outer_ns =
-		prices->listening[kind].ns - or_zero(prices->listening[LISTENING_INNER].ns);
+	double outer_ns = listening.ns - or_zero(prices->listening[LISTENING_INNER].ns);
 	double around_ns = 0, estimated_ns = or_zero(cost->estimated_ns);
 
 	if (kind == PERF_SCHED_OVERHEAD)
@@ -294,7 +305,9 @@ static void fill_listening(const struct cost_model *model, const struct tally *t
 	if (around_ns < 0)
 		around_ns = 0;
 	/* A part cannot exceed its whole, though one price may be noisier than the other. */
-	outer_ns = isnan(all_ns) ? 0 : fmin(fmax(outer_ns, 0), prices->unseen[kind].ns);
+	outer_ns = isnan(all_ns)
+			   ? 0
+			   : fmin(fmax(outer_ns, 0), in_scope(model, prices->unseen[kind]).ns);
 	cost->listening_estimated_ns =
 		fmin(or_zero(around_ns) + or_zero(further_events_ns(model, tally, kind, PRICE)) +
 			     or_zero(outer_ns * outermost(tally, kind)),

@@ -144,6 +144,7 @@ static struct bill_cost faults(enum bill_scope scope, const char *names, uint64_
 	struct bill_cost cost;
 
 	calibration.unseen[UNSEEN_FURTHER_EVENT] = (struct measurement){ 30, 1, false };
+	calibration.unseen[UNSEEN_TASK_LISTENER] = (struct measurement){ 20, 1, false };
 	calibration.listening[LISTENING_FURTHER_EVENT] = (struct measurement){ 40, 1, false };
 	add_calibration(ledger, calibration);
 	for (uint64_t i = 0; list[i]; i++) {
@@ -164,7 +165,7 @@ static struct bill_cost faults(enum bill_scope scope, const char *names, uint64_
 	return cost;
 }
 
-TEST(a_hit_pays_for_each_repeat_of_its_event)
+TEST(a_hits_price_follows_its_repeats_and_its_scope)
 {
 	static const struct {
 		enum bill_scope scope;
@@ -182,9 +183,10 @@ TEST(a_hit_pays_for_each_repeat_of_its_event)
 
 	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
 		struct bill_cost cost = faults(cases[i].scope, cases[i].names, cases[i].foreign_ns);
+		double spared_ns = cases[i].scope == SCOPE_TASKS ? 0 : 20;
 
-		assert_near(cost.estimated_ns, 1000 * (300 + 30 * cases[i].repeats));
-		assert_near(cost.listening_ns, 1000 * (200 + 40 * cases[i].repeats));
+		assert_near(cost.estimated_ns, 1000 * (300 - spared_ns + 30 * cases[i].repeats));
+		assert_near(cost.listening_ns, 1000 * (200 - spared_ns + 40 * cases[i].repeats));
 	}
 }
 
@@ -306,7 +308,7 @@ int main(void)
 		cmocka_unit_test(listening_is_in_the_total_and_is_not_another_profilers),
 		cmocka_unit_test(without_a_steady_price_listening_is_unknown),
 		cmocka_unit_test(entering_and_leaving_a_scope_is_listening),
-		cmocka_unit_test(a_hit_pays_for_each_repeat_of_its_event),
+		cmocka_unit_test(a_hits_price_follows_its_repeats_and_its_scope),
 		cmocka_unit_test(watch_pays_for_listening_and_each_profiler_for_its_own_operations),
 		cmocka_unit_test(
 			an_older_calibration_still_spares_profilers_the_eventless_switches),
