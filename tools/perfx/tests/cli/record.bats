@@ -93,6 +93,7 @@ agrees_on() {
 
 @test "--duration ends the command, and that is a success" {
 	run -0 "$PERFX" record -q --duration 300ms -- "$SUBJECT" spin 60000
+	[[ $output =~ ^[0-9]+$ ]]
 	eventually has_ended "$output"
 }
 
