@@ -74,19 +74,6 @@ void counters_note(struct counters *counters, char *note)
 		g_ptr_array_add(counters->notes, note);
 }
 
-bool counters_cover_whole_cpus(const struct counters *counters)
-{
-	const struct target *target = counters->plan.target;
-
-	for (unsigned int i = 0; target->cgroups && i < counters->all->len; i++) {
-		const struct counter *counter = counters->all->pdata[i];
-
-		if (counter->stands_for_scope && !counter->event->cgroup)
-			return true;
-	}
-	return target_is_cpus(target) && !target->cgroups;
-}
-
 static bool switch_some(struct counters *counters, unsigned int first, bool listeners, bool on,
 			GError **error)
 {

@@ -74,8 +74,6 @@ struct count {
 struct counters *counters_new(const struct counters_plan *plan);
 /* Closes and removes the retired counters, and returns whether there were any. */
 bool counters_close_retired(struct counters *counters);
-/* Returns true for -a and -C, and for -G if some event has no cgroup. */
-bool counters_cover_whole_cpus(const struct counters *counters);
 /* Adds @note to counters->notes, unless it is there already. Takes ownership of it. */
 void counters_note(struct counters *counters, char *note);
 /*

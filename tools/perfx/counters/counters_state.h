@@ -15,6 +15,7 @@ struct event_state {
 
 struct run_cgroup {
 	int fd;
+	bool is_root;
 	/* The nearest of the run's cgroups above this one, numbered as event_state.scope. */
 	unsigned int enclosing_scope;
 };

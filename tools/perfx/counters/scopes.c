@@ -50,7 +50,7 @@ bool scopes_open_cgroups(struct counters *counters, GError **error)
 			return false;
 		if (!g_ptr_array_find_with_equal_func(paths, path, g_str_equal, &known)) {
 			int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-			struct run_cgroup cgroup = { .fd = fd };
+			struct run_cgroup cgroup = { .fd = fd, .is_root = cgroup_is_root(path) };
 
 			if (fd < 0)
 				return fail_errno(error, "cannot open the cgroup %s", path);
@@ -109,4 +109,19 @@ bool *scopes_choose(const struct counters *counters, int cpu)
 		chosen[i] = best[scope] == events->pdata[i] && !is_enclosed(counters, scope, best);
 	}
 	return chosen;
+}
+
+bool scopes_are_whole_cpus(const struct counters *counters)
+{
+	const struct target *target = counters->plan.target;
+
+	for (unsigned int i = 0; target->cgroups && i < counters->all->len; i++) {
+		const struct counter *counter = counters->all->pdata[i];
+		unsigned int scope = counters->state->events[counter->index].scope;
+
+		/* The root holds the idle tasks too, so its time is no workload's CPU time. */
+		if (counter->stands_for_scope && (!scope || cgroup_of(counters, scope)->is_root))
+			return true;
+	}
+	return target_is_cpus(target) && !target->cgroups;
 }

@@ -20,5 +20,7 @@ int scopes_cgroup_fd(const struct counters *counters, unsigned int index);
  * the events that are not known to be unsupported. The caller frees the array.
  */
 bool *scopes_choose(const struct counters *counters, int cpu);
+/* Returns true for -a and -C, and for -G if some event has no cgroup, or has the root. */
+bool scopes_are_whole_cpus(const struct counters *counters);
 
 #endif

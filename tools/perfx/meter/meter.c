@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "counters/listener.h"
+#include "counters/scopes.h"
 #include "ledger/ledger.h"
 #include "meter/calibration_store.h"
 #include "meter/event_facts.h"
@@ -10,7 +11,6 @@
 #include "os/access.h"
 #include "perfdata/records.h"
 
-#include <errno.h>
 #include <unistd.h>
 
 /* Reading /proc/stat or a counter is slow, so do it only about once a second. */
@@ -248,7 +248,7 @@ static void describe_run(struct meter *meter)
 
 	run->scope = SCOPE_TASKS;
 	if (target && target_is_cpus(target))
-		run->scope = counters_cover_whole_cpus(counters) ? SCOPE_CPUS : SCOPE_CGROUPS;
+		run->scope = scopes_are_whole_cpus(counters) ? SCOPE_CPUS : SCOPE_CGROUPS;
 	run->flags = target && target_is_attached(target) ? RUN_ATTACHED : 0;
 	if (listener && !listener->event->attr.inherit)
 		run->flags |= RUN_NOT_INHERITED;
@@ -256,8 +256,10 @@ static void describe_run(struct meter *meter)
 	run->ceiling_hz = rate_ceiling();
 	run->nr_cpus = counted_cpus(counters, NULL);
 	if (!meter->listeners.all->len && !meter->unavailable)
-		meter->unavailable = listener_open_error(
-			counters->listen_errno ? counters->listen_errno : ENODEV);
+		meter->unavailable =
+			counters->listen_errno
+				? listener_open_error(counters->listen_errno)
+				: g_strdup("no event was opened that could be a listener");
 	g_strlcpy(run->unavailable, meter->unavailable ? meter->unavailable : "",
 		  sizeof(run->unavailable));
 }

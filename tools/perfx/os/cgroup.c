@@ -5,6 +5,7 @@
 #include <mntent.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 
 char *cgroup_mount(GError **error)
 {
@@ -45,4 +46,12 @@ char *cgroup_path(const char *name, GError **error)
 		return g_steal_pointer(&path);
 	fail(error, ENOENT, "there is no cgroup '%s' in %s", name, mount);
 	return NULL;
+}
+
+bool cgroup_is_root(const char *path)
+{
+	struct stat status;
+
+	/* A cgroup's inode number is its ID, and the root is the first of its hierarchy. */
+	return !stat(path, &status) && status.st_ino == 1;
 }

@@ -12,5 +12,7 @@ char *cgroup_mount(GError **error);
  * or is a full path. Fails with ENOENT if there is no such cgroup.
  */
 char *cgroup_path(const char *name, GError **error);
+/* Returns whether @path is the machine's root cgroup. The root of a cgroup namespace is not. */
+bool cgroup_is_root(const char *path);
 
 #endif

@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/units.h"
 #include "counters/listener.h"
+#include "counters/scopes.h"
 #include "meter/calibration_store.h"
 #include "perfdata/carrier.h"
 #include "perfdata/rate_change.h"
@@ -287,7 +288,7 @@ static double wanted_scale(struct rate_control *rate_control, const struct drain
 	const struct target *target = counters->plan.target;
 	double scale = 1;
 
-	if (!counters_cover_whole_cpus(counters))
+	if (!scopes_are_whole_cpus(counters))
 		return scale_for(rate_control, drain, -1, (double)drain->samples, notes);
 	for (guint i = 0; i < drain->rings->all->len; i++) {
 		const struct cpu_ring *ring = drain->rings->all->pdata[i];

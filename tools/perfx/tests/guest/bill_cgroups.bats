@@ -36,7 +36,8 @@ bill_of() {
 	[[ $(bill_of -e "$CALLS,duration_time" -G outer/inner,) == "workload_cpu_time [100,200]" ]]
 }
 
-@test "cgroups: an event without a cgroup makes it a bill of CPUs" {
+@test "cgroups: an event without a cgroup, or with the root, makes it a bill of CPUs" {
+	[[ $(bill_of -e "$CALLS" -G outer/inner,/) == "online_cpu_time [100,200]" ]]
 	[[ $(bill_of -e "$CALLS,major-faults" -G outer/inner,) == "online_cpu_time [100,200]" ]]
 }
 

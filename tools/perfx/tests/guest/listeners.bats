@@ -35,6 +35,11 @@ SCOPE_ONLY=0x2484
 	[[ $(value measured) == nan && $(value note) == *"$FULL"* ]]
 }
 
+@test "listeners: a run that opens no event does not blame the kernel" {
+	run -0 "$PERFX" stat -e duration_time --show-overhead -- true
+	[[ $output == *"no event was opened"* ]]
+}
+
 # scope_only_calls COMMAND...: prints how many listeners the command limits to their scopes.
 scope_only_calls() {
 	perf stat -x, -o calls -e syscalls:sys_enter_ioctl --filter "cmd == $SCOPE_ONLY" -- "$@" >&2
