@@ -67,6 +67,7 @@ completions() {
 	[ "$(completions report -i so)" = some.data ]
 }
 
-@test "completion offers commands to run after --" {
+@test "completion offers options before --, and commands to run after it" {
+	[ "$(completions record --call-gr)" = --call-graph ]
 	[[ $(completions record -- sha256su) == sha256sum* ]]
 }
