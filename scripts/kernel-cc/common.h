@@ -4,6 +4,9 @@
  * <linux/perf_event.h>, or a change to that would recompile every file.
  */
 
+/* Their order matters, so the formatter must not sort them. */
+/* clang-format off */
+
 /* kbuild puts these three ahead of every file. */
 #include <linux/compiler-version.h>
 #include <linux/kconfig.h>
