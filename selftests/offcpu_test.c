@@ -143,6 +143,8 @@ TEST(asleep_under_a_cpu_listener)
 /* Takes the CPU at once, whenever it wakes, and for most of the time. */
 static void hog(void)
 {
+	/* On a slow machine, one fork could otherwise be starved until the test times out. */
+	alarm(5);
 	must(!sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ .sched_priority = 1 }));
 	for (;;) {
 		nap(MS);
