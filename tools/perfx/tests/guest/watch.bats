@@ -9,9 +9,15 @@ setup() {
 	started=()
 }
 
+# Watch cannot end while it is blocked on a full pipe.
+discard_reports() {
+	[[ ! -p reports ]] || { cat <&4 >/dev/null 3>&- & }
+}
+
 clean_up() {
 	local pid result=0
 
+	discard_reports
 	echo 1 >/sys/devices/system/cpu/cpu1/online
 	for pid in "${started[@]}"; do
 		kill "$pid" 2>/dev/null || true
@@ -66,6 +72,7 @@ start_watching() {
 	timeout 60 jq -n 'first(inputs | .overhead.cpus[] | select(.cpu == 1 and .kinds.timer.count > 0))' <&4 |
 		jq -e '.cpu == 1'
 	kill "${started[0]}"
+	discard_reports
 	wait "${started[0]}"
 	unset 'started[0]'
 }
