@@ -20,6 +20,8 @@ FAILURE_STATUS=1
 # How scripts/kernel-source exits when Debian does not give a version.
 CANNOT_FETCH_STATUS=3
 KERNEL_CONFIGS=(default debug debug-lite rt stock)
+# The versions of which Debian 12 has binary kernels.
+DEBIAN_KERNELS=(6.12 6.1)
 OPTIONS=()
 
 say() {
