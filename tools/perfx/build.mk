@@ -54,6 +54,13 @@ $(BUILD)/workloads/%: tools/perfx/tests/workloads/%.c $(wildcard tools/perfx/tes
 	@mkdir -p $(@D)
 	$(CC) -D_GNU_SOURCE -Iinclude -Iinclude/uapi $(PERFX_CFLAGS) $< $(WORKLOAD_FLAGS) -o $@
 
+# As arm64's compilers build by default. On x86 nothing could recover the caller of such a leaf.
+$(BUILD)/workloads/leaf-shapes: tools/perfx/tests/workloads/shapes.c
+	@mkdir -p $(@D)
+	$(CC) -D_GNU_SOURCE $(PERFX_CFLAGS) $< $(WORKLOAD_FLAGS) \
+		$(if $(filter aarch64%,$(shell $(CC) -dumpmachine)),-momit-leaf-frame-pointer) -o $@
+
+workloads: $(BUILD)/workloads/leaf-shapes
 workloads: $(WORKLOAD_SOURCES:tools/perfx/tests/workloads/%.c=$(BUILD)/workloads/%)
 unit-tests: $(UNIT_TESTS)
 

@@ -11,6 +11,8 @@ struct collector {
 	unsigned int keys;
 	/* Without this, no symbol is looked up, and so no ELF file is read. */
 	bool needs_symbols;
+	/* Without this, no DWARF is read. */
+	bool needs_source;
 	GHashTable *contexts;
 	struct context *recent[1 << RECENT_CONTEXT_BITS];
 	GString *trace;
@@ -31,7 +33,7 @@ guint row_key_hash(const void *data)
 	const struct row_key *key = data;
 	uint64_t names = (uintptr_t)key->comm + 3 * (uintptr_t)key->object +
 			 5 * (uintptr_t)key->cgroup + 7 * (uintptr_t)key->trace +
-			 11 * (uintptr_t)key->symbol;
+			 11 * (uintptr_t)key->symbol + 13 * (uintptr_t)key->srcline;
 	uint64_t numbers = ((uint64_t)key->pid << 40) ^ ((uint64_t)key->tid << 20) ^
 			   ((uint64_t)key->cpu << 10) ^ key->event;
 
@@ -103,46 +105,80 @@ static inline uint32_t descend(struct profile *profile, uint32_t node, const str
 	return trie_child(&profile->trie, node, symbol->id);
 }
 
-static uint32_t descend_stack(struct collector *collector, const struct resolved_sample *resolved,
-			      uint32_t node, const struct symbol *leaf)
+/* Adds the frame's inlined functions, or its line, or both. */
+static uint32_t descend_source(struct collector *collector, uint32_t node,
+			       const struct stack_frame *frame)
+{
+	const struct source_frames *source = frame_source(frame);
+	struct profile *profile = collector->profile;
+	bool inlined = profile->options.inlined;
+
+	for (size_t i = inlined ? source->count : 1; i--;) {
+		struct source_frame shown = source->frame[i];
+
+		if (!inlined)
+			shown.symbol = source->frame[source->count - 1].symbol;
+		node = descend(profile, node,
+			       collector->keys & 1 << SORT_SRCLINE
+				       ? address_space_line_symbol(frame->space, &shown)
+				       : shown.symbol);
+	}
+	return node;
+}
+
+static inline uint32_t descend_frame(struct collector *collector, uint32_t node,
+				     const struct stack_frame *frame)
+{
+	return G_UNLIKELY(collector->needs_source)
+		       ? descend_source(collector, node, frame)
+		       : descend(collector->profile, node, frame_symbol(frame));
+}
+
+/* Adds the frames that lead to @leaf, and not that itself. */
+static uint32_t descend_callers(struct collector *collector, const struct resolved_sample *resolved,
+				uint32_t node, const struct symbol *leaf)
 {
 	struct profile *profile = collector->profile;
 	struct stack *stack = &collector->stack;
-	const struct symbol *symbol = NULL;
+	size_t first_caller;
 
-	stack_fill(stack, collector->session, resolved, profile->options.max_depth,
-		   &profile->events[resolved->event->index].unwound);
-	for (size_t i = stack->depth; i--;) {
-		symbol = address_space_symbol(stack->spaces[i], stack->addresses[i]);
-		node = descend(profile, node, symbol);
-	}
+	stack_fill(stack, collector->session, resolved, profile->options.max_depth);
+	quality_add_stack(&profile->events[resolved->event->index].quality, stack, resolved);
 	/* A precise sample's chain starts where the interrupt came, which may be elsewhere. */
-	return symbol == leaf ? node : descend(profile, node, leaf);
+	first_caller = stack->depth && (stack->frames[0].address == resolved->sample->ip ||
+					frame_symbol(&stack->frames[0]) == leaf);
+	for (size_t i = stack->depth; i-- > first_caller;)
+		node = descend_frame(collector, node, &stack->frames[i]);
+	return node;
 }
 
 static void add_hit(struct collector *collector, const struct resolved_sample *resolved)
 {
 	struct profile *profile = collector->profile;
-	const struct sample *sample = resolved->sample;
-	struct address_space *space = session_space(collector->session, resolved, sample->cpumode);
+	const struct stack_frame leaf = sampled_frame(collector->session, resolved);
 	struct row_key key = { .pending_comm = resolved->task->comm,
 			       .event = resolved->event->index };
 	struct profile_event *event = event_at(profile, key.event);
 	uint32_t node;
 
 	event->whole_period += resolved->period;
+	event->quality.period += resolved->period;
 	if (!resolved->selected)
 		return;
 	fill_sort_keys(collector, resolved, &key);
 	if (!collector->needs_symbols)
-		key.object = address_space_object(space, sample->ip)->name;
+		key.object = address_space_object(leaf.space, leaf.address)->name;
 	node = context_node(collector, &key);
-	if (profile->options.stacks && attr_has_stacks(resolved->attr)) {
-		event->has_stacks = true;
-		node = descend_stack(collector, resolved, node,
-				     address_space_symbol(space, sample->ip));
-	} else if (collector->needs_symbols) {
-		node = descend(profile, node, address_space_symbol(space, sample->ip));
+	if (collector->needs_symbols) {
+		const struct symbol *symbol = frame_symbol(&leaf);
+
+		quality_add_sample(&event->quality, symbol);
+		if (profile->options.stacks && attr_has_stacks(resolved->attr)) {
+			event->has_stacks = true;
+			node = descend_callers(collector, resolved, node, symbol);
+		}
+		node = collector->needs_source ? descend_source(collector, node, &leaf)
+					       : descend(profile, node, symbol);
 	}
 	weight_add(&profile->trie.nodes[node].self, (struct weight){ resolved->period, 1 });
 }
@@ -157,8 +193,9 @@ static void collect(struct profile *profile, struct session *session, GError **e
 	collector->session = session;
 	for (unsigned int i = 0; i < options->sort.count; i++)
 		collector->keys |= 1 << options->sort.keys[i];
-	collector->needs_symbols =
-		options->stacks || options->symbols || sort_has(&options->sort, SORT_SYMBOL);
+	collector->needs_source = options->inlined || sort_has(&options->sort, SORT_SRCLINE);
+	collector->needs_symbols = collector->needs_source || options->stacks || options->symbols ||
+				   sort_has(&options->sort, SORT_SYMBOL);
 	collector->contexts = g_hash_table_new(row_key_hash, row_key_equal);
 	collector->trace = g_string_new(NULL);
 	while ((resolved = session_next(session, error)))
@@ -192,12 +229,24 @@ struct profile *profile_read(struct session *session, const struct profile_optio
 	return profile;
 }
 
+GArray *profile_caveats(const struct profile *profile, struct session *session,
+			const struct bill *bill)
+{
+	GArray *caveats = caveats_new();
+
+	for (unsigned int i = 0; i < profile->nr_events; i++)
+		caveats_add(caveats, session, bill, i, &profile->events[i].quality);
+	return caveats;
+}
+
 void profile_free(struct profile *profile)
 {
 	if (!profile)
 		return;
-	for (unsigned int i = 0; i < profile->nr_events; i++)
+	for (unsigned int i = 0; i < profile->nr_events; i++) {
 		g_ptr_array_unref(profile->events[i].rows);
+		quality_clear(&profile->events[i].quality);
+	}
 	g_free(profile->events);
 	trie_clear(&profile->trie);
 	g_ptr_array_unref(profile->contexts);

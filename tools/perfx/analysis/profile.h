@@ -8,7 +8,7 @@
 #ifndef PERFX_ANALYSIS_PROFILE_H
 #define PERFX_ANALYSIS_PROFILE_H
 
-#include "analysis/stack.h"
+#include "analysis/caveats.h"
 #include "analysis/trie.h"
 
 enum sort_key {
@@ -20,6 +20,7 @@ enum sort_key {
 	SORT_CPU,
 	SORT_CGROUP,
 	SORT_TRACE,
+	SORT_SRCLINE,
 	NR_SORT_KEYS,
 };
 
@@ -34,6 +35,8 @@ struct profile_options {
 	bool stacks;
 	/* Give callers rows of their own. */
 	bool children;
+	/* Give inlined functions frames and rows of their own. */
+	bool inlined;
 	uint64_t max_depth;
 	/* Sets of names that a row's object and symbol must be in, or NULL. Borrowed. */
 	GHashTable *objects, *symbols;
@@ -48,7 +51,7 @@ struct row_key {
 		/* Used while reading samples, when a thread's name may still change. */
 		const struct comm *pending_comm;
 	};
-	const char *object, *cgroup, *trace;
+	const char *object, *cgroup, *trace, *srcline;
 	const struct symbol *symbol;
 	int32_t pid, tid, cpu;
 	uint32_t event;
@@ -74,7 +77,7 @@ struct profile_event {
 	uint64_t whole_period;
 	/* struct row, the heaviest first. */
 	GPtrArray *rows;
-	struct unwind_tally unwound;
+	struct quality quality;
 };
 
 /*
@@ -107,6 +110,10 @@ struct profile *profile_read(struct session *session, const struct profile_optio
 			     GError **error);
 void profile_free(struct profile *profile);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(profile_t, profile_free)
+
+/* Returns an array of struct caveat, which the caller frees. Call this once. */
+GArray *profile_caveats(const struct profile *profile, struct session *session,
+			const struct bill *bill);
 
 struct folded_stack {
 	unsigned int event;

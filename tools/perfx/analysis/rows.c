@@ -2,9 +2,6 @@
 /* Walks a finished trie: once to sum its nodes into rows, and on demand to list its stacks. */
 #include "analysis/profile.h"
 
-/* A path has a context, the frames of a stack and the sampled address. */
-#define PATH_NODES_MAX (STACK_DEPTH_MAX + 2)
-
 struct row_maker {
 	struct profile *profile;
 	GHashTable *rows;
@@ -13,7 +10,7 @@ struct row_maker {
 	const char *context_object;
 	bool by_object, by_symbol;
 	/* The row of each node from the context down; NULL if it has none. */
-	struct row *path[PATH_NODES_MAX];
+	GPtrArray *path;
 };
 
 /* Returns the node after @node in a pre-order walk of @top's subtree, or 0 at the end. */
@@ -47,7 +44,8 @@ static struct row *find_row(struct row_maker *maker, const struct symbol *symbol
 	if (!passes_filters(&maker->profile->options, object, symbol))
 		return NULL;
 	maker->key.object = maker->by_object ? object : NULL;
-	maker->key.symbol = maker->by_symbol ? symbol : NULL;
+	maker->key.symbol = maker->by_symbol && symbol ? symbol->function ?: symbol : NULL;
+	maker->key.srcline = symbol ? symbol->srcline : NULL;
 	row = g_hash_table_lookup(maker->rows, &maker->key);
 	if (!row) {
 		row = g_new0(struct row, 1);
@@ -58,6 +56,13 @@ static struct row *find_row(struct row_maker *maker, const struct symbol *symbol
 	return row;
 }
 
+/* Without stacks, the only callers are the functions that hold inlined code, and they get no row.
+ */
+static bool has_children(const struct profile *profile, uint32_t event)
+{
+	return profile->options.children && profile->events[event].has_stacks;
+}
+
 /* Returns the node's row, if it has one. */
 static struct row *enter_node(struct row_maker *maker, uint32_t node, bool is_context)
 {
@@ -65,7 +70,7 @@ static struct row *enter_node(struct row_maker *maker, uint32_t node, bool is_co
 	struct weight self = profile->trie.nodes[node].self;
 	struct row *row;
 
-	if (!self.samples && (is_context || !profile->options.children))
+	if (!self.samples && (is_context || !has_children(profile, maker->key.event)))
 		return NULL;
 	row = find_row(maker, is_context ? NULL : profile_symbol(profile, node));
 	if (!row)
@@ -77,7 +82,7 @@ static struct row *enter_node(struct row_maker *maker, uint32_t node, bool is_co
 		row->first_self = node;
 	}
 	/* A stack counts once for a row, however often it recurses through it. */
-	if (!profile->options.children) {
+	if (!has_children(profile, row->key.event)) {
 		row->total = row->self;
 	} else if (!row->frames_on_path) {
 		weight_add(&row->total, profile->trie.links[node].total);
@@ -88,18 +93,21 @@ static struct row *enter_node(struct row_maker *maker, uint32_t node, bool is_co
 	return row;
 }
 
-static void leave_nodes(struct row_maker *maker, size_t from_depth, size_t to_depth)
+/* Shortens the path to @depth nodes. */
+static void leave_nodes(struct row_maker *maker, size_t depth)
 {
-	for (size_t depth = from_depth; depth < to_depth; depth++) {
-		if (maker->path[depth])
-			maker->path[depth]->frames_on_path--;
+	while (maker->path->len > depth) {
+		struct row *row = maker->path->pdata[--maker->path->len];
+
+		if (row)
+			row->frames_on_path--;
 	}
 }
 
 static void sum_context(struct row_maker *maker, const struct context *context)
 {
 	const struct sort_order *sort = &maker->profile->options.sort;
-	size_t depth = 0, entered = 0;
+	size_t depth = 0;
 
 	maker->key = context->key;
 	maker->context_object = context->key.object;
@@ -107,14 +115,18 @@ static void sum_context(struct row_maker *maker, const struct context *context)
 		maker->key.comm = NULL;
 	for (uint32_t node = context->node; node;
 	     node = walk_on(&maker->profile->trie, context->node, node, &depth)) {
-		leave_nodes(maker, depth, entered);
-		maker->path[depth] = enter_node(maker, node, !depth);
-		entered = depth + 1;
+		leave_nodes(maker, depth);
+		g_ptr_array_add(maker->path, enter_node(maker, node, !depth));
 	}
-	leave_nodes(maker, 0, entered);
+	leave_nodes(maker, 0);
 }
 
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+static int compare_interned(const char *left, const char *right)
+{
+	return left == right ? 0 : g_strcmp0(left, right);
+}
 
 static int compare_rows(const void *a, const void *b)
 {
@@ -124,11 +136,11 @@ static int compare_rows(const void *a, const void *b)
 
 	/* With equal totals, the row with less self time is the caller, and goes first. */
 	order = order ?: COMPARE(left->self.period, right->self.period);
-	order = order ?: g_strcmp0(left->key.comm, right->key.comm);
-	order = order ?: g_strcmp0(left->key.object, right->key.object);
+	order = order ?: compare_interned(left->key.comm, right->key.comm);
+	order = order ?: compare_interned(left->key.object, right->key.object);
 	if (!order && left->key.symbol)
 		order = strcmp(left->key.symbol->name, right->key.symbol->name);
-	return order;
+	return order ?: compare_interned(left->key.srcline, right->key.srcline);
 }
 
 void profile_make_rows(struct profile *profile)
@@ -136,6 +148,7 @@ void profile_make_rows(struct profile *profile)
 	g_autofree struct row_maker *maker = g_new0(struct row_maker, 1);
 
 	maker->profile = profile;
+	maker->path = g_ptr_array_new();
 	maker->rows = g_hash_table_new(row_key_hash, row_key_equal);
 	maker->by_object = sort_has(&profile->options.sort, SORT_OBJECT);
 	maker->by_symbol = sort_has(&profile->options.sort, SORT_SYMBOL);
@@ -143,6 +156,7 @@ void profile_make_rows(struct profile *profile)
 	for (unsigned int i = 0; i < profile->contexts->len; i++)
 		sum_context(maker, profile->contexts->pdata[i]);
 	g_hash_table_unref(maker->rows);
+	g_ptr_array_unref(maker->path);
 
 	for (unsigned int i = 0; i < profile->nr_events; i++) {
 		struct profile_event *event = &profile->events[i];
@@ -157,19 +171,19 @@ void profile_walk_stacks(const struct profile *profile,
 			 void (*visit)(const struct folded_stack *stack, void *context),
 			 void *context)
 {
-	g_autofree const struct symbol **frames = g_new(const struct symbol *, PATH_NODES_MAX);
+	g_autoptr(GPtrArray) frames = g_ptr_array_new();
 
 	for (unsigned int i = 0; i < profile->contexts->len; i++) {
 		const struct context *top = profile->contexts->pdata[i];
-		struct folded_stack stack = { .event = top->key.event,
-					      .comm = top->key.comm,
-					      .frames = frames };
+		struct folded_stack stack = { .event = top->key.event, .comm = top->key.comm };
 		uint32_t node = top->node;
 
 		while ((node = walk_on(&profile->trie, top->node, node, &stack.depth))) {
 			const struct symbol *leaf = profile_symbol(profile, node);
 
-			frames[stack.depth - 1] = leaf;
+			g_ptr_array_set_size(frames, (int)stack.depth - 1);
+			g_ptr_array_add(frames, (void *)leaf);
+			stack.frames = (const struct symbol *const *)frames->pdata;
 			stack.weight = profile->trie.nodes[node].self;
 			if (stack.weight.samples &&
 			    passes_filters(&profile->options, leaf->object->name, leaf))

@@ -32,6 +32,16 @@ static void catch_up(struct session *session)
 	}
 }
 
+static void read_appendix(struct session *session)
+{
+	uint64_t offset;
+	g_autoptr(GBytes) appendix = reader_appendix(session->reader, &offset);
+	GError *damage = NULL;
+
+	if (appendix && !symbolizer_add_appendix(session->symbolizer, appendix, offset, &damage))
+		reader_note_damage(session->reader, damage);
+}
+
 struct session *session_new(struct reader *reader, const struct session_options *options,
 			    GError **error)
 {
@@ -60,6 +70,7 @@ struct session *session_new(struct reader *reader, const struct session_options 
 	session->tasks = tasks_new(session->symbolizer);
 	session->nowhere = symbolizer_new_space(session->symbolizer);
 	catch_up(session);
+	read_appendix(session);
 	return g_steal_pointer(&session);
 }
 
@@ -169,6 +180,7 @@ static bool take_sample(struct session *session, const struct record *record)
 		return false;
 	}
 	resolved->task = tasks_get(session->tasks, sample->pid, sample->tid);
+	address_space_set_time(resolved->task->process->space, sample->time);
 	resolved->selected = is_selected(&session->options.filter, sample, resolved->task);
 	session->totals.samples += resolved->selected;
 	if (session->options.task_activity)

@@ -1,10 +1,35 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "analysis/stack.h"
 
-static void push(struct stack *stack, struct address_space *space, uint64_t address)
+/* The default of kernel.perf_event_max_stack, for a recording that does not state it. */
+#define DEFAULT_MAX_STACK 127
+
+static void push(struct stack *stack, struct address_space *space, uint64_t address, bool is_return)
 {
-	stack->addresses[stack->depth] = address;
-	stack->spaces[stack->depth++] = space;
+	stack->frames[stack->depth++] = (struct stack_frame){ address, space, is_return };
+}
+
+static struct user_stack user_stack_of(const struct resolved_sample *resolved)
+{
+	return (struct user_stack){
+		.abi = resolved->sample->user_regs_abi,
+		.register_mask = resolved->attr->sample_regs_user,
+		.registers = resolved->sample->user_regs,
+		.bytes = resolved->sample->user_stack,
+		.size = resolved->sample->user_stack_size,
+	};
+}
+
+/* Follows the innermost user frame, whose successor in the chain is @next. */
+static void add_leaf_caller(struct stack *stack, const struct resolved_sample *resolved,
+			    uint64_t next)
+{
+	const struct stack_frame *leaf = &stack->frames[stack->depth - 1];
+	const struct user_stack registers = user_stack_of(resolved);
+	uint64_t caller = unwind_leaf_caller(leaf->space, &registers, leaf->address, next);
+
+	if (caller)
+		push(stack, leaf->space, caller, true);
 }
 
 static unsigned int cpumode_of(uint64_t context)
@@ -21,21 +46,32 @@ static void add_callchain(struct stack *stack, const struct session *session,
 {
 	const uint64_t *entry = resolved->sample->callchain;
 	struct address_space *space = session_space(session, resolved, resolved->sample->cpumode);
+	/* Each context starts where it was interrupted, and goes on with return addresses. */
+	bool is_return = false;
+	size_t recorded = 0;
 
 	for (uint32_t left = resolved->sample->callchain_size; left && stack->depth < room;
 	     left--) {
 		uint64_t address = *entry++;
 
 		if (address < (uint64_t)PERF_CONTEXT_MAX) {
-			push(stack, space, address);
+			push(stack, space, address, is_return);
+			if (!is_return && resolved->sample->user_regs && stack->depth < room &&
+			    space == resolved->task->process->space)
+				add_leaf_caller(stack, resolved, left > 1 ? *entry : 0);
+			is_return = true;
+			recorded++;
 			continue;
 		}
 		/* A PERF_CONTEXT_* value among user frames is garbage from a broken chain. */
 		if ((stack->depth && space == resolved->task->process->space) ||
 		    (kernel_only && address == (uint64_t)PERF_CONTEXT_USER))
-			return;
+			break;
 		space = session_space(session, resolved, cpumode_of(address));
+		is_return = false;
 	}
+	stack->at_kernel_limit =
+		recorded == (resolved->attr->sample_max_stack ?: DEFAULT_MAX_STACK);
 }
 
 /* Each entry of an LBR call stack is a call that has not returned, the latest first. */
@@ -47,35 +83,25 @@ static void add_branch_calls(struct stack *stack, const struct resolved_sample *
 
 	if (stack->depth < room)
 		push(stack, space,
-		     sample->cpumode == PERF_RECORD_MISC_USER ? sample->ip : sample->branches->to);
+		     sample->cpumode == PERF_RECORD_MISC_USER ? sample->ip : sample->branches->to,
+		     false);
 	for (uint32_t i = 0; i < sample->nr_branches && stack->depth < room; i++)
-		push(stack, space, sample->branches[i].from);
+		push(stack, space, sample->branches[i].from, false);
 }
 
-static void add_unwound(struct stack *stack, const struct resolved_sample *resolved, size_t room,
-			struct unwind_tally *tally)
+static void add_unwound(struct stack *stack, const struct resolved_sample *resolved, size_t room)
 {
 	struct address_space *space = resolved->task->process->space;
-	const struct user_stack copy = {
-		.abi = resolved->sample->user_regs_abi,
-		.register_mask = resolved->attr->sample_regs_user,
-		.registers = resolved->sample->user_regs,
-		.bytes = resolved->sample->user_stack,
-		.size = resolved->sample->user_stack_size,
-	};
-	enum unwind_end end;
-	size_t count = unwind_user_stack(space, &copy, stack->addresses + stack->depth,
-					 room - stack->depth, &end);
+	const struct user_stack copy = user_stack_of(resolved);
+	size_t count =
+		unwind_user_stack(space, &copy, stack->unwound, room - stack->depth, &stack->end);
 
-	tally->stacks++;
-	tally->by_end[end]++;
-	while (count--)
-		stack->spaces[stack->depth++] = space;
+	for (size_t i = 0; i < count; i++)
+		push(stack, space, stack->unwound[i], false);
 }
 
 void stack_fill(struct stack *stack, const struct session *session,
-		const struct resolved_sample *resolved, size_t max_depth,
-		struct unwind_tally *tally)
+		const struct resolved_sample *resolved, size_t max_depth)
 {
 	const struct sample *sample = resolved->sample;
 	size_t room = max_depth && max_depth < STACK_DEPTH_MAX ? max_depth : STACK_DEPTH_MAX;
@@ -84,9 +110,13 @@ void stack_fill(struct stack *stack, const struct session *session,
 	bool from_copy = sample->user_regs && sample->user_stack;
 
 	stack->depth = 0;
+	stack->source = from_branches ? STACK_FROM_BRANCHES
+			: from_copy   ? STACK_FROM_COPY
+				      : STACK_FROM_CHAIN;
 	add_callchain(stack, session, resolved, room, from_branches || from_copy);
 	if (from_branches)
 		add_branch_calls(stack, resolved, room);
-	else if (from_copy && stack->depth < room)
-		add_unwound(stack, resolved, room, tally);
+	else if (from_copy)
+		add_unwound(stack, resolved, room);
+	stack->at_max_depth = max_depth && stack->depth == max_depth;
 }

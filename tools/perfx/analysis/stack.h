@@ -9,23 +9,52 @@
 /* A record can hold no more frames than this. Outer frames past it are left out. */
 #define STACK_DEPTH_MAX 8192
 
-/* Counts the copied user stacks that were unwound, by how the unwinding ended. */
-struct unwind_tally {
-	uint64_t stacks;
-	uint64_t by_end[UNWIND_UNSUPPORTED + 1];
+/* Where the frames of a stack's user part came from. */
+enum stack_source {
+	STACK_FROM_CHAIN,
+	STACK_FROM_COPY,
+	STACK_FROM_BRANCHES,
 };
 
-static inline uint64_t stacks_cut_short(const struct unwind_tally *tally)
-{
-	return tally->stacks - tally->by_end[UNWIND_COMPLETE];
-}
+struct stack_frame {
+	uint64_t address;
+	struct address_space *space;
+	/* The address follows a call, and so is looked up one byte back. */
+	bool is_return;
+};
 
 struct stack {
+	enum stack_source source;
+	/* Only STACK_FROM_COPY sets this. */
+	enum unwind_end end;
+	/* Outer frames were left out for the caller's sake; or by the kernel, at its limit. */
+	bool at_max_depth, at_kernel_limit;
 	size_t depth;
 	/* Innermost first. */
-	uint64_t addresses[STACK_DEPTH_MAX];
-	struct address_space *spaces[STACK_DEPTH_MAX];
+	struct stack_frame frames[STACK_DEPTH_MAX];
+	/* Private */
+	uint64_t unwound[STACK_DEPTH_MAX];
 };
+
+static inline const struct symbol *frame_symbol(const struct stack_frame *frame)
+{
+	return frame->is_return ? address_space_caller(frame->space, frame->address)
+				: address_space_symbol(frame->space, frame->address);
+}
+
+static inline const struct source_frames *frame_source(const struct stack_frame *frame)
+{
+	return address_space_source(frame->space, frame->address, frame->is_return);
+}
+
+/* Returns the frame of the sampled address itself. */
+static inline struct stack_frame sampled_frame(const struct session *session,
+					       const struct resolved_sample *resolved)
+{
+	return (struct stack_frame){ resolved->sample->ip,
+				     session_space(session, resolved, resolved->sample->cpumode),
+				     false };
+}
 
 static inline bool attr_has_stacks(const struct perf_event_attr *attr)
 {
@@ -34,7 +63,6 @@ static inline bool attr_has_stacks(const struct perf_event_attr *attr)
 
 /* Fills @stack with the sample's innermost @max_depth frames; 0 means all. */
 void stack_fill(struct stack *stack, const struct session *session,
-		const struct resolved_sample *resolved, size_t max_depth,
-		struct unwind_tally *tally);
+		const struct resolved_sample *resolved, size_t max_depth);
 
 #endif

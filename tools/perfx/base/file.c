@@ -6,12 +6,18 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static bool write_and_close(int fd, const void *bytes, size_t size, int mode)
+/* @bytes may map a file that has shrunk. write() then fails, where stdio would raise SIGBUS. */
+static bool write_and_close(int fd, const char *bytes, size_t size, int mode)
 {
-	FILE *file = fdopen(fd, "w");
-	bool written = file && !fchmod(fd, mode) && fwrite(bytes, 1, size, file) == size;
+	bool written = !fchmod(fd, mode);
 
-	return !(file ? fclose(file) : close(fd)) && written;
+	for (size_t done = 0; written && done < size;) {
+		ssize_t count = write(fd, bytes + done, size - done);
+
+		written = count > 0;
+		done += count;
+	}
+	return !close(fd) && written;
 }
 
 bool file_replace(const char *path, const void *bytes, size_t size, int mode, GError **error)

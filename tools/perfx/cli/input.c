@@ -116,6 +116,7 @@ bool input_open(struct recording_input *input, bool show_progress)
 		input->options.progress = progress_update;
 		input->options.progress_context = &input->progress;
 	}
+	input->options.symbols.debuginfod = *(g_getenv("DEBUGINFOD_URLS") ?: "");
 	input->session = session_new(g_steal_pointer(&reader), &input->options, &error);
 	if (!input->session)
 		say_error("%s", error->message);

@@ -53,9 +53,7 @@ option_parser option_time_range, option_id_set, option_name_set;
 		OPT_FLAG(0, "no-demangle", &(in)->options.symbols.no_demangle,                \
 			 "leave C++ and Rust names mangled"),                                 \
 		OPT_FLAG('q', "quiet", &(in)->quiet, "leave out headings and notes"),         \
-		OPT_TALLY('v', "verbose", &(in)->verbose,                                     \
-			  "list every object that has no symbols"),                           \
-		OPT_IGNORED(0, "no-inline", NULL)
+		OPT_TALLY('v', "verbose", &(in)->verbose, "list every object that has no symbols")
 
 /* Opens the session. On failure it prints the error and returns false. */
 bool input_open(struct recording_input *input, bool show_progress);

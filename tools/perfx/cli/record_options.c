@@ -105,7 +105,7 @@ static void add_output(GArray *table, struct recorder_options *recorder)
 		OPT_FLAG(0, "no-buffering", &recorder->unbuffered, "write each record as it comes"),
 		OPT_FLAG('B', "no-buildid", &recorder->file.no_build_ids, "read no build IDs"),
 		OPT_FLAG('N', "no-buildid-cache", &recorder->file.no_cache_update,
-			 "write nothing to the cache"),
+			 "copy no binaries to ~/.debug"),
 		OPT_IGNORED('T', "timestamp", NULL),
 		OPT_IGNORED('f', "force", NULL),
 		OPT_IGNORED('v', "verbose", NULL),

@@ -15,7 +15,14 @@ struct report {
 	struct session *session;
 	struct profile *profile;
 	struct bill *bill;
+	const GArray *caveats;
 };
+
+static void say_trees_cut(void)
+{
+	say_warning(
+		"the call trees reached their size limit, and later rows have none; narrow them with --max-stack, --percent-limit or -S");
+}
 
 static void print_json(const struct report *report)
 {
@@ -33,7 +40,9 @@ static void print_json(const struct report *report)
 	if (options->stats)
 		recording_add_stats_json(document, session);
 	recording_add_rate_changes_json(document, session);
-	profile_add_json(document, report->profile, &options->style);
+	caveats_add_json(document, report->caveats);
+	if (!profile_add_json(document, report->profile, &options->style))
+		say_trees_cut();
 	if (options->show_overhead)
 		json_add(document, "overhead", bill_json(report->bill));
 	json_print(document, stdout);
@@ -50,7 +59,8 @@ static void print_text(const struct report *report)
 	} else {
 		if (!options->style.quiet)
 			recording_print_totals(stdout, report->session);
-		profile_print(stdout, report->profile, &options->style);
+		if (!profile_print(stdout, report->profile, &options->style))
+			say_trees_cut();
 	}
 	if (options->show_overhead)
 		bill_print(stdout, report->bill);
@@ -77,13 +87,7 @@ static void say_notes_on(const struct report *report)
 				 ? "no sample in %s passes the filters"
 				 : "%s has no samples",
 			 options->input.name);
-	for (unsigned int i = 0; i < report->profile->nr_events && options->folded; i++) {
-		const struct unwind_tally *tally = &report->profile->events[i].unwound;
-		g_autofree char *note = stacks_cut_short(tally) ? unwinding_note(tally) : NULL;
-
-		if (note)
-			say_note("%s", note);
-	}
+	say_caveats(report->caveats);
 	for (char **warning = warnings; warning && *warning; warning++)
 		say_warning("%s", *warning);
 }
@@ -95,6 +99,7 @@ static bool write_page(const struct report *report)
 		.session = report->session,
 		.profile = report->profile,
 		.bill = report->bill,
+		.caveats = report->caveats,
 		.complete = !reader_incomplete(report->session->reader),
 	};
 	g_autoptr(GError) error = NULL;
@@ -138,7 +143,8 @@ static int report_samples(struct report_options *options)
 	g_autoptr(GError) damage = NULL;
 	g_autoptr(profile_t) profile = profile_read(session, &options->profile, &damage);
 	g_autoptr(bill_t) bill = ledger_bill(session->ledger);
-	const struct report report = { options, session, profile, bill };
+	g_autoptr(GArray) caveats = profile_caveats(profile, session, bill);
+	const struct report report = { options, session, profile, bill, caveats };
 	int status;
 
 	progress_end(&options->input.progress);

@@ -19,7 +19,7 @@
 	"--prefix-strip --group --group-sort-idx -b --branch-stack --branch-history --objdump " \
 	"--addr2line --demangle-kernel --mem-mode --samples --itrace --full-source-path "       \
 	"--show-ref-call-graph --stitch-lbr --socket-filter --raw-trace -H --hierarchy "        \
-	"--inline --percent-type --ns --time-quantum --switch-on --switch-off "                 \
+	"--percent-type --ns --time-quantum --switch-on --switch-off "                          \
 	"--show-on-off-events --total-cycles --latency --parallelism"
 
 /* A word that is accepted and changes nothing. */
@@ -37,11 +37,14 @@ enum {
 };
 
 static const struct keyword sort_keywords[] = {
-	{ "comm", SORT_COMM },	   { "dso", SORT_OBJECT },    { "symbol", SORT_SYMBOL },
-	{ "pid", SORT_THREAD },	   { "tid", SORT_THREAD },    { "tgid", SORT_PROCESS },
-	{ "cpu", SORT_CPU },	   { "cgroup", SORT_CGROUP }, { "trace", SORT_TRACE },
-	{ "overhead", NO_EFFECT }, { "period", KEY_PERIOD },  { "sample", KEY_SAMPLES },
-	{ "command", SORT_COMM },  { "object", SORT_OBJECT }, { NULL, 0 },
+	{ "comm", SORT_COMM },	     { "dso", SORT_OBJECT },
+	{ "symbol", SORT_SYMBOL },   { "pid", SORT_THREAD },
+	{ "tid", SORT_THREAD },	     { "tgid", SORT_PROCESS },
+	{ "cpu", SORT_CPU },	     { "cgroup", SORT_CGROUP },
+	{ "trace", SORT_TRACE },     { "overhead", NO_EFFECT },
+	{ "period", KEY_PERIOD },    { "sample", KEY_SAMPLES },
+	{ "command", SORT_COMM },    { "object", SORT_OBJECT },
+	{ "srcline", SORT_SRCLINE }, { NULL, 0 },
 };
 
 enum tree_word {
@@ -244,7 +247,7 @@ bool report_options_parse(struct report_options *options, int argc, char **argv,
 		OPT_STRING(0, "html", &options->html, "FILE",
 			   "write a page with charts and a flame graph"),
 		OPT_CALL('s', "sort", option_sort, options, "KEYS",
-			 "of comm, dso, symbol, pid, tgid, cpu, cgroup, trace"),
+			 "of comm, dso, symbol, srcline, pid, tgid, cpu, cgroup, trace"),
 		OPT_FLAG('n', "show-nr-samples", &style->show_samples, "add a column of samples"),
 		OPT_FLAG(0, "show-total-period", &style->show_period, "add a column of periods"),
 		OPT_FLAG(0, "children", &profile->children,
@@ -253,6 +256,7 @@ bool report_options_parse(struct report_options *options, int argc, char **argv,
 			 "graph|fractal|flat|folded|none,PERCENT,caller|callee"),
 		OPT_CALL('G', "inverted", option_inverted, options, NULL, "the same as -g caller"),
 		OPT_CALL(0, "no-call-graph", option_no_call_graph, options, NULL, NULL),
+		OPT_FLAG(0, "inline", &profile->inlined, "show inlined functions"),
 		OPT_COUNT(0, "max-stack", &profile->max_depth, "N", "use the innermost N frames"),
 		OPT_CALL(0, "percent-limit", option_percent_limit, style, "PERCENT",
 			 "leave out smaller rows"),

@@ -20,7 +20,7 @@
 	"--show-task-events --show-mmap-events --show-switch-events --show-namespace-events "     \
 	"--show-cgroup-events --show-lost-events --show-round-events --show-bpf-events "          \
 	"--show-text-poke-events --per-event-dump --max-blocks --itrace --full-source-path "      \
-	"--demangle-kernel --inline --guestmount --guestvmlinux --guestkallsyms --guestmodules "  \
+	"--demangle-kernel --guestmount --guestvmlinux --guestkallsyms --guestmodules "           \
 	"--guest-code --stitch-lbr --switch-on --switch-off --show-on-off-events"
 
 static bool find_field(const char *name, unsigned int *field, GError **error)
@@ -66,19 +66,18 @@ static int print_samples(struct recording_input *input, const struct script_styl
 	g_autoptr(script_printer_t) printer = script_printer_new(session, style);
 	g_autoptr(GError) damage = NULL;
 	const struct resolved_sample *resolved = session_next(session, &damage);
-	g_autofree char *unwinding = NULL;
 
 	if (header)
 		recording_print_header(stdout, session);
-	for (; resolved && !ferror(stdout); resolved = session_next(session, &damage)) {
-		if (resolved->selected)
-			script_print(printer, resolved, stdout);
-	}
+	for (; resolved && !ferror(stdout); resolved = session_next(session, &damage))
+		script_print(printer, resolved, stdout);
 	progress_end(&input->progress);
 	fflush(stdout);
-	unwinding = unwinding_note(script_unwound(printer));
-	if (!input->quiet && stacks_cut_short(script_unwound(printer)))
-		say_note("%s", unwinding);
+	if (!input->quiet) {
+		g_autoptr(GArray) caveats = script_caveats(printer);
+
+		say_caveats(caveats);
+	}
 	if (!input->quiet && session->totals.lost_records)
 		say_warning("%s records were lost while recording",
 			    format_count(session->totals.lost_records).text);
@@ -96,6 +95,7 @@ static int run_script(int argc, char **argv)
 			 "print these; +FIELD and -FIELD change the default"),
 		OPT_FLAG(0, "ns", &style.nanoseconds, "print times with nine decimals"),
 		OPT_FLAG('G', "hide-call-graph", &style.hide_stacks, "print no stacks"),
+		OPT_FLAG(0, "inline", &style.inlined, "print inlined functions in stacks"),
 		OPT_COUNT(0, "max-stack", &style.max_depth, "N", "print the innermost N frames"),
 		OPT_FLAG(0, "header", &header, "begin with the machine and the events"),
 		OPT_FLAG(0, "header-only", &header_only, "print only those"),

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "perfdata/carrier.h"
 #include "perfdata/order.h"
 #include "perfdata/stream.h"
 
@@ -61,6 +62,32 @@ void reader_free(struct reader *reader)
 struct recording *reader_recording(struct reader *reader)
 {
 	return &reader->stream.recording;
+}
+
+GBytes *reader_appendix(const struct reader *reader, uint64_t *offset)
+{
+	const struct stream *stream = &reader->stream;
+	uint64_t end = MIN(stream->end, stream->input.file_size), size;
+	uint64_t mark[CARRIER_SIZE_MIN / sizeof(uint64_t)];
+	const struct perf_event_header *header = (const void *)mark;
+	g_autofree void *bytes = NULL;
+	struct carrier carrier;
+
+	if (end < sizeof(mark))
+		return NULL;
+	end -= sizeof(mark);
+	if (pread(stream->input.fd, mark, sizeof(mark), (off_t)end) != sizeof(mark) ||
+	    header->size != sizeof(mark) || !carrier_open(header, end, &carrier) ||
+	    carrier.subtype != CARRIER_END)
+		return NULL;
+	size = cursor_u64(&carrier.payload);
+	if (!size || size > MIN(end, RECORDING_APPENDIX_SIZE_MAX))
+		return NULL;
+	*offset = end - size;
+	bytes = g_malloc(size);
+	if (pread(stream->input.fd, bytes, size, (off_t)*offset) != (ssize_t)size)
+		return NULL;
+	return g_bytes_new_take(g_steal_pointer(&bytes), size);
 }
 
 /* Reads a field at an offset from struct sample_layout. Returns 0 if the record is too short. */

@@ -36,6 +36,11 @@ void reader_free(struct reader *reader);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(reader_t, reader_free)
 
 struct recording *reader_recording(struct reader *reader);
+/*
+ * Reads ahead to the records of the appendix (see writer.h), and sets *@offset to where they begin.
+ * Returns NULL if there are none, as in a stream or an unfinished file. The caller frees the bytes.
+ */
+GBytes *reader_appendix(const struct reader *reader, uint64_t *offset);
 
 /*
  * Returns the next record, valid until the next call; or NULL at the end. If the file is damaged,

@@ -12,6 +12,7 @@
 #define RECORDING_IDS_MAX (4 << 20)
 #define RECORDING_WORDS_MAX 1048576
 #define RECORDING_FEATURE_SIZE_MAX (64 << 20)
+#define RECORDING_APPENDIX_SIZE_MAX (256 << 20)
 
 struct recorded_event {
 	/* What an older writer did not have is 0. attr.size is as stored. */

@@ -23,6 +23,7 @@ struct writer {
 	int compression;
 	uint32_t attr_size;
 	size_t most_ids;
+	GByteArray *appendix;
 	struct file_header header;
 	/* What follows the header: the attrs and their IDs. */
 	GByteArray *events;
@@ -331,11 +332,20 @@ static void finish_file(struct writer *writer)
 		note_failure(writer);
 }
 
+void writer_set_appendix(struct writer *writer, GByteArray *carriers)
+{
+	g_clear_pointer(&writer->appendix, g_byte_array_unref);
+	writer->appendix = g_byte_array_ref(carriers);
+}
+
 bool writer_finish(struct writer *writer, GError **error)
 {
 	g_autoptr(GByteArray) end = g_byte_array_new();
+	uint64_t appendix_size = writer->appendix ? writer->appendix->len : 0;
 
-	carrier_append(end, CARRIER_END, 1, "", 0);
+	if (appendix_size)
+		sink_add_plain(&writer->sink, writer->appendix->data, appendix_size);
+	carrier_append(end, CARRIER_END, 1, &appendix_size, sizeof(appendix_size));
 	sink_add_plain(&writer->sink, end->data, end->len);
 	if (!writer->pipe_mode)
 		finish_file(writer);
@@ -364,6 +374,7 @@ void writer_free(struct writer *writer)
 		return;
 	for (enum feature feature = 0; feature < NR_FEATURES; feature++)
 		g_clear_pointer(&writer->features[feature], g_byte_array_unref);
+	g_clear_pointer(&writer->appendix, g_byte_array_unref);
 	g_byte_array_unref(writer->events);
 	sink_clear(&writer->sink);
 	g_free(writer->name);

@@ -47,6 +47,11 @@ void writer_add(struct writer *writer, const void *records, size_t size);
 
 bool writer_flush(struct writer *writer, GError **error);
 
+/*
+ * The appendix holds carriers that are known only at the end, though a reader needs them first.
+ * writer_finish() puts them, uncompressed, before the end mark, which gives their size.
+ */
+void writer_set_appendix(struct writer *writer, GByteArray *carriers);
 /* Writes the features and the final header; after a failure, as much as still fits. */
 bool writer_finish(struct writer *writer, GError **error);
 

@@ -13,6 +13,7 @@
 struct drain_pass {
 	struct drain *drain;
 	struct cpu_ring *ring;
+	struct sampled_processes *sampled;
 	/* A run of adjacent records, which goes from the ring to the file in one write. */
 	const char *begin, *end;
 	/* How many more bytes the file can take. */
@@ -45,6 +46,9 @@ static G_GNUC_NO_INLINE void parse_sample(const struct drain_pass *pass,
 	if (!sample_parse(event_id->attr, record, 0, &sample, NULL))
 		return;
 	see_time(file, sample.time);
+	sampled_processes_add(pass->sampled, sample.pid);
+	if (event_id->attr->type == PERF_TYPE_TRACEPOINT)
+		symbol_embedder_see_trace(file->embedder, sample.raw, sample.raw_size);
 	meter_see_sample(pass->drain->meter, pass->ring->cpu, event_id->attr, &sample);
 	symbol_embedder_see_addresses(file->embedder, &sample.ip, 1);
 	symbol_embedder_see_addresses(file->embedder, sample.callchain, sample.callchain_size);
@@ -62,6 +66,7 @@ static void scan_sample(struct drain_pass *pass, const struct event_id *event_id
 	const uint64_t *words = (const uint64_t *)record;
 	uint64_t frames = event_id->chain_at ? words[event_id->chain_at] : 0;
 	struct record_file *file = pass->drain->file;
+	uint32_t pid;
 
 	if (pass->batch.attr != event_id->attr && pass->batch.samples)
 		flush_batch(pass);
@@ -71,6 +76,13 @@ static void scan_sample(struct drain_pass *pass, const struct event_id *event_id
 	pass->batch.frames += frames;
 
 	see_time(file, words[event_id->ip_at + 2]);
+	memcpy(&pid, &words[event_id->ip_at + 1], sizeof(pid));
+	sampled_processes_add(pass->sampled, pid);
+	if (event_id->trace_at) {
+		const uint32_t *size = (const void *)&words[event_id->trace_at + frames];
+
+		symbol_embedder_see_trace(file->embedder, size + 1, *size);
+	}
 	symbol_embedder_see_addresses(file->embedder, &words[event_id->ip_at], 1);
 	if (frames && (record->misc & PERF_RECORD_MISC_CPUMODE_MASK) != PERF_RECORD_MISC_USER)
 		symbol_embedder_see_addresses(file->embedder, &words[event_id->chain_at + 1],
@@ -112,16 +124,25 @@ static void see_mapping(struct drain_pass *pass, const struct perf_event_header 
 	memcpy(pass->mapped, file_id, sizeof(pass->mapped));
 }
 
+static void see_fork(struct drain_pass *pass, const struct perf_event_header *record)
+{
+	struct task_record task;
+
+	if (!task_parse(record, 0, &task, NULL))
+		return;
+	sampled_processes_see_fork(pass->sampled, task.pid, task.parent_pid);
+	if (pass->drain->processes)
+		g_hash_table_add(pass->drain->processes, GINT_TO_POINTER(task.pid));
+}
+
 static void see_side_band(struct drain_pass *pass, const struct perf_event_header *record)
 {
 	struct drain *drain = pass->drain;
-	struct task_record task;
 
 	if (record->type == PERF_RECORD_MMAP2)
 		see_mapping(pass, record);
-	else if (record->type == PERF_RECORD_FORK && drain->processes &&
-		 task_parse(record, 0, &task, NULL))
-		g_hash_table_add(drain->processes, GINT_TO_POINTER(task.pid));
+	else if (record->type == PERF_RECORD_FORK)
+		see_fork(pass, record);
 	if (drain->task_records && describes_task(record))
 		put_bytes(drain->task_records, record, record->size);
 }
@@ -203,7 +224,9 @@ static void keep(struct drain_pass *pass, const struct perf_event_header *record
 
 static bool drain_ring(struct drain *drain, struct cpu_ring *ring)
 {
-	struct drain_pass pass = { .drain = drain, .ring = ring };
+	struct drain_pass pass = { .drain = drain,
+				   .ring = ring,
+				   .sampled = symbol_embedder_processes(drain->file->embedder) };
 	uint64_t samples_before = ring->samples;
 	const struct perf_event_header *record;
 
@@ -234,6 +257,7 @@ void drain_rings(struct drain *drain)
 
 	for (guint i = 0; i < rings->len; i++)
 		any |= drain_ring(drain, rings->pdata[i]);
+	symbol_embedder_tick(drain->file->embedder);
 	meter_note_upkeep(drain->meter,
 			  symbol_embedder_reading_ns(drain->file->embedder) - reading_ns);
 	if (any)

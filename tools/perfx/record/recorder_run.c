@@ -170,6 +170,9 @@ static bool rotate(struct recorder *recorder, GError **error)
 	if (recorder->drain.full)
 		return true;
 
+	meter_charge(recorder->meter, OWN_DRAINING);
+	record_file_keep_names(file);
+	meter_charge(recorder->meter, OWN_UPKEEP);
 	meter_end_span(recorder->meter);
 	if (!record_file_finish_file(file, error))
 		return false;
@@ -308,8 +311,8 @@ static bool finish(struct recorder *recorder, GError **error)
 	if (file->writer) {
 		drain_rings(&recorder->drain);
 		drain_last_losses(&recorder->drain);
+		record_file_keep_names(file);
 	}
-	symbol_embedder_finish(file->embedder);
 	if (recorder->measuring) {
 		meter_finish(recorder->meter);
 		result->bill = meter_bill(recorder->meter);

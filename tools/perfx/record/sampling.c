@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "record/sampling.h"
 
+#include "base/sysfs.h"
 #include "counters/counters.h"
 #include "symbols/unwind.h"
 
@@ -50,6 +51,15 @@ static void set_rate(const struct sampling *sampling, struct perf_event_attr *at
 		attr->sample_period = attr->freq = 0;
 }
 
+/* The kernel applies this limit anyway. Stating it lets a reader tell which chains reached it. */
+static uint16_t default_max_frames(void)
+{
+	int64_t frames = 0;
+
+	sysfs_number(&frames, "/proc/sys/kernel/perf_event_max_stack");
+	return frames <= UINT16_MAX ? frames : 0;
+}
+
 static bool set_call_graph(const struct sampling *sampling, struct event *event, GError **error)
 {
 	enum call_graph mode = event->call_graph ? event->call_graph : sampling->call_graph;
@@ -60,7 +70,7 @@ static bool set_call_graph(const struct sampling *sampling, struct event *event,
 		return true;
 	attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
 	if (!attr->sample_max_stack)
-		attr->sample_max_stack = sampling->max_frames;
+		attr->sample_max_stack = sampling->max_frames ?: default_max_frames();
 	attr->exclude_callchain_user = sampling->kernel_callchains;
 	attr->exclude_callchain_kernel = sampling->user_callchains;
 
@@ -82,6 +92,9 @@ static bool set_call_graph(const struct sampling *sampling, struct event *event,
 		attr->branch_sample_type = PERF_SAMPLE_BRANCH_USER | PERF_SAMPLE_BRANCH_CALL_STACK |
 					   PERF_SAMPLE_BRANCH_NO_CYCLES |
 					   PERF_SAMPLE_BRANCH_NO_FLAGS;
+	} else if (unwind_link_register_mask() && !attr->exclude_callchain_user) {
+		attr->sample_type |= PERF_SAMPLE_REGS_USER;
+		attr->sample_regs_user = unwind_link_register_mask();
 	}
 	return true;
 }
@@ -100,6 +113,7 @@ static void set_sample_read(struct event *event, bool grouped)
 	attr->sample_period = attr->freq = 0;
 	/* Readers give the leader's sample to each member, and parse it by the member's attr. */
 	attr->sample_type = event->leader->attr.sample_type;
+	attr->sample_regs_user = event->leader->attr.sample_regs_user;
 }
 
 static bool set_sampling(const struct sampling *sampling, const struct sampling_needs *needs,
@@ -129,13 +143,15 @@ static bool set_sampling(const struct sampling *sampling, const struct sampling_
 	return set_call_graph(sampling, event, error);
 }
 
-static void set_side_band(const struct sampling *sampling, struct perf_event_attr *attr)
+static void set_side_band(const struct sampling *sampling, bool copies_stacks,
+			  struct perf_event_attr *attr)
 {
 	attr->mmap = attr->mmap2 = 1;
 	attr->comm = attr->comm_exec = 1;
 	attr->task = 1;
 	attr->ksymbol = 1;
-	attr->mmap_data = !!(sampling->fields & PERF_SAMPLE_ADDR);
+	/* Stock perf reads a file's unwind tables through the mapping that holds them. */
+	attr->mmap_data = copies_stacks || sampling->fields & PERF_SAMPLE_ADDR;
 	attr->build_id = sampling->build_id_mmap;
 	attr->context_switch = sampling->switch_events;
 	attr->namespaces = sampling->namespaces;
@@ -188,6 +204,7 @@ bool sampling_configure(const struct sampling *sampling, const struct sampling_n
 {
 	uint64_t shared = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
 			  (sampling->fields & (PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER));
+	bool copies_stacks = false;
 
 	for (guint i = 0; i < events->len; i++) {
 		struct event *event = events->pdata[i];
@@ -200,8 +217,10 @@ bool sampling_configure(const struct sampling *sampling, const struct sampling_n
 					event->leader != event || (next && next->leader == event));
 		if (event->attr.sample_type & PERF_SAMPLE_RAW)
 			shared |= PERF_SAMPLE_CPU;
+		copies_stacks |= !!(event->attr.sample_type & PERF_SAMPLE_STACK_USER);
 	}
-	set_side_band(sampling, &choose_tracker(needs->target, events, trackers)->attr);
+	set_side_band(sampling, copies_stacks,
+		      &choose_tracker(needs->target, events, trackers)->attr);
 
 	if (target_is_cpus(needs->target) || needs->target->cpus || sampling->switch_events)
 		shared |= PERF_SAMPLE_CPU;

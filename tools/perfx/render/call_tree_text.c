@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/text.h"
+#include "render/csv.h"
 #include "render/profile.h"
 
 #define MARGIN "            "
@@ -13,6 +14,9 @@ struct printer {
 	FILE *out;
 	const struct profile_event *event;
 	const struct tree_style *style;
+	/* The separator of the table's cells, if a spreadsheet may read them; otherwise NULL. */
+	const char *csv_separator;
+	size_t room;
 	GString *line;
 	/* The text to the left of the current branch. */
 	GString *margin;
@@ -44,11 +48,24 @@ static void start_line(struct printer *printer, const char *text)
 	g_string_append(printer->line, text);
 }
 
+static void append_symbol(GString *line, const struct symbol *symbol)
+{
+	text_append_safe(line, symbol->name);
+	if (symbol->srcline)
+		text_append_safe(g_string_append_c(line, ' '), symbol->srcline);
+	g_string_append(line, symbol_suffix(symbol));
+}
+
 static void end_line(struct printer *printer, const struct call_tree *frame)
 {
+	if (!printer->room)
+		return;
 	if (frame)
-		text_append_safe(printer->line, frame->symbol->name);
+		append_symbol(printer->line, frame->symbol);
+	if (printer->csv_separator)
+		csv_keep_as_text(printer->line, printer->csv_separator);
 	fputs(g_string_append_c(printer->line, '\n')->str, printer->out);
+	printer->room -= MIN(printer->room, printer->line->len);
 }
 
 /* Returns whether one child has all of @tree's weight, and so needs no figure of its own. */
@@ -115,7 +132,7 @@ static void print_graph(struct printer *printer, const struct call_tree *root)
 	print_run(printer, root, stack);
 	if (stack->len)
 		g_array_index(stack, struct pending, 0).more = printer->style->limit - 1;
-	while (stack->len)
+	while (stack->len && printer->room)
 		print_branch(printer, stack);
 	fputc('\n', printer->out);
 }
@@ -159,7 +176,7 @@ static void print_chain(struct printer *printer, const struct step *last)
 			g_string_append_c(printer->line, frame == frames ? ' ' : ';');
 		else
 			g_string_append(printer->line, "\n    " MARGIN);
-		text_append_safe(printer->line, symbol->name);
+		append_symbol(printer->line, symbol);
 	}
 	if (!folded)
 		g_string_append_c(printer->line, '\n');
@@ -178,7 +195,8 @@ static void print_chains(struct printer *printer, const struct call_tree *root)
 		add_steps(steps, step->tree, step);
 	}
 	g_ptr_array_sort(steps, heaviest_chain_first);
-	for (unsigned int i = 0; i < steps->len && (!style->limit || i < style->limit); i++) {
+	for (unsigned int i = 0;
+	     i < steps->len && printer->room && (!style->limit || i < style->limit); i++) {
 		const struct step *step = steps->pdata[i];
 		struct weight self = step->tree->self;
 
@@ -189,18 +207,25 @@ static void print_chains(struct printer *printer, const struct call_tree *root)
 }
 
 void call_tree_print(FILE *out, const struct call_tree *root, const struct profile_event *event,
-		     const struct tree_style *style)
+		     const struct profile_style *style, size_t *room)
 {
-	struct printer printer = { .out = out, .event = event, .style = style };
+	struct printer printer = {
+		.out = out,
+		.event = event,
+		.style = &style->tree,
+		.csv_separator = csv_is_separator(style->separator) ? style->separator : NULL,
+		.room = *room,
+	};
 
 	if (!root->first_child)
 		return;
 	printer.line = g_string_new(NULL);
 	printer.margin = g_string_new(MARGIN);
-	if (style->shape == TREE_GRAPH)
+	if (style->tree.shape == TREE_GRAPH)
 		print_graph(&printer, root);
 	else
 		print_chains(&printer, root);
+	*room = printer.room;
 	g_string_free(printer.line, true);
 	g_string_free(printer.margin, true);
 }

@@ -249,6 +249,8 @@ static void put_flame_graph(GString *page, const struct html_report *report, dou
 	const GPtrArray *warnings = symbolizer_warnings(report->session->symbolizer);
 
 	open_section(page, "flame", true, "Flame graph");
+	for (guint i = 0; i < report->caveats->len; i++)
+		put(page, WARNING, "%s", g_array_index(report->caveats, struct caveat, i).text);
 	if (!report->session->totals.samples)
 		put(page, NOTE, "There are no samples.");
 	else

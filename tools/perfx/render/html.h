@@ -11,6 +11,7 @@ struct html_report {
 	const struct session *session;
 	const struct profile *profile; /* read with options.stacks, and sorted by command */
 	const struct bill *bill;
+	const GArray *caveats; /* struct caveat */
 	bool complete;
 };
 

@@ -38,11 +38,23 @@ struct profile_style {
 	struct tree_style tree;
 };
 
-void profile_print(FILE *out, struct profile *profile, const struct profile_style *style);
+/*
+ * Each row repeats the stacks that pass through it, so call trees grow with the square of the
+ * stacks' depth. They end at these limits, and later rows have none.
+ */
+#define CALL_TREE_TEXT_BYTES_MAX (64 << 20)
+#define CALL_TREE_JSON_FRAMES_MAX 200000
 
-/* Adds "events" to @document. */
-void profile_add_json(json_object *document, struct profile *profile,
+/* Returns false if the call trees reached their limit. */
+bool profile_print(FILE *out, struct profile *profile, const struct profile_style *style);
+
+/* Adds "events" and "call_trees_complete" to @document, and returns the latter. */
+bool profile_add_json(json_object *document, struct profile *profile,
 		      const struct profile_style *style);
+/* Adds "caveats" to @document, from an array of struct caveat. */
+void caveats_add_json(json_object *document, const GArray *caveats);
+/* Prints each struct caveat as a warning. */
+void say_caveats(const GArray *caveats);
 
 /*
  * Prints sorted lines of "command;outer;inner WEIGHT". With several events, each line starts with
@@ -50,16 +62,11 @@ void profile_add_json(json_object *document, struct profile *profile,
  */
 void profile_print_folded(FILE *out, const struct profile *profile, bool by_period);
 
-/*
- * Returns a sentence, which the caller frees, on how many stacks were cut short and why. Returns
- * NULL if no stack was unwound.
- */
-char *unwinding_note(const struct unwind_tally *tally);
-
 /* The rest is shared by the files that implement this header. */
 
+/* Subtracts the bytes that it prints from *@room, and stops when that is 0. */
 void call_tree_print(FILE *out, const struct call_tree *root, const struct profile_event *event,
-		     const struct tree_style *style);
+		     const struct profile_style *style, size_t *room);
 
 /* Returns whether the table has a Children column. */
 static inline bool shows_children(const struct profile *profile, const struct profile_event *event)

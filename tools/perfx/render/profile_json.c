@@ -21,6 +21,11 @@ static void add_key(json_object *object, const struct row_key *key, enum sort_ke
 	case SORT_SYMBOL:
 		json_add_string(object, "symbol", key->symbol->name);
 		json_add_bool(object, "kernel", key->symbol->object->kernel);
+		if (key->symbol->inlined)
+			json_add_bool(object, "inlined", true);
+		break;
+	case SORT_SRCLINE:
+		json_add_string(object, "srcline", key->srcline);
 		break;
 	case SORT_PROCESS:
 		add_number_or_null(object, "pid", key->pid);
@@ -45,17 +50,21 @@ static void add_weight(json_object *object, const struct profile_event *event, s
 
 /* The tree is a flat list with depths, parents first, because JSON parsers limit nesting. */
 static void add_call_tree(json_object *list, const struct profile_event *event,
-			  const struct call_tree *root)
+			  const struct call_tree *root, size_t *room)
 {
 	g_autoptr(GPtrArray) path = g_ptr_array_new();
 	const struct call_tree *tree = root->first_child;
 
-	while (tree) {
+	for (; tree && *room; --*room) {
 		json_object *frame = json_add_object(list, NULL);
 
 		json_add_u64(frame, "depth", path->len);
 		json_add_string(frame, "symbol", tree->symbol->name);
 		json_add_string(frame, "dso", tree->symbol->object->name);
+		if (tree->symbol->inlined)
+			json_add_bool(frame, "inlined", true);
+		if (tree->symbol->srcline)
+			json_add_string(frame, "srcline", tree->symbol->srcline);
 		add_weight(frame, event, tree->total);
 		g_ptr_array_add(path, tree->next_sibling);
 		for (tree = tree->first_child; !tree && path->len;)
@@ -64,7 +73,7 @@ static void add_call_tree(json_object *list, const struct profile_event *event,
 }
 
 static void add_row(json_object *object, struct profile *profile, const struct row *row,
-		    const struct tree_style *style)
+		    const struct tree_style *style, size_t *tree_room)
 {
 	const struct profile_event *event = &profile->events[row->key.event];
 
@@ -73,10 +82,14 @@ static void add_row(json_object *object, struct profile *profile, const struct r
 	add_weight(object, event, row->self);
 	if (shows_children(profile, event))
 		add_weight(json_add_object(object, "children"), event, row->total);
-	if (style->shape != TREE_NONE && event->has_stacks) {
+	if (style->shape == TREE_NONE || !event->has_stacks)
+		return;
+	if (*tree_room) {
 		g_autoptr(call_tree_t) tree = call_tree_new(profile, row, &style->options);
 
-		add_call_tree(json_add_array(object, "call_tree"), event, tree);
+		add_call_tree(json_add_array(object, "call_tree"), event, tree, tree_room);
+	} else {
+		json_add_null(object, "call_tree");
 	}
 }
 
@@ -100,10 +113,11 @@ static void add_unwinding(json_object *parent, const struct unwind_tally *tally)
 	json_add_u64(object, "unsupported", tally->by_end[UNWIND_UNSUPPORTED]);
 }
 
-void profile_add_json(json_object *document, struct profile *profile,
+bool profile_add_json(json_object *document, struct profile *profile,
 		      const struct profile_style *style)
 {
 	json_object *events = json_add_array(document, "events");
+	size_t tree_room = CALL_TREE_JSON_FRAMES_MAX;
 
 	for (unsigned int i = 0; i < profile->nr_events; i++) {
 		const struct profile_event *event = &profile->events[i];
@@ -113,13 +127,32 @@ void profile_add_json(json_object *document, struct profile *profile,
 		json_add_string(object, "name", event->name);
 		json_add_u64(object, "samples", event->selected.samples);
 		json_add_u64(object, "period", event->selected.period);
-		add_unwinding(object, &event->unwound);
+		add_unwinding(object, &event->quality.unwound);
 		rows = json_add_array(object, "rows");
 		for (unsigned int at = 0; at < event->rows->len; at++) {
 			const struct row *row = event->rows->pdata[at];
 
 			if (shows_row(event, row, style))
-				add_row(json_add_object(rows, NULL), profile, row, &style->tree);
+				add_row(json_add_object(rows, NULL), profile, row, &style->tree,
+					&tree_room);
 		}
+	}
+	json_add_bool(document, "call_trees_complete", tree_room);
+	return tree_room;
+}
+
+void caveats_add_json(json_object *document, const GArray *caveats)
+{
+	json_object *list = json_add_array(document, "caveats");
+
+	for (guint i = 0; i < caveats->len; i++) {
+		const struct caveat *caveat = &g_array_index(caveats, struct caveat, i);
+		json_object *object = json_add_object(list, NULL);
+
+		json_add_string(object, "topic", caveat->topic);
+		json_add_u64(object, "event", caveat->event);
+		json_add_double(object, "percent", caveat->percent);
+		json_add_string(object, "dso", caveat->object);
+		json_add_string(object, "text", caveat->text);
 	}
 }

@@ -4,6 +4,8 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "render/csv.h"
+#include "render/message.h"
 #include "render/profile.h"
 
 /* A column is padded to at most this width. A longer name shifts only its own line. */
@@ -25,7 +27,7 @@ static const char *const headings[NR_COLUMNS] = {
 	[SORT_CGROUP] = "Cgroup",	  [SORT_TRACE] = "Trace output",
 	[COLUMN_CHILDREN] = "Children",	  [COLUMN_SELF] = "    Self",
 	[COLUMN_OVERHEAD] = "Overhead",	  [COLUMN_SAMPLES] = "     Samples",
-	[COLUMN_PERIOD] = "      Period",
+	[COLUMN_PERIOD] = "      Period", [SORT_SRCLINE] = "Source:Line",
 };
 
 struct layout {
@@ -38,6 +40,13 @@ struct layout {
 		size_t width;
 	} columns[NR_COLUMNS];
 	GString *cell, *line;
+	/* Neighbouring rows mostly have equal shares, so each column keeps its last one. */
+	struct share {
+		uint64_t period;
+		char text[32];
+	} last_shares[NR_COLUMNS];
+	/* How many more bytes the call trees may take. */
+	size_t tree_room;
 };
 
 static void format_key(GString *cell, const struct row_key *key, enum sort_key kind)
@@ -55,6 +64,10 @@ static void format_key(GString *cell, const struct row_key *key, enum sort_key k
 	case SORT_SYMBOL:
 		g_string_append(cell, key->symbol->object->kernel ? "[k] " : "[.] ");
 		text_append_safe(cell, key->symbol->name);
+		g_string_append(cell, symbol_suffix(key->symbol));
+		break;
+	case SORT_SRCLINE:
+		text_append_safe(cell, key->srcline);
 		break;
 	case SORT_PROCESS:
 		g_string_printf(cell, "%7d", key->pid);
@@ -72,24 +85,33 @@ static void format_cell(struct layout *layout, const struct row *row, unsigned i
 {
 	GString *cell = g_string_truncate(layout->cell, 0);
 	uint64_t period = kind == COLUMN_CHILDREN ? row->total.period : row->self.period;
-	char figure[32];
+	struct share *share = &layout->last_shares[kind];
 
 	if (kind < NR_SORT_KEYS) {
 		format_key(cell, &row->key, kind);
 		return;
 	}
-	if (kind == COLUMN_SAMPLES || kind == COLUMN_PERIOD)
-		g_snprintf(figure, sizeof(figure), "%" PRIu64,
-			   kind == COLUMN_SAMPLES ? row->self.samples : period);
-	else
-		g_snprintf(figure, sizeof(figure), "%.2f%%",
+	if (kind == COLUMN_SAMPLES || kind == COLUMN_PERIOD) {
+		g_string_printf(cell, "%" PRIu64,
+				kind == COLUMN_SAMPLES ? row->self.samples : period);
+		return;
+	}
+	if (!*share->text || share->period != period)
+		g_snprintf(share->text, sizeof(share->text), "%.2f%%",
 			   profile_percent(layout->event, period));
-	g_string_append(cell, figure);
+	share->period = period;
+	g_string_append(cell, share->text);
 }
 
 static size_t cell_width(const struct layout *layout)
 {
-	return g_utf8_strlen(layout->cell->str, -1);
+	const GString *cell = layout->cell;
+	size_t width = 0;
+
+	/* The cell is valid UTF-8, so each byte that continues no character begins one. */
+	for (size_t i = 0; i < cell->len; i++)
+		width += (cell->str[i] & 0xc0) != 0x80;
+	return width;
 }
 
 static void add_column(struct layout *layout, unsigned int kind)
@@ -113,16 +135,23 @@ static void append_repeated(GString *line, char filler, size_t count)
 	memset(line->str + line->len - count, filler, count);
 }
 
-/* As in perf, a separator within a name becomes a dot, so that it cannot split the cell. */
 static void append_separated(struct layout *layout, unsigned int index)
 {
 	const char *separator = layout->style->separator;
+	unsigned int kind = layout->columns[index].kind;
+	bool is_name = kind < NR_SORT_KEYS && kind != SORT_PROCESS && kind != SORT_CPU;
+	GString *cell = g_string_erase(layout->cell, 0, (gssize)strspn(layout->cell->str, " "));
 
 	if (index)
 		g_string_append(layout->line, separator);
-	if (layout->columns[index].kind < NR_SORT_KEYS)
-		g_string_replace(layout->cell, separator, ".", 0);
-	g_string_append(layout->line, layout->cell->str + strspn(layout->cell->str, " "));
+	if (is_name && csv_is_separator(separator)) {
+		csv_append_name(layout->line, cell->str, separator);
+		return;
+	}
+	/* As in perf, any other separator within a name becomes a dot. */
+	if (is_name)
+		g_string_replace(cell, separator, ".", 0);
+	g_string_append(layout->line, cell->str);
 }
 
 static void append_cell(struct layout *layout, unsigned int index)
@@ -148,14 +177,47 @@ static void print_line(struct layout *layout)
 	fputs(g_string_append_c(layout->line, '\n')->str, layout->out);
 }
 
+/* Returns a sentence on how many stacks were cut short and why, or NULL if none was unwound. */
+static char *unwinding_note(const struct unwind_tally *tally)
+{
+	static const char *const causes[] = {
+		[UNWIND_STACK_TOO_SMALL] =
+			"ran off the copy (raise SIZE in --call-graph dwarf,SIZE)",
+		[UNWIND_NO_INFORMATION] = "met code without unwind information",
+		[UNWIND_TOO_DEEP] = "reached the depth limit",
+		[UNWIND_UNSUPPORTED] = "are of an architecture that perfx cannot unwind",
+	};
+	uint64_t all = tally->stacks;
+	uint64_t cut = stacks_cut_short(tally);
+	GString *note;
+
+	if (!all)
+		return NULL;
+	note = g_string_new(NULL);
+	g_string_printf(note, "Stacks cut short: %s (%s of %s)",
+			format_percent(100.0 * (double)cut / (double)all).text,
+			format_count(cut).text, format_count(all).text);
+	for (size_t end = UNWIND_COMPLETE + 1; end < G_N_ELEMENTS(causes); end++) {
+		if (tally->by_end[end])
+			g_string_append_printf(note, "; %s %s",
+					       format_count(tally->by_end[end]).text, causes[end]);
+	}
+	return g_string_free(note, false);
+}
+
 static void print_headings(struct layout *layout)
 {
 	const struct profile_event *event = layout->event;
 	g_autofree char *name = text_safe(event->name);
-	g_autofree char *unwinding = unwinding_note(&event->unwound);
+	/* A share that matters is said once, in a caveat. */
+	g_autofree char *unwinding =
+		has_cut_stacks(&event->quality) ? NULL : unwinding_note(&event->quality.unwound);
 
-	fprintf(layout->out, "# Samples: %" PRIu64 " of event '%s'\n", event->selected.samples,
-		name);
+	g_string_printf(layout->line, "# Samples: %" PRIu64 " of event '%s'",
+			event->selected.samples, name);
+	if (csv_is_separator(layout->style->separator))
+		csv_keep_as_text(layout->line, layout->style->separator);
+	print_line(layout);
 	fprintf(layout->out, "# Event count (approx.): %" PRIu64 "\n", event->whole_period);
 	if (unwinding)
 		fprintf(layout->out, "# %s\n", unwinding);
@@ -182,20 +244,26 @@ static void print_row(struct layout *layout, struct profile *profile, const stru
 		append_cell(layout, i);
 	}
 	print_line(layout);
-	if (style->shape != TREE_NONE && layout->event->has_stacks) {
+	if (style->shape != TREE_NONE && layout->event->has_stacks && layout->tree_room) {
 		g_autoptr(call_tree_t) tree = call_tree_new(profile, row, &style->options);
 
-		call_tree_print(layout->out, tree, layout->event, style);
+		call_tree_print(layout->out, tree, layout->event, layout->style,
+				&layout->tree_room);
 	}
 }
 
 static void print_event(FILE *out, struct profile *profile, const struct profile_event *event,
-			const struct profile_style *style)
+			const struct profile_style *style, size_t *tree_room)
 {
 	g_autoptr(GString) cell = g_string_new(NULL);
 	g_autoptr(GString) line = g_string_new(NULL);
 	struct layout layout = {
-		.out = out, .event = event, .style = style, .cell = cell, .line = line
+		.out = out,
+		.event = event,
+		.style = style,
+		.cell = cell,
+		.line = line,
+		.tree_room = *tree_room,
 	};
 
 	if (shows_children(profile, event))
@@ -216,39 +284,22 @@ static void print_event(FILE *out, struct profile *profile, const struct profile
 		print_row(&layout, profile, event->rows->pdata[i]);
 	}
 	fputc('\n', out);
+	*tree_room = layout.tree_room;
 }
 
-void profile_print(FILE *out, struct profile *profile, const struct profile_style *style)
+bool profile_print(FILE *out, struct profile *profile, const struct profile_style *style)
 {
+	size_t tree_room = CALL_TREE_TEXT_BYTES_MAX;
+
 	for (unsigned int i = 0; i < profile->nr_events; i++) {
 		if (profile->events[i].rows->len)
-			print_event(out, profile, &profile->events[i], style);
+			print_event(out, profile, &profile->events[i], style, &tree_room);
 	}
+	return tree_room;
 }
 
-char *unwinding_note(const struct unwind_tally *tally)
+void say_caveats(const GArray *caveats)
 {
-	static const char *const causes[] = {
-		[UNWIND_STACK_TOO_SMALL] =
-			"ran off the copy (raise SIZE in --call-graph dwarf,SIZE)",
-		[UNWIND_NO_INFORMATION] = "met code without unwind information",
-		[UNWIND_TOO_DEEP] = "reached the depth limit",
-		[UNWIND_UNSUPPORTED] = "are of an architecture that perfx cannot unwind",
-	};
-	uint64_t all = tally->stacks;
-	uint64_t cut = stacks_cut_short(tally);
-	GString *note;
-
-	if (!all)
-		return NULL;
-	note = g_string_new(NULL);
-	g_string_printf(note, "Stacks cut short: %s (%s of %s)",
-			format_percent(100.0 * (double)cut / (double)all).text,
-			format_count(cut).text, format_count(all).text);
-	for (size_t end = UNWIND_COMPLETE + 1; end < G_N_ELEMENTS(causes); end++) {
-		if (tally->by_end[end])
-			g_string_append_printf(note, "; %s %s",
-					       format_count(tally->by_end[end]).text, causes[end]);
-	}
-	return g_string_free(note, false);
+	for (guint i = 0; i < caveats->len; i++)
+		say_warning("%s", g_array_index(caveats, struct caveat, i).text);
 }

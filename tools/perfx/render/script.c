@@ -13,7 +13,8 @@ struct script_printer {
 	size_t name_width;
 	unsigned int events_measured;
 	GString *text, *scratch;
-	struct unwind_tally unwound;
+	/* struct quality, for each event. */
+	GArray *qualities;
 	struct stack stack;
 };
 
@@ -25,6 +26,8 @@ struct script_printer *script_printer_new(struct session *session, const struct 
 	printer->style = *style;
 	printer->text = g_string_new(NULL);
 	printer->scratch = g_string_new(NULL);
+	printer->qualities = g_array_new(false, true, sizeof(struct quality));
+	g_array_set_clear_func(printer->qualities, (GDestroyNotify)quality_clear);
 	return printer;
 }
 
@@ -32,12 +35,26 @@ void script_printer_free(struct script_printer *printer)
 {
 	g_string_free(printer->text, true);
 	g_string_free(printer->scratch, true);
+	g_array_unref(printer->qualities);
 	g_free(printer);
 }
 
-const struct unwind_tally *script_unwound(const struct script_printer *printer)
+static struct quality *quality_of(struct script_printer *printer, unsigned int event)
 {
-	return &printer->unwound;
+	if (event >= printer->qualities->len)
+		g_array_set_size(printer->qualities, event + 1);
+	return &g_array_index(printer->qualities, struct quality, event);
+}
+
+GArray *script_caveats(struct script_printer *printer)
+{
+	struct session *session = printer->session;
+	g_autoptr(bill_t) bill = ledger_bill(session->ledger);
+	GArray *caveats = caveats_new();
+
+	for (unsigned int i = 0; i < session->recording->events->len; i++)
+		caveats_add(caveats, session, bill, i, quality_of(printer, i));
+	return caveats;
 }
 
 static void pad(GString *text, size_t width, size_t used, char filler)
@@ -79,7 +96,9 @@ static unsigned int fields_of(const struct script_style *style, const struct per
 		fields &= ~FIELD_CPU;
 	if (!(attr->sample_type & PERF_SAMPLE_TIME))
 		fields &= ~FIELD_TIME;
-	return (fields & ~style->removed) | style->added;
+	fields = (fields & ~style->removed) | style->added;
+	/* A source line goes under its address, so asking for one asks for both. */
+	return fields & FIELD_SRCLINE ? fields | FIELD_IP : fields;
 }
 
 static void append_task(GString *text, const struct resolved_sample *resolved, unsigned int fields,
@@ -124,10 +143,9 @@ static void append_event(struct script_printer *printer, const struct recorded_e
 	g_string_append(printer->text, ": ");
 }
 
-static void append_location(GString *text, struct address_space *space, uint64_t address,
+static void append_location(GString *text, uint64_t address, struct location location,
 			    unsigned int fields)
 {
-	struct location location = address_space_locate(space, address);
 	const struct symbol *symbol = location.symbol;
 
 	append_number(text, address, 16, 16, ' ');
@@ -139,10 +157,44 @@ static void append_location(GString *text, struct address_space *space, uint64_t
 		g_string_append(text, "+0x");
 		append_number(text, location.symbol_offset, 16, 0, ' ');
 	}
-	if (fields & FIELD_DSO) {
+	if (symbol->inlined) {
+		g_string_append(text, symbol_suffix(symbol));
+	} else if (fields & FIELD_DSO) {
 		g_string_append(text, " (");
 		text_append_safe(text, symbol->object->path);
 		g_string_append_c(text, ')');
+	}
+}
+
+static void append_srcline(GString *text, const struct stack_frame *frame,
+			   const struct source_frame *source, unsigned int fields)
+{
+	if (fields & FIELD_SRCLINE)
+		text_append_safe(g_string_append(text, "\n  "),
+				 address_space_line_symbol(frame->space, source)->srcline);
+}
+
+/* With @inlined, each function that is inlined at the frame comes first, on a line of its own. */
+static void append_frame(GString *text, const struct stack_frame *frame, unsigned int fields,
+			 bool inlined)
+{
+	struct location location =
+		frame->is_return ? address_space_locate_caller(frame->space, frame->address)
+				 : address_space_locate(frame->space, frame->address);
+	const struct source_frames *source;
+
+	if (!inlined && !(fields & FIELD_SRCLINE)) {
+		append_location(text, frame->address, location, fields);
+		return;
+	}
+	source = frame_source(frame);
+	for (size_t i = 0; i < (inlined ? source->count : 1); i++) {
+		if (i)
+			g_string_append(text, "\n\t");
+		if (inlined)
+			location.symbol = source->frame[i].symbol;
+		append_location(text, frame->address, location, fields);
+		append_srcline(text, frame, &source->frame[i], fields);
 	}
 }
 
@@ -151,16 +203,14 @@ static void append_stack(struct script_printer *printer, const struct resolved_s
 {
 	struct stack *stack = &printer->stack;
 
-	stack_fill(stack, printer->session, resolved, printer->style.max_depth, &printer->unwound);
+	stack_fill(stack, printer->session, resolved, printer->style.max_depth);
+	quality_add_stack(quality_of(printer, resolved->event->index), stack, resolved);
 	/* Tools drop a sample that has no frames, although its own address is known. */
-	if (!stack->depth) {
-		stack->spaces[0] =
-			session_space(printer->session, resolved, resolved->sample->cpumode);
-		stack->addresses[stack->depth++] = resolved->sample->ip;
-	}
+	if (!stack->depth)
+		stack->frames[stack->depth++] = sampled_frame(printer->session, resolved);
 	for (size_t i = 0; i < stack->depth; i++) {
 		g_string_append(printer->text, "\n\t");
-		append_location(printer->text, stack->spaces[i], stack->addresses[i], fields);
+		append_frame(printer->text, &stack->frames[i], fields, printer->style.inlined);
 	}
 	g_string_append_c(printer->text, '\n');
 }
@@ -196,7 +246,14 @@ void script_print(struct script_printer *printer, const struct resolved_sample *
 	bool with_stack = attr_has_stacks(resolved->attr) && !printer->style.hide_stacks;
 	unsigned int fields = fields_of(&printer->style, &resolved->event->attr, with_stack);
 	GString *text = g_string_truncate(printer->text, 0);
+	struct quality *quality = quality_of(printer, resolved->event->index);
+	const struct stack_frame sampled = sampled_frame(printer->session, resolved);
 
+	quality->period += resolved->period;
+	if (!resolved->selected)
+		return;
+	if (fields & FIELD_IP && fields & FIELD_SYM)
+		quality_add_sample(quality, frame_symbol(&sampled));
 	with_stack = with_stack && fields & FIELD_IP;
 	append_task(text, resolved, fields, with_stack);
 	if (fields & FIELD_TIME)
@@ -206,8 +263,7 @@ void script_print(struct script_printer *printer, const struct resolved_sample *
 		append_stack(printer, resolved, fields);
 	} else if (fields & FIELD_IP) {
 		g_string_append_c(text, ' ');
-		append_location(text, session_space(printer->session, resolved, sample->cpumode),
-				sample->ip, fields);
+		append_frame(text, &sampled, fields, false);
 	}
 	g_string_append_c(text, '\n');
 	fwrite(text->str, 1, text->len, out);

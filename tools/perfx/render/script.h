@@ -5,7 +5,7 @@
 
 #include <stdio.h>
 
-#include "analysis/stack.h"
+#include "analysis/caveats.h"
 
 enum script_field {
 	FIELD_COMM = 1 << 0,
@@ -22,16 +22,19 @@ enum script_field {
 	FIELD_SYM = 1 << 11,
 	FIELD_SYMOFF = 1 << 12,
 	FIELD_DSO = 1 << 13,
+	FIELD_SRCLINE = 1 << 14,
 };
 
 /* The names are in the order of the bits of enum script_field. */
-#define SCRIPT_FIELD_NAMES "comm,pid,tid,cpu,time,period,event,trace,addr,cgroup,ip,sym,symoff,dso"
+#define SCRIPT_FIELD_NAMES \
+	"comm,pid,tid,cpu,time,period,event,trace,addr,cgroup,ip,sym,symoff,dso,srcline"
 
 struct script_style {
 	/* The fields that -F adds to each event's default ones, and those that it removes. */
 	unsigned int added, removed;
 	bool nanoseconds;
 	bool hide_stacks;
+	bool inlined;
 	uint64_t max_depth;
 };
 
@@ -42,9 +45,11 @@ struct script_printer *script_printer_new(struct session *session,
 void script_printer_free(struct script_printer *printer);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(script_printer_t, script_printer_free)
 
+/* Prints the sample if it passes the filters. */
 void script_print(struct script_printer *printer, const struct resolved_sample *resolved,
 		  FILE *out);
 
-const struct unwind_tally *script_unwound(const struct script_printer *printer);
+/* Returns an array of struct caveat, which the caller frees. Call this after the last sample. */
+GArray *script_caveats(struct script_printer *printer);
 
 #endif

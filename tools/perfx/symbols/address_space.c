@@ -1,15 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "symbols/address_space.h"
 
-#include "symbols/kernel.h"
-#include "symbols/symbol_set.h"
+#include "symbols/jit.h"
+#include "symbols/search.h"
+#include "symbols/source.h"
 #include "symbols/user.h"
 
 #define CACHE_BITS 15
+#define HUGE_PAGE_SIZE (2 << 20)
 #define GOLDEN_RATIO 0x9e3779b97f4a7c15ULL
 
 struct cached_symbol {
 	uint64_t address;
+	/* Twice the version of the space, plus one for a return address. */
 	uint64_t version;
 	const struct symbol *symbol;
 };
@@ -30,6 +33,12 @@ struct address_space {
 	struct ranges *mappings; /* of struct dso */
 	/* Spaces with the same version resolve every address alike, and so share cache entries. */
 	uint64_t version;
+	/* The first code that was mapped from a file, which is the executable's. */
+	struct range program;
+	/* The generated code of the process, and the last result of jit_advance() for it. */
+	struct dso *jit;
+	size_t jit_version;
+	bool has_jitdump;
 };
 
 struct address_spaces *address_spaces_new(struct dsos *dsos, struct kernel_symbols *kernel)
@@ -101,6 +110,56 @@ static struct dso *unknown_in(const struct address_space *space)
 	return is_kernel(space) ? space->all->unknown_in_kernel : space->all->unknown;
 }
 
+/*
+ * Programs move their text onto huge pages by mapping anonymous memory over it. No record tells
+ * that apart from a JIT that reuses the address of an unloaded library. So only the executable,
+ * which is never unloaded, and whole huge pages count. If the move came before the recording, the
+ * file is known from the mapping just below. Changes @range to map the file, if it is such text.
+ */
+static bool maps_moved_text(const struct address_space *space, struct range *range)
+{
+	bool huge = !((range->start | range->end) % HUGE_PAGE_SIZE);
+	const struct range *old = ranges_find(space->mappings, range->start);
+	uint64_t offset;
+	struct dso *dso;
+
+	if (!huge && (range->start < space->program.start || range->end > space->program.end))
+		return false;
+	if (!old)
+		old = ranges_find(space->mappings, range->start - 1);
+	if (!old)
+		return false;
+	dso = old->target;
+	offset = range->start - old->start + old->offset;
+	if (dso->kind != OBJECT_FILE || !dso_has_code(dso, offset, range->end - range->start))
+		return false;
+	range->target = dso;
+	range->offset = offset;
+	return true;
+}
+
+static void note_user_mapping(struct address_space *space, const struct mapped_file *file,
+			      struct dso *dso)
+{
+	if (!space->program.target && dso->kind == OBJECT_FILE && !file->data)
+		space->program = (struct range){ file->start, file->start + file->size, 0, dso };
+	if (!space->jit || space->jit->pid != file->pid)
+		space->jit = jit_dso(space->all->dsos, file->pid);
+	if (mapping_is_jitdump(file)) {
+		jit_load_dump(space->jit, file->path);
+		space->has_jitdump = true;
+	}
+}
+
+void address_space_set_time(struct address_space *space, uint64_t time)
+{
+	size_t jit_version = space->has_jitdump ? jit_advance(space->jit, time) : 0;
+
+	if (jit_version != space->jit_version)
+		address_space_changed(space);
+	space->jit_version = jit_version;
+}
+
 void address_space_map(struct address_space *space, const struct mapped_file *file)
 {
 	struct range range = { file->start, file->start + file->size, file->offset, NULL };
@@ -113,6 +172,10 @@ void address_space_map(struct address_space *space, const struct mapped_file *fi
 	range.target = dso;
 	if (dso->object.kernel && !dso->mapped.target)
 		dso->mapped = range;
+	if (!is_kernel(space))
+		note_user_mapping(space, file, dso);
+	if (!is_kernel(space) && mapping_is_anonymous(file->path) && maps_moved_text(space, &range))
+		dso = range.target;
 	if (dso->kind == OBJECT_VDSO)
 		range.offset = 0;
 	else if (dso->kind != OBJECT_FILE)
@@ -121,35 +184,106 @@ void address_space_map(struct address_space *space, const struct mapped_file *fi
 	address_space_changed(space);
 }
 
-struct location address_space_locate(struct address_space *space, uint64_t address)
+/* Looks up the byte that is @back before @address, and gives the offsets of @address itself. */
+static struct location locate(struct address_space *space, uint64_t address, uint64_t back)
 {
+	const uint64_t wanted = address - back;
 	const struct named_code *code =
-		is_kernel(space) ? kernel_named_code(space->all->kernel, address) : NULL;
-	const struct range *mapping = ranges_find(space->mappings, address);
-	uint64_t offset = mapping ? address - mapping->start + mapping->offset : address;
+		is_kernel(space) ? kernel_named_code(space->all->kernel, wanted) : NULL;
+	const struct range *mapping = ranges_find(space->mappings, wanted);
+	uint64_t offset = mapping ? wanted - mapping->start + mapping->offset : wanted;
 	struct raw_symbol raw = { .dso = unknown_in(space) };
 
 	if (code)
-		raw = named_code_symbol(code, address);
+		raw = named_code_symbol(code, wanted);
 	else if (mapping && is_kernel(space))
-		raw = kernel_symbol(space->all->kernel, mapping->target, address);
+		raw = kernel_symbol(space->all->kernel, mapping->target, wanted);
 	else if (mapping)
-		raw = user_symbol(mapping->target, offset);
+		raw = user_symbol(mapping->target, offset, space->jit, wanted);
 	if (mapping && !raw.name)
-		raw.start = offset;
-	return (struct location){ symbol_set_intern(space->all->symbols, &raw), raw.offset,
-				  offset };
+		raw.start = offset + back;
+	return (struct location){ symbol_set_intern(space->all->symbols, &raw),
+				  raw.name ? raw.offset + back : 0, offset + back };
+}
+
+struct location address_space_locate(struct address_space *space, uint64_t address)
+{
+	return locate(space, address, 0);
+}
+
+struct location address_space_locate_caller(struct address_space *space, uint64_t return_address)
+{
+	struct location location = locate(space, return_address, 1);
+
+	/* The padding before a kernel function makes no calls: an interrupt came at its first byte.
+	 */
+	if (is_kernel(space) && g_str_has_prefix(location.symbol->name, "__pfx_"))
+		return locate(space, return_address, 0);
+	return location;
+}
+
+static inline const struct symbol *cached_symbol(struct address_space *space, uint64_t address,
+						 bool is_return)
+{
+	uint64_t version = 2 * space->version + is_return;
+	size_t index = (address + (version << 32)) * GOLDEN_RATIO >> (64 - CACHE_BITS);
+	struct cached_symbol *cached = &space->all->cache[index];
+
+	if (G_UNLIKELY(cached->address != address || cached->version != version)) {
+		struct location location = is_return ? address_space_locate_caller(space, address)
+						     : address_space_locate(space, address);
+
+		*cached = (struct cached_symbol){ address, version, location.symbol };
+	}
+	return cached->symbol;
 }
 
 const struct symbol *address_space_symbol(struct address_space *space, uint64_t address)
 {
-	size_t index = (address + (space->version << 32)) * GOLDEN_RATIO >> (64 - CACHE_BITS);
-	struct cached_symbol *cached = &space->all->cache[index];
+	return cached_symbol(space, address, false);
+}
 
-	if (G_UNLIKELY(cached->address != address || cached->version != space->version))
-		*cached = (struct cached_symbol){ address, space->version,
-						  address_space_locate(space, address).symbol };
-	return cached->symbol;
+const struct symbol *address_space_caller(struct address_space *space, uint64_t return_address)
+{
+	return cached_symbol(space, return_address, true);
+}
+
+const struct source_frames *address_space_source(struct address_space *space, uint64_t address,
+						 bool is_return)
+{
+	struct resolved_address resolved = { .address = address - is_return,
+					     .jit = space->jit,
+					     .symbol = cached_symbol(space, address, is_return) };
+
+	resolved.dso = object_dso(resolved.symbol->object);
+	if (!address_space_dso(space, resolved.address, &resolved.offset) && resolved.symbol->known)
+		resolved.offset = resolved.address;
+	return source_frames_at(&resolved, space->all->kernel, space->all->symbols);
+}
+
+const struct symbol *address_space_line_symbol(struct address_space *space,
+					       const struct source_frame *frame)
+{
+	return symbol_set_at_line(space->all->symbols, frame);
+}
+
+bool address_space_mapping(const struct address_space *space, uint64_t address,
+			   struct code_mapping *mapping)
+{
+	const struct range *range = ranges_find(space->mappings, address);
+	const struct dso *dso = range ? range->target : NULL;
+
+	if (dso)
+		*mapping = (struct code_mapping){
+			&dso->object, range->start, range->end, range->offset,
+			recorded_identity(space->all->dsos->system, &dso->name).build_id
+		};
+	return dso;
+}
+
+struct dso *address_space_jit(const struct address_space *space)
+{
+	return space->jit;
 }
 
 const struct object *address_space_object(struct address_space *space, uint64_t address)

@@ -30,11 +30,20 @@ struct address_space *address_space_fork(struct address_space *parent);
 void address_space_free(struct address_space *space);
 /* Adds a mapping, which replaces whatever it overlaps. Takes logarithmic time. */
 void address_space_map(struct address_space *space, const struct mapped_file *file);
+/* Call this with each sample's time, since the names of generated code change with it. */
+void address_space_set_time(struct address_space *space, uint64_t time);
 /* Drops the cached look-ups of @space, for when its symbols change and its mappings do not. */
 void address_space_changed(struct address_space *space);
 
-/* Never returns NULL. An address that was looked up lately costs one probe of the cache. */
+/*
+ * Never returns NULL. An address that was looked up lately costs one probe of the cache.
+ */
 const struct symbol *address_space_symbol(struct address_space *space, uint64_t address);
+/*
+ * The same for a return address, which is looked up one byte back: after a call that never returns,
+ * it already lies in the next function. The functions that take @is_return do likewise.
+ */
+const struct symbol *address_space_caller(struct address_space *space, uint64_t return_address);
 /* Returns only the object, and so reads no file. Never returns NULL. */
 const struct object *address_space_object(struct address_space *space, uint64_t address);
 
@@ -46,10 +55,35 @@ struct location {
 
 /* Like address_space_symbol(), but uncached, and with the offsets that 'script' prints. */
 struct location address_space_locate(struct address_space *space, uint64_t address);
+struct location address_space_locate_caller(struct address_space *space, uint64_t return_address);
+
+/*
+ * Returns the source line at @address and the functions that are inlined there. There is at least
+ * one frame, and the last has the address's own symbol. Only this function reads .debug_info. The
+ * symbolizer owns the result, which is the same pointer wherever a process has mapped that code.
+ */
+const struct source_frames *address_space_source(struct address_space *space, uint64_t address,
+						 bool is_return);
+/* Returns a symbol that stands for one line of frame->symbol, for sorting by lines. */
+const struct symbol *address_space_line_symbol(struct address_space *space,
+					       const struct source_frame *frame);
+
+struct code_mapping {
+	const struct object *object;
+	uint64_t start, end;
+	uint64_t offset;	  /* of @start, as location.object_offset */
+	struct build_id build_id; /* the recorded one; empty if there is none */
+};
+
+/* Describes the mapping that holds @address. Returns false if none does. Reads no file. */
+bool address_space_mapping(const struct address_space *space, uint64_t address,
+			   struct code_mapping *mapping);
 
 /* Returns the DSO that is mapped at @address, or NULL. Sets *@offset as location.object_offset. */
 struct dso *address_space_dso(const struct address_space *space, uint64_t address,
 			      uint64_t *offset);
+/* Returns the DSO of the generated code of the process, or NULL for an empty or kernel space. */
+struct dso *address_space_jit(const struct address_space *space);
 /* Returns the recorded machine's architecture, as uname -m, or NULL if that is unknown. */
 const char *address_space_arch(const struct address_space *space);
 

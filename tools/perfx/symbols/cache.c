@@ -3,15 +3,20 @@
 
 #include "base/file.h"
 
+#include <inttypes.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-struct cache_name cache_object_name(const struct build_id *id)
+struct cache_name cache_object_name(const char *path, const struct file_identity *identity)
 {
+	g_autofree char *facts = g_strdup_printf("%" PRIu64 " %" PRId64 " %s", identity->size,
+						 identity->modified_ns, path);
+	g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA1, facts, -1);
 	struct cache_name name;
 
-	g_snprintf(name.text, sizeof(name.text), "objects/%s", build_id_text(id).text);
+	g_snprintf(name.text, sizeof(name.text), "objects/%s",
+		   identity->build_id.size ? build_id_text(&identity->build_id).text : digest);
 	return name;
 }
 
@@ -35,22 +40,29 @@ bool cache_has(const char *name)
 }
 
 /* Under sudo, HOME may still be the user's, and root should leave no files there. */
-static bool make_our_folder(const char *path)
+bool cache_make_folder(const char *path)
 {
 	g_autofree char *parent = g_path_get_dirname(path);
 
 	if (g_file_test(path, G_FILE_TEST_EXISTS) || g_str_equal(parent, path))
 		return is_ours(path);
-	return make_our_folder(parent) && !mkdir(path, 0700);
+	return cache_make_folder(parent) && (!mkdir(path, 0700) || is_ours(path));
+}
+
+void cache_write(const char *path, const void *bytes, size_t size)
+{
+	struct rlimit limit;
+
+	/* Past this limit a write raises SIGXFSZ. */
+	if (!getrlimit(RLIMIT_FSIZE, &limit) && size <= limit.rlim_cur)
+		file_replace(path, bytes, size, 0600, NULL);
 }
 
 void cache_store(const char *name, const void *bytes, size_t size)
 {
 	g_autofree char *path = cache_path(name);
 	g_autofree char *folder = g_path_get_dirname(path);
-	struct rlimit limit;
 
-	/* Past this limit a write raises SIGXFSZ. */
-	if (!getrlimit(RLIMIT_FSIZE, &limit) && size <= limit.rlim_cur && make_our_folder(folder))
-		file_replace(path, bytes, size, 0600, NULL);
+	if (cache_make_folder(folder))
+		cache_write(path, bytes, size);
 }

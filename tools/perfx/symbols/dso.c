@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "symbols/dso.h"
 
+#include "symbols/dwarf_source.h"
+
 #include <string.h>
 
 const char *dsos_intern(struct dsos *dsos, const char *text)
@@ -19,6 +21,16 @@ void dsos_warn(struct dsos *dsos, const char *format, ...)
 	g_ptr_array_add(dsos->warnings, warning);
 }
 
+void dso_warn(struct dso *dso, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	dso->warning = g_strdup_vprintf(format, args);
+	va_end(args);
+	g_ptr_array_add(dso->dsos->warnings, dso->warning);
+}
+
 static void dso_free(void *member)
 {
 	struct dso *dso = member;
@@ -28,7 +40,12 @@ static void dso_free(void *member)
 	g_free((void *)dso->stubs.entries);
 	g_free((void *)dso->stubs.strings);
 	g_free(dso->interned);
-	ranges_release(dso->jitted);
+	g_free((void *)dso->exported.entries);
+	g_clear_pointer(&dso->source_frames, g_hash_table_unref);
+	dwarf_source_free(dso->dwarf_source);
+	if (dso->jit)
+		dso->free_jit(dso->jit);
+	image_free(dso->mini_debug);
 	image_free(dso->image);
 	image_free(dso->debug);
 	g_free(dso);
@@ -53,6 +70,7 @@ struct dso *dsos_get(struct dsos *dsos, struct file_name name, enum object_kind 
 		.path = dso->name.path,
 		.name = dsos_intern(dsos, shown),
 		.kernel = kind == OBJECT_KERNEL || kind == OBJECT_MODULE,
+		.code = kind != OBJECT_OPAQUE,
 	};
 	g_hash_table_add(dsos->by_name, dso);
 	return dso;

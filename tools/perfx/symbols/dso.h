@@ -45,8 +45,19 @@ struct dso {
 	/* user.c or kernel.c fills these in at the first look-up. */
 	bool loaded;
 	struct symtab symbols, stubs;
+	/* .dynsym, where @symbols is not a whole .symtab; and the file that MiniDebugInfo holds. */
+	struct symtab exported;
+	struct image *mini_debug;
 	const struct symbol **interned; /* one for each of @symbols, NULL until it is looked up */
-	struct ranges *jitted;		/* of struct named_code */
+	/* For OBJECT_JIT: what the process says of its generated code. jit.c makes this. */
+	struct jit_code *jit;
+	GDestroyNotify free_jit;
+	/* The one of dsos.warnings that says why this DSO has no symbols, or NULL. */
+	char *warning;
+
+	/* source.c makes these on first use. The table maps offsets to struct source_frames. */
+	struct dwarf_source *dwarf_source;
+	GHashTable *source_frames;
 
 	/* For the kernel and modules: the first recorded mapping. */
 	struct range mapped;
@@ -58,6 +69,11 @@ struct dso {
 	/* unwind.c caches the call frame rules here, by address. */
 	GHashTable *frame_rules;
 };
+
+static inline struct dso *object_dso(const struct object *object)
+{
+	return (struct dso *)((const char *)object - offsetof(struct dso, object));
+}
 
 /* A function that the recording or a JIT's map names directly, without an ELF file. */
 struct named_code {
@@ -86,6 +102,8 @@ struct dso *dsos_get(struct dsos *dsos, struct file_name name, enum object_kind 
 /* Returns a copy of @text that lasts as long as @dsos, or NULL for NULL. */
 const char *dsos_intern(struct dsos *dsos, const char *text);
 void dsos_warn(struct dsos *dsos, const char *format, ...) G_GNUC_PRINTF(2, 3);
+/* Like dsos_warn(), for the reason why @dso has no symbols. */
+void dso_warn(struct dso *dso, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 /* Adds a copy of @code, of @size bytes, to @set. It replaces what it overlaps. */
 void named_code_add(struct ranges **set, struct named_code code, uint64_t size);

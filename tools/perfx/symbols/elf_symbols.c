@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "symbols/elf_symbols.h"
 
+#include <dwarf.h>
 #include <string.h>
 
 struct candidate {
@@ -70,8 +71,65 @@ static bool is_better(const struct symtab *table, const struct candidate *a,
 	return strlen(name_a) > strlen(name_b);
 }
 
+/* The sorted table in .eh_frame_hdr. It tells where functions begin, even stripped ones. */
+struct function_starts {
+	uint64_t base;
+	/* For each function, its address and that of its FDE, as 32-bit distances from @base. */
+	const char *pairs;
+	size_t count;
+};
+
+static struct function_starts read_function_starts(const struct image *image)
+{
+	/* The version and the encodings that linkers use. A pointer and a count follow them. */
+	static const uint8_t format[] = { 1, DW_EH_PE_pcrel | DW_EH_PE_sdata4, DW_EH_PE_udata4,
+					  DW_EH_PE_datarel | DW_EH_PE_sdata4 };
+	const size_t head_size = sizeof(format) + 2 * sizeof(uint32_t);
+	GElf_Shdr header;
+	const Elf_Data *data = image_section_data(image, ".eh_frame_hdr", &header);
+	uint32_t count;
+
+	if (!data || data->d_size < head_size || memcmp(data->d_buf, format, sizeof(format)) != 0)
+		return (struct function_starts){ 0 };
+	memcpy(&count, (const char *)data->d_buf + head_size - sizeof(count), sizeof(count));
+	return (struct function_starts){ header.sh_addr, (const char *)data->d_buf + head_size,
+					 MIN(count, (data->d_size - head_size) / 8) };
+}
+
+/* Returns the first function start at or above @address, or UINT64_MAX. */
+static uint64_t function_start_from(const struct function_starts *starts, uint64_t address)
+{
+	uint64_t found = UINT64_MAX;
+
+	for (size_t low = 0, high = starts->count; low < high;) {
+		size_t middle = low + (high - low) / 2;
+		int32_t distance;
+
+		memcpy(&distance, starts->pairs + 8 * middle, sizeof(distance));
+		if (starts->base + distance < address) {
+			low = middle + 1;
+		} else {
+			found = starts->base + distance;
+			high = middle;
+		}
+	}
+	return found;
+}
+
+/*
+ * Returns how far a symbol without a size can be trusted to reach. In a @stripped table, functions
+ * without names may follow it, and only an FDE of its own says where it ends.
+ */
+static uint64_t label_limit(const struct function_starts *starts, uint64_t start, bool stripped)
+{
+	if (stripped && function_start_from(starts, start) != start)
+		return start + 1;
+	return function_start_from(starts, start + 1);
+}
+
 /* Keeps one symbol for each address, and lets a label reach to whatever comes next. */
-static void merge_aliases(struct symtab *table, const struct candidate *candidates, size_t count)
+static void merge_aliases(struct symtab *table, const struct candidate *candidates, size_t count,
+			  const struct function_starts *starts, bool stripped)
 {
 	struct symtab_entry *entries = g_new(struct symtab_entry, count);
 	uint64_t covered = 0;
@@ -88,7 +146,8 @@ static void merge_aliases(struct symtab *table, const struct candidate *candidat
 		}
 		entry = best->entry;
 		if (!entry.size) {
-			uint64_t end = best->section_end;
+			uint64_t end =
+				MIN(best->section_end, label_limit(starts, entry.start, stripped));
 
 			if (next < count)
 				end = MIN(end, candidates[next].entry.start);
@@ -107,6 +166,7 @@ struct symtab elf_symbols_read(const struct image *image, const char *section_na
 	g_autoptr(GArray) candidates = g_array_new(false, false, sizeof(struct candidate));
 	struct symtab table = { 0 };
 	Elf_Data *symbols = open_table(image, section_name, &table);
+	struct function_starts starts = read_function_starts(image);
 	struct candidate candidate;
 	GElf_Sym symbol;
 
@@ -115,7 +175,8 @@ struct symtab elf_symbols_read(const struct image *image, const char *section_na
 			g_array_append_val(candidates, candidate);
 	}
 	g_array_sort(candidates, symtab_compare_starts);
-	merge_aliases(&table, (const struct candidate *)candidates->data, candidates->len);
+	merge_aliases(&table, (const struct candidate *)candidates->data, candidates->len, &starts,
+		      g_str_equal(section_name, ".dynsym"));
 	return table;
 }
 

@@ -50,4 +50,19 @@ G_STATIC_ASSERT(sizeof(struct embedded_object) == 72);
 
 /* CARRIER_VDSO is the ELF image itself. */
 
+#define CARRIER_JIT_FILE 35
+
+/* The files in which a runtime names the code that it generates. */
+enum jit_format {
+	JIT_MAP,  /* /tmp/perf-PID.map */
+	JIT_DUMP, /* jit-PID.dump */
+	NR_JIT_FORMATS,
+};
+
+/* CARRIER_JIT_FILE, in the recording's appendix. The next piece of the file follows. */
+struct embedded_jit_file {
+	uint32_t pid;
+	uint32_t format;
+};
+
 #endif

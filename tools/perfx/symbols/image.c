@@ -128,6 +128,44 @@ Elf_Scn *image_section(const struct image *image, const char *name, GElf_Shdr *h
 	return NULL;
 }
 
+const Elf_Data *image_section_data(const struct image *image, const char *name, GElf_Shdr *header)
+{
+	const Elf_Data *data = elf_rawdata(image_section(image, name, header), NULL);
+
+	return data && data->d_buf ? data : NULL;
+}
+
+bool image_has_dwarf(const struct image *image, const char *name)
+{
+	g_autofree char *plain = g_strconcat(".debug_", name, NULL);
+	g_autofree char *compressed = g_strconcat(".zdebug_", name, NULL);
+	GElf_Shdr header;
+
+	return image_section(image, plain, &header) || image_section(image, compressed, &header);
+}
+
+Dwarf *image_dwarf(struct image *image)
+{
+	if (!image->dwarf_opened)
+		image->dwarf = dwarf_begin_elf(image->elf, DWARF_C_READ, NULL);
+	image->dwarf_opened = true;
+	return image->dwarf;
+}
+
+bool image_has_code(const struct image *image, uint64_t offset, uint64_t size)
+{
+	for (size_t i = 0; i < image->segments->len; i++) {
+		const GElf_Phdr *segment = &g_array_index(image->segments, GElf_Phdr, i);
+		uint64_t within_page = MAX(segment->p_align, 1) - 1;
+
+		if (segment->p_flags & PF_X && offset >= (segment->p_offset & ~within_page) &&
+		    offset + size - 1 <=
+			    ((segment->p_offset + segment->p_filesz - 1) | within_page))
+			return true;
+	}
+	return false;
+}
+
 uint32_t image_checksum(const struct image *image)
 {
 	size_t size = 0;
@@ -139,15 +177,13 @@ uint32_t image_checksum(const struct image *image)
 Dwarf_Frame *image_frame(struct image *image, uint64_t address)
 {
 	Dwarf_Frame *frame;
-	GElf_Shdr header;
 
 	if (!image->frames_opened) {
 		image->frames_opened = true;
 		image->eh_frame = dwarf_getcfi_elf(image->elf);
 		/* libdw decompresses every debug section here, so first check for .debug_frame. */
-		if (image_section(image, ".debug_frame", &header) ||
-		    image_section(image, ".zdebug_frame", &header))
-			image->dwarf = dwarf_begin_elf(image->elf, DWARF_C_READ, NULL);
+		if (image_has_dwarf(image, "frame"))
+			image_dwarf(image);
 	}
 	if (!dwarf_cfi_addrframe(image->eh_frame, address, &frame) ||
 	    !dwarf_cfi_addrframe(dwarf_getcfi(image->dwarf), address, &frame))

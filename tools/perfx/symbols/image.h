@@ -23,6 +23,8 @@ struct image {
 	/* Opened by the first image_frame(). */
 	bool frames_opened;
 	Dwarf_CFI *eh_frame;
+	/* Opened by the first image_dwarf(). */
+	bool dwarf_opened;
 	Dwarf *dwarf;
 };
 
@@ -40,6 +42,14 @@ bool image_address(const struct image *image, uint64_t offset, uint64_t *address
 uint64_t image_code_bias(const struct image *image);
 /* Returns NULL if there is no such section, or it has no contents in this file. */
 Elf_Scn *image_section(const struct image *image, const char *name, GElf_Shdr *header);
+/* Returns the contents of a section, or NULL. Sets *@header if they are there. */
+const Elf_Data *image_section_data(const struct image *image, const char *name, GElf_Shdr *header);
+/* Returns whether the file has the DWARF section ".debug_@name", compressed or not. */
+bool image_has_dwarf(const struct image *image, const char *name);
+/* Returns the file's DWARF, or NULL. The first call decompresses all of it. */
+Dwarf *image_dwarf(struct image *image);
+/* Returns whether the @size bytes at the file @offset lie in the pages of an executable segment. */
+bool image_has_code(const struct image *image, uint64_t offset, uint64_t size);
 /* Returns the CRC-32 of the whole file, as .gnu_debuglink states it. */
 uint32_t image_checksum(const struct image *image);
 /* Returns the .eh_frame or .debug_frame rules at @address, for the caller to free(); or NULL. */

@@ -1,26 +1,98 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "symbols/jit.h"
 
-#include "base/sysfs.h"
-
 #include <stdlib.h>
 #include <string.h>
 
 #define UTF8_BOM "\xef\xbb\xbf"
 
-/* A process in a container writes its map in its own /tmp, under the PID that it sees. */
-static char *path_in_container(uint32_t pid)
-{
-	g_autofree char *status = sysfs_text("/proc/%u/status", pid);
-	char *line = status ? strstr(status, "\nNSpid:") : NULL;
-	const char *innermost;
+struct jit_code {
+	/* The contents of each file, or NULL if it was not found. */
+	GByteArray *files[NR_JIT_FORMATS];
+	bool warned;
+	struct ranges *mapped; /* of struct named_code */
 
-	if (!line)
+	/* From the jitdump file: struct jit_function, of which the first @applied are in force. */
+	GArray *functions;
+	size_t applied;
+	struct ranges *dumped;
+	GHashTable *frame_images; /* by struct jit_function */
+};
+
+static void jit_code_free(void *data)
+{
+	struct jit_code *code = data;
+
+	for (size_t i = 0; i < NR_JIT_FORMATS; i++)
+		g_clear_pointer(&code->files[i], g_byte_array_unref);
+	ranges_release(code->mapped);
+	ranges_release(code->dumped);
+	g_clear_pointer(&code->functions, g_array_unref);
+	g_clear_pointer(&code->frame_images, g_hash_table_unref);
+	g_free(code);
+}
+
+struct dso *jit_dso(struct dsos *dsos, uint32_t pid)
+{
+	char path[32], name[32];
+	struct dso *dso;
+
+	g_snprintf(path, sizeof(path), "/tmp/perf-%u.map", pid);
+	g_snprintf(name, sizeof(name), "[JIT] tid %u", pid);
+	dso = dsos_get(dsos, (struct file_name){ .path = path }, OBJECT_JIT, name);
+	dso->pid = pid;
+	if (!dso->jit)
+		dso->jit = g_new0(struct jit_code, 1);
+	dso->free_jit = jit_code_free;
+	return dso;
+}
+
+void jit_add_embedded(struct dsos *dsos, struct cursor *payload)
+{
+	struct embedded_jit_file head;
+	GByteArray **file;
+
+	cursor_copy(payload, &head, sizeof(head));
+	if (payload->fault || head.format >= NR_JIT_FORMATS)
+		return;
+	file = &jit_dso(dsos, head.pid)->jit->files[head.format];
+	if (!*file)
+		*file = g_byte_array_new();
+	g_byte_array_append(*file, payload->at, cursor_left(payload));
+}
+
+static GByteArray *read_file(struct dso *dso, const char *path)
+{
+	g_autoptr(GError) error = NULL;
+	struct stat status;
+	char *bytes;
+	size_t size;
+
+	if (!path || stat(path, &status) || !S_ISREG(status.st_mode))
 		return NULL;
-	*strchrnul(line + 1, '\n') = '\0';
-	innermost = strrchr(line, '\t');
-	return innermost ? g_strdup_printf("/proc/%u/root/tmp/perf-%s.map", pid, innermost + 1)
-			 : NULL;
+	if (status.st_size >= G_MAXINT) {
+		dsos_warn(dso->dsos, "%s is not read, since it has 2 GiB or more", path);
+		return NULL;
+	}
+	if (g_file_get_contents(path, &bytes, &size, &error))
+		return g_byte_array_new_take((guint8 *)bytes, size);
+	dsos_warn(dso->dsos, "%s", error->message);
+	return NULL;
+}
+
+/* Finds the file at @path, which the process itself knows as @own_path if that is not NULL. */
+static GByteArray *find_file(struct dso *dso, const char *path, const char *own_path)
+{
+	const char *symfs = dso->dsos->options.symfs;
+	g_autofree char *copied = symfs ? g_build_filename(symfs, path, NULL) : NULL;
+	g_autofree char *contained =
+		own_path ? g_strdup_printf("/proc/%u/root%s", dso->pid, own_path) : NULL;
+	GByteArray *file = read_file(dso, copied);
+
+	/* A PID means nothing on another machine. */
+	if (file || !recorded_on_this_host(dso->dsos->system))
+		return file;
+	return read_file(dso, contained) ?: read_file(dso, path);
 }
 
 static bool add_line(struct dso *dso, char *line)
@@ -36,23 +108,16 @@ static bool add_line(struct dso *dso, char *line)
 		return false;
 	code.name = g_strchug(after_size);
 	/* A later line wins: the JIT has used that memory again. */
-	named_code_add(&dso->jitted, code, size);
+	named_code_add(&dso->jit->mapped, code, size);
 	return true;
 }
 
-static bool load_map(struct dso *dso, const char *path)
+static void parse_map(struct dso *dso, GByteArray *file)
 {
-	g_autoptr(GError) error = NULL;
-	g_autofree char *text = NULL;
-	size_t size, number = 0, first_bad = 0;
-	struct stat status;
+	size_t size = file->len, number = 0, first_bad = 0;
+	char *text = (char *)g_byte_array_append(file, (const guint8 *)"", 1)->data;
+	const char *path = dso->name.path;
 
-	if (!path || stat(path, &status) || !S_ISREG(status.st_mode))
-		return false;
-	if (!g_file_get_contents(path, &text, &size, &error)) {
-		dsos_warn(dso->dsos, "%s", error->message);
-		return true;
-	}
 	if (strlen(text) != size)
 		dsos_warn(
 			dso->dsos,
@@ -70,24 +135,106 @@ static bool load_map(struct dso *dso, const char *path)
 	if (first_bad)
 		dsos_warn(dso->dsos, "%s: skipped what is not 'START SIZE NAME', first on line %zu",
 			  path, first_bad);
-	return true;
 }
 
-void jit_load(struct dso *dso)
+static void load_map(struct dso *dso)
 {
-	const char *symfs = dso->dsos->options.symfs;
-	g_autofree char *copied = symfs ? g_build_filename(symfs, dso->name.path, NULL) : NULL;
-	g_autofree char *contained = NULL;
+	GByteArray **file = &dso->jit->files[JIT_MAP];
 
-	if (load_map(dso, copied))
-		return;
-	/* A PID means nothing on another machine. */
-	if (recorded_on_this_host(dso->dsos->system)) {
-		contained = path_in_container(dso->pid);
-		if (load_map(dso, contained) || load_map(dso, dso->name.path))
-			return;
+	dso->loaded = true;
+	if (!*file) {
+		/* A process in a container writes its map under the PID that it sees. */
+		uint32_t own_pid = innermost_pid(dso->pid);
+		g_autofree char *own_path =
+			own_pid ? g_strdup_printf("/tmp/perf-%u.map", own_pid) : NULL;
+
+		*file = find_file(dso, dso->name.path, own_path);
 	}
-	dsos_warn(dso->dsos,
-		  "no symbols for the generated code of process %u: its %s was not found", dso->pid,
-		  dso->name.path);
+	if (*file)
+		parse_map(dso, *file);
+}
+
+static void apply_function(struct jit_code *code, size_t index)
+{
+	struct jit_function *function = &g_array_index(code->functions, struct jit_function, index);
+
+	ranges_put(&code->dumped, (struct range){ function->start, function->start + function->size,
+						  0, function });
+}
+
+void jit_load_dump(struct dso *dso, const char *path)
+{
+	struct jit_code *code = dso->jit;
+	GByteArray **file = &code->files[JIT_DUMP];
+
+	if (code->functions)
+		return;
+	code->functions = g_array_new(false, false, sizeof(struct jit_function));
+	code->frame_images = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)image_free);
+	if (!*file)
+		*file = find_file(dso, path, path);
+	if (!*file)
+		dsos_warn(dso->dsos, "the jitdump file %s was not found", path);
+	else if (!jitdump_read((*file)->data, (*file)->len, code->functions))
+		dsos_warn(dso->dsos, "%s is not a jitdump file of this byte order", path);
+	/* Code may run before its record is written, so each address starts with its first name. */
+	for (size_t i = code->functions->len; i--;)
+		apply_function(code, i);
+}
+
+size_t jit_advance(struct dso *dso, uint64_t time)
+{
+	struct jit_code *code = dso->jit;
+
+	while (code->functions && code->applied < code->functions->len &&
+	       g_array_index(code->functions, struct jit_function, code->applied).time <= time)
+		apply_function(code, code->applied++);
+	return code->applied;
+}
+
+const struct jit_function *jit_function_at(const struct dso *dso, uint64_t address)
+{
+	const struct range *range = ranges_find(dso->jit->dumped, address);
+
+	return range ? range->target : NULL;
+}
+
+struct image *jit_frame_image(struct dso *dso, const struct jit_function *function,
+			      GElf_Half machine)
+{
+	struct jit_code *code = dso->jit;
+	void *image;
+
+	if (!g_hash_table_lookup_extended(code->frame_images, function, NULL, &image)) {
+		image = jitdump_frame_image(function, machine);
+		g_hash_table_insert(code->frame_images, (void *)function, image);
+	}
+	return image;
+}
+
+struct raw_symbol jit_symbol(struct dso *dso, uint64_t address)
+{
+	const struct jit_function *function = jit_function_at(dso, address);
+	const struct range *mapped;
+
+	if (function)
+		return (struct raw_symbol){ dso, function->name, function->first_start,
+					    address - function->start, NULL };
+	if (!dso->loaded)
+		load_map(dso);
+	mapped = ranges_find(dso->jit->mapped, address);
+	return mapped ? named_code_symbol(mapped->target, address)
+		      : (struct raw_symbol){ .dso = dso };
+}
+
+void jit_warn_if_missing(struct dso *dso)
+{
+	struct jit_code *code = dso->jit;
+
+	if (!code->warned && !code->files[JIT_MAP] && !code->functions)
+		dso_warn(
+			dso,
+			"no symbols for the generated code of process %u: its %s was not found; have the runtime write one, as with node --perf-basic-prof, python -X perf or java -XX:+DumpPerfMapAtExit",
+			dso->pid, dso->name.path);
+	code->warned = true;
 }

@@ -20,6 +20,10 @@ struct kernel_symbols {
 	struct ranges *embedded_code, *registered_code;
 	struct kallsyms *kallsyms;
 	bool kallsyms_is_running;
+	/* For source lines: the vmlinux, and what to add to a recorded address for it. */
+	bool vmlinux_sought;
+	struct image *vmlinux;
+	uint64_t vmlinux_relocation;
 };
 
 struct kernel_symbols *kernel_symbols_new(struct dsos *dsos, struct recorded_system *system)
@@ -38,6 +42,7 @@ void kernel_symbols_free(struct kernel_symbols *kernel)
 	ranges_release(kernel->embedded_code);
 	ranges_release(kernel->registered_code);
 	kallsyms_free(kernel->kallsyms);
+	image_free(kernel->vmlinux);
 	g_free(kernel);
 }
 
@@ -195,13 +200,13 @@ static void use_given_vmlinux(struct kernel_symbols *kernel, const struct build_
 	struct image *image = image_open(path);
 
 	if (image && id && !build_id_matches(id, &image->build_id)) {
-		dsos_warn(kernel->dsos,
-			  "no kernel symbols: %s is not the recorded kernel, whose build ID is %s",
-			  path, build_id_text(id).text);
+		dso_warn(kernel->dso,
+			 "no kernel symbols: %s is not the recorded kernel, whose build ID is %s",
+			 path, build_id_text(id).text);
 		image_free(image);
 	} else if (!use_vmlinux(kernel, image)) {
-		dsos_warn(kernel->dsos, "no kernel symbols: %s is not an ELF file with symbols",
-			  path);
+		dso_warn(kernel->dso, "no kernel symbols: %s is not an ELF file with symbols",
+			 path);
 	}
 }
 
@@ -213,17 +218,17 @@ static void load_kernel(struct kernel_symbols *kernel)
 	kernel->dso->loaded = true;
 	if (kallsyms) {
 		if (!use_kallsyms(kernel, kallsyms_read(kallsyms, NULL)))
-			dsos_warn(kernel->dsos,
-				  "no kernel symbols: %s lists no function with an address",
-				  kallsyms);
+			dso_warn(kernel->dso,
+				 "no kernel symbols: %s lists no function with an address",
+				 kallsyms);
 	} else if (kernel->dsos->options.vmlinux) {
 		use_given_vmlinux(kernel, id);
 	} else if (!kernel->embedded) {
 		why_not = use_running_kernel(kernel, id);
 		if (why_not && !(id && (use_perf_cache(kernel, id) ||
 					use_vmlinux(kernel, find_vmlinux(kernel->dsos, id)))))
-			dsos_warn(kernel->dsos,
-				  "no kernel symbols: %s; give --kallsyms or --vmlinux", why_not);
+			dso_warn(kernel->dso, "no kernel symbols: %s; give --kallsyms or --vmlinux",
+				 why_not);
 	}
 }
 
@@ -266,13 +271,37 @@ struct raw_symbol kernel_symbol(struct kernel_symbols *kernel, struct dso *dso, 
 		dso->loaded = true;
 		dso->unlisted = !relocate_module(kernel, dso);
 		if (dso->unlisted)
-			dsos_warn(kernel->dsos,
-				  "no symbols for module %s: the recorded one is not loaded",
-				  dso->object.name);
+			dso_warn(dso, "no symbols for module %s: the recorded one is not loaded",
+				 dso->object.name);
 	}
 	entry = symtab_find(&kernel->kallsyms->table, address + dso->relocation);
 	owner = dso == kernel->dso ? "" : dso->object.name;
 	if (dso->unlisted || !entry || strcmp(kallsyms_module(kernel->kallsyms, entry), owner) != 0)
 		return none;
 	return table_symbol(dso, &kernel->kallsyms->table, address + dso->relocation);
+}
+
+static void open_vmlinux(struct kernel_symbols *kernel)
+{
+	const struct build_id *id = recorded_build_id(kernel->system, kernel->dso->name.path);
+	const char *path = kernel->dsos->options.vmlinux;
+	uint64_t reference = 0;
+
+	kernel->vmlinux_sought = true;
+	if (path || id)
+		kernel->vmlinux = path ? image_open(path) : find_vmlinux(kernel->dsos, id);
+	if (kernel->vmlinux && id && !build_id_matches(id, &kernel->vmlinux->build_id))
+		g_clear_pointer(&kernel->vmlinux, image_free);
+	if (kernel->vmlinux)
+		reference = elf_symbol_value(kernel->vmlinux, kernel->reference_symbol ?: "_text");
+	if (reference && kernel->dso->mapped.offset)
+		kernel->vmlinux_relocation = reference - kernel->dso->mapped.offset;
+}
+
+struct image *kernel_vmlinux(struct kernel_symbols *kernel, uint64_t *address)
+{
+	if (!kernel->vmlinux_sought)
+		open_vmlinux(kernel);
+	*address += kernel->vmlinux_relocation;
+	return kernel->vmlinux;
 }

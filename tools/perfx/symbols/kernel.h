@@ -27,5 +27,7 @@ void kernel_add_ksymbol(struct kernel_symbols *kernel, uint64_t address, uint32_
 const struct named_code *kernel_named_code(const struct kernel_symbols *kernel, uint64_t address);
 /* Looks @address of @dso up in kallsyms or the vmlinux, which the first call loads. */
 struct raw_symbol kernel_symbol(struct kernel_symbols *kernel, struct dso *dso, uint64_t address);
+/* Returns the recorded kernel's vmlinux, or NULL. Turns *@address into an address of that file. */
+struct image *kernel_vmlinux(struct kernel_symbols *kernel, uint64_t *address);
 
 #endif

@@ -2,13 +2,16 @@
 #include "symbols/mapping.h"
 
 #include "base/clock.h"
+#include "base/sysfs.h"
 
+#include <stdlib.h>
 #include <string.h>
 
-static bool is_anonymous(const char *path)
+bool mapping_is_anonymous(const char *path)
 {
-	static const char *const prefixes[] = { "//anon", "/dev/zero", "/anon_hugepage", "/SYSV",
-						"[heap]", "[stack",    "[anon:" };
+	static const char *const prefixes[] = { "//anon", "/dev/zero",	 "/anon_hugepage",
+						"/SYSV",  "[heap]",	 "[stack",
+						"[anon:", "[anon_shmem:" };
 
 	for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++) {
 		if (g_str_has_prefix(path, prefixes[i]))
@@ -19,11 +22,31 @@ static bool is_anonymous(const char *path)
 
 enum object_kind mapping_kind(const struct mapped_file *file)
 {
-	if (is_anonymous(file->path))
+	if (mapping_is_anonymous(file->path))
 		return file->data ? OBJECT_OPAQUE : OBJECT_JIT;
 	if (!strcmp(file->path, VDSO_OBJECT))
 		return OBJECT_VDSO;
 	return *file->path == '/' ? OBJECT_FILE : OBJECT_OPAQUE;
+}
+
+bool mapping_is_jitdump(const struct mapped_file *file)
+{
+	const char *base = strrchr(file->path, '/');
+
+	return base && g_str_has_prefix(base, "/jit-") && strstr(base, ".dump");
+}
+
+uint32_t innermost_pid(uint32_t pid)
+{
+	g_autofree char *status = sysfs_text("/proc/%u/status", pid);
+	char *line = status ? strstr(status, "\nNSpid:") : NULL;
+	const char *innermost;
+
+	if (!line)
+		return status ? pid : 0;
+	*strchrnul(line + 1, '\n') = '\0';
+	innermost = strrchr(line, '\t');
+	return innermost ? strtoul(innermost, NULL, 10) : pid;
 }
 
 struct file_name mapping_name(const struct mapped_file *file)

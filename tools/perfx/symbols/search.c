@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "symbols/search.h"
 
+#include "symbols/build_id_cache.h"
 #include "symbols/cache.h"
+#include "symbols/debuginfod.h"
 
 #include <elfutils/libdwelf.h>
 #include <string.h>
@@ -33,14 +35,10 @@ static GPtrArray *roots(const struct dsos *dsos, uint32_t pid)
 	return paths;
 }
 
-/* Adds the path of a file in stock perf's build ID cache. */
 static void add_perf_cache(GPtrArray *paths, const struct build_id *id, const char *leaf)
 {
-	struct build_id_text hex = build_id_text(id);
-
 	if (id->size)
-		add_path(paths, "%s/.debug/.build-id/%.2s/%s/%s", g_get_home_dir(), hex.text,
-			 hex.text + 2, leaf);
+		g_ptr_array_add(paths, build_id_cache_path(id, leaf));
 }
 
 static void add_debug_by_id(GPtrArray *paths, const char *root, const struct build_id *id)
@@ -63,7 +61,8 @@ static char *original_path(const struct dso *dso)
 
 /*
  * Returns whether @image is the recorded file, by the strongest evidence that the recording has. A
- * file under --symfs is @trusted: it is a copy, so its time and inode are not compared.
+ * file under --symfs or in a cache is @trusted: it is a copy, so its time and inode are not
+ * compared.
  */
 static bool is_recorded_file(const struct dso *dso, const struct image *image, bool trusted)
 {
@@ -95,8 +94,9 @@ static struct image *find_file(struct dso *dso, bool *found_another)
 
 	for (size_t i = 0; i < bases->len; i++)
 		add_path(paths, "%s%s", (char *)bases->pdata[i], path);
-	if (id->size)
-		g_ptr_array_add(paths, cache_path(cache_object_name(id).text));
+	if (id->size || dso->identity.size)
+		g_ptr_array_add(paths,
+				cache_path(cache_object_name(dso->name.path, &dso->identity).text));
 	add_perf_cache(paths, id, "elf");
 
 	for (size_t i = 0; i < paths->len; i++) {
@@ -104,12 +104,13 @@ static struct image *find_file(struct dso *dso, bool *found_another)
 
 		if (!image)
 			continue;
-		if (is_recorded_file(dso, image, !i && dso->dsos->options.symfs))
+		if (is_recorded_file(dso, image,
+				     i >= bases->len || (!i && dso->dsos->options.symfs)))
 			return image;
 		image_free(image);
 		*found_another = true;
 	}
-	return NULL;
+	return debuginfod_fetch(dso->dsos, id, DEBUGINFOD_EXECUTABLE);
 }
 
 static struct image *first_with_id(const GPtrArray *paths, const struct build_id *id)
@@ -151,17 +152,27 @@ static struct image *find_vdso(const struct dso *dso)
 	return image;
 }
 
-static void warn_missing(const struct dso *dso, bool found_another)
+static void warn_missing(struct dso *dso, bool found_another)
 {
 	const struct build_id *id = &dso->identity.build_id;
 
-	dsos_warn(dso->dsos,
-		  "no symbols for %s: %s%s%s; --symfs DIR looks in a copy of the recorded system",
-		  dso->name.path,
-		  !found_another ? "it was not found"
-		  : id->size	 ? "the file here is not the one that was recorded"
-				 : "the file here cannot be shown to be the one that was recorded",
-		  id->size ? ", with build ID " : "", build_id_text(id).text);
+	dso_warn(dso,
+		 "no symbols for %s: %s%s%s; --symfs DIR looks in a copy of the recorded system",
+		 dso->name.path,
+		 !found_another ? "it was not found"
+		 : id->size	? "the file here is not the one that was recorded"
+				: "the file here cannot be shown to be the one that was recorded",
+		 id->size ? ", with build ID " : "", build_id_text(id).text);
+}
+
+/* A debug link or the cache may lead to the stripped file itself. @image may be NULL. */
+static bool adds_information(const struct image *debug, const struct image *image)
+{
+	GElf_Shdr header;
+
+	return image_section(debug, ".symtab", &header) &&
+	       (!image || !image_section(image, ".symtab", &header) ||
+		image_has_dwarf(debug, "info") || image_has_dwarf(debug, "frame"));
 }
 
 static struct image *find_debug_file(const struct dso *dso)
@@ -185,19 +196,28 @@ static struct image *find_debug_file(const struct dso *dso)
 		add_path(paths, "%s" DEBUG_ROOT "%s/%s", root, folder, link);
 	}
 	add_perf_cache(paths, id, "debug");
+	/* The file may have been stripped since it was recorded. */
+	add_perf_cache(paths, id, "elf");
 
 	for (size_t i = 0; i < paths->len; i++) {
 		struct image *debug = image_open(paths->pdata[i]);
-		GElf_Shdr header;
 
-		/* A debug link may name the stripped file itself, so insist on a .symtab. */
-		if (debug && image_section(debug, ".symtab", &header) &&
+		if (debug && adds_information(debug, image) &&
 		    (id->size ? build_id_matches(&debug->build_id, id)
 			      : link && image_checksum(debug) == checksum))
 			return debug;
 		image_free(debug);
 	}
 	return NULL;
+}
+
+static struct image *find_or_fetch_debug_file(const struct dso *dso)
+{
+	return find_debug_file(dso)
+		       ?: debuginfod_fetch(dso->dsos,
+					   dso->image ? &dso->image->build_id
+						      : &dso->identity.build_id,
+					   DEBUGINFOD_DEBUG_FILE);
 }
 
 struct image *dso_image(struct dso *dso)
@@ -220,7 +240,7 @@ struct image *dso_image(struct dso *dso)
 	/* A debug file has no file offsets, so by itself it needs the recorded code_bias. */
 	dso->debug_opened = true;
 	if (dso->identity.size)
-		dso->debug = find_debug_file(dso);
+		dso->debug = find_or_fetch_debug_file(dso);
 	if (!dso->debug)
 		warn_missing(dso, found_another);
 	return NULL;
@@ -230,7 +250,7 @@ struct image *dso_debug_image(struct dso *dso)
 {
 	if (dso_image(dso) && !dso->debug_opened) {
 		dso->debug_opened = true;
-		dso->debug = find_debug_file(dso);
+		dso->debug = find_or_fetch_debug_file(dso);
 	}
 	return dso->debug;
 }
@@ -243,7 +263,12 @@ bool dso_address(struct dso *dso, uint64_t offset, uint64_t *address)
 	return dso->debug != NULL;
 }
 
-struct image *find_vmlinux(const struct dsos *dsos, const struct build_id *id)
+bool dso_has_code(struct dso *dso, uint64_t offset, uint64_t size)
+{
+	return dso_image(dso) && image_has_code(dso->image, offset, size);
+}
+
+struct image *find_vmlinux(struct dsos *dsos, const struct build_id *id)
 {
 	g_autoptr(GPtrArray) bases = roots(dsos, 0);
 	g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
@@ -259,5 +284,5 @@ struct image *find_vmlinux(const struct dsos *dsos, const struct build_id *id)
 		add_path(paths, "%s/boot/vmlinux-%s", root, release);
 	}
 	add_perf_cache(paths, id, "elf");
-	return first_with_id(paths, id);
+	return first_with_id(paths, id) ?: debuginfod_fetch(dsos, id, DEBUGINFOD_DEBUG_FILE);
 }

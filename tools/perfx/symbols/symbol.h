@@ -4,6 +4,7 @@
 #define PERFX_SYMBOLS_SYMBOL_H
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 /*
@@ -14,6 +15,8 @@ struct object {
 	const char *path; /* "/usr/lib/libc.so.6" */
 	const char *name; /* as perf shows it: "libc.so.6", "[kernel.kallsyms]" */
 	bool kernel;
+	/* It is code, as far as the recording tells: not a stack, a heap or unmapped memory. */
+	bool code;
 };
 
 /*
@@ -25,6 +28,31 @@ struct symbol {
 	const char *name; /* demangled; if not @known, the address as "0x%016x" */
 	uint32_t id;	  /* counts up from 0, in order of first look-up */
 	bool known;
+	/* The symbol stands for the copies of a function that were inlined in this object. */
+	bool inlined;
+	/* Only address_space_line_symbol() sets these: the function, and a line such as "a.c:12".
+	 */
+	const struct symbol *function;
+	const char *srcline;
 };
+
+/* One function that is active at an address, and the line that it has reached there. */
+struct source_frame {
+	const struct symbol *symbol;
+	const char *file;  /* as the compiler gave it; NULL if unknown */
+	unsigned int line; /* 0 if unknown */
+};
+
+/* The functions inlined at an address, innermost first, and last the one that holds them all. */
+struct source_frames {
+	size_t count;
+	struct source_frame frame[];
+};
+
+/* Returns what follows the name of @symbol in a report, as in perf. */
+static inline const char *symbol_suffix(const struct symbol *symbol)
+{
+	return symbol->inlined ? " (inlined)" : "";
+}
 
 #endif

@@ -3,8 +3,9 @@
 
 #include "base/clock.h"
 #include "perfdata/carrier.h"
-#include "symbols/container_cache.h"
-#include "symbols/image.h"
+#include "symbols/build_id_cache.h"
+#include "symbols/held_file.h"
+#include "symbols/jit_embedder.h"
 #include "symbols/kallsyms.h"
 #include "symbols/mapping.h"
 
@@ -14,11 +15,15 @@
 #include <sys/sysmacros.h>
 
 #define RECENT_BITS 12
+/* Each held file takes one of the 65,530 mappings that a process may have by default. */
+#define HELD_FILES_MAX 4096
 
 struct embedded_file {
 	struct file_name name;
 	struct build_id build_id;
-	bool contained;
+	bool is_elf;
+	/* NULL if the file will not be cached. */
+	struct held_file *held;
 	char path[];
 };
 
@@ -30,7 +35,10 @@ struct symbol_embedder {
 
 	GHashTable *files; /* struct embedded_file */
 	bool vdso_embedded;
-	struct container_cache *container_cache;
+	unsigned int files_held;
+	struct sampled_processes sampled;
+	struct jit_embedder *jit;
+	uint64_t maps_opened_at;
 
 	struct kallsyms *kallsyms;
 	GArray *modules;
@@ -107,6 +115,19 @@ static void read_kernel(struct symbol_embedder *embedder, GArray *modules)
 	forget_symbols(embedder);
 }
 
+static void embedded_file_free(void *member)
+{
+	struct embedded_file *file = member;
+
+	held_file_free(file->held);
+	g_free(file);
+}
+
+static bool fills_cache(const struct symbol_embedder *embedder)
+{
+	return !embedder->options.no_build_ids && !embedder->options.no_cache_update;
+}
+
 struct symbol_embedder *symbol_embedder_new(const struct symbol_embedder_options *options)
 {
 	struct symbol_embedder *embedder = g_new0(struct symbol_embedder, 1);
@@ -114,11 +135,17 @@ struct symbol_embedder *symbol_embedder_new(const struct symbol_embedder_options
 	embedder->options = *options;
 	embedder->records = g_byte_array_new();
 	embedder->symbols = g_byte_array_new();
-	embedder->files = file_set_new(g_free);
+	embedder->files = file_set_new(embedded_file_free);
+	embedder->jit = jit_embedder_new();
+	sampled_processes_init(&embedder->sampled);
 	embedder->kernel_maps = g_array_new(false, false, sizeof(struct mapped_file));
 	embedder->kernel_floor = UINT64_MAX;
 	if (options->kernel)
 		read_kernel(embedder, running_modules());
+	if (fills_cache(embedder) && embedder->kallsyms)
+		build_id_cache_add_kallsyms();
+	if (fills_cache(embedder))
+		build_id_cache_add_vdso();
 	return embedder;
 }
 
@@ -126,7 +153,8 @@ void symbol_embedder_free(struct symbol_embedder *embedder)
 {
 	if (!embedder)
 		return;
-	container_cache_free(embedder->container_cache);
+	jit_embedder_free(embedder->jit);
+	sampled_processes_clear(&embedder->sampled);
 	kallsyms_free(embedder->kallsyms);
 	g_clear_pointer(&embedder->modules, g_array_unref);
 	g_array_unref(embedder->kernel_maps);
@@ -149,36 +177,37 @@ const GArray *symbol_embedder_kernel_maps(const struct symbol_embedder *embedder
 	return embedder->kernel_maps;
 }
 
-static struct image *open_inode(const char *path, const struct mapped_file *file)
+static struct image *open_if_mapped(const char *path, const struct mapped_file *file)
 {
 	struct image *image = image_open(path);
 
-	if (image && !image_is_inode(image, file->inode, file->generation))
+	if (image && !(file->build_id.size ? build_id_matches(&image->build_id, &file->build_id)
+					   : image_is_inode(image, file->inode, file->generation)))
 		g_clear_pointer(&image, image_free);
 	return image;
 }
 
 /* Opens the file that was mapped, even if it is deleted or in another mount namespace. */
-static struct image *open_mapped(const struct mapped_file *file, bool *contained)
+static struct image *open_mapped(const struct mapped_file *file)
 {
-	struct image *ours = open_inode(file->path, file), *theirs = NULL;
+	struct image *ours = open_if_mapped(file->path, file), *theirs = NULL;
 	g_autofree char *link = NULL, *target = NULL, *inside = NULL;
 
 	/* Overlay file systems and btrfs report one device to perf and another to stat(). */
-	if (ours && ours->status.st_dev == makedev(file->major, file->minor))
+	if (ours &&
+	    (file->build_id.size || ours->status.st_dev == makedev(file->major, file->minor)))
 		return ours;
 	link = g_strdup_printf("/proc/%u/map_files/%" PRIx64 "-%" PRIx64, file->pid, file->start,
 			       file->start + file->size);
 	target = g_file_read_link(link, NULL);
 	if (target)
-		theirs =
-			g_str_equal(target, file->path) ? image_open(link) : open_inode(link, file);
+		theirs = g_str_equal(target, file->path) ? image_open(link)
+							 : open_if_mapped(link, file);
 	inside = g_strdup_printf("/proc/%u/root%s", file->pid, file->path);
 	if (!theirs)
-		theirs = open_inode(inside, file);
+		theirs = open_if_mapped(inside, file);
 	if (!theirs)
 		return ours;
-	*contained = !ours || ours->status.st_dev != theirs->status.st_dev;
 	image_free(ours);
 	return theirs;
 }
@@ -189,9 +218,10 @@ static void embed_identity(struct symbol_embedder *embedder, const struct mapped
 	g_autoptr(GByteArray) payload = g_byte_array_new();
 	struct embedded_object object = { .key = embedded->name.key };
 	uint64_t began = own_cpu_ns();
-	struct image *image = open_mapped(file, &embedded->contained);
+	struct image *image = open_mapped(file);
 
 	if (image) {
+		embedded->is_elf = true;
 		embedded->build_id = image->build_id;
 		object.identity.build_id = image->build_id;
 		object.identity.size = image->status.st_size;
@@ -200,13 +230,14 @@ static void embed_identity(struct symbol_embedder *embedder, const struct mapped
 	}
 	g_byte_array_append(payload, (const guint8 *)&object, sizeof(object));
 	g_byte_array_append(payload, (const guint8 *)file->path, strlen(file->path) + 1);
-	embed(embedder, CARRIER_OBJECT_ID, payload->data, payload->len);
+	if (!file->build_id.size)
+		embed(embedder, CARRIER_OBJECT_ID, payload->data, payload->len);
 
-	embedded->contained &= embedded->build_id.size && !embedder->options.no_cache_update;
-	if (embedded->contained)
-		container_cache_hold(&embedder->container_cache, file, image);
+	if (image && fills_cache(embedder) && embedder->files_held < HELD_FILES_MAX)
+		embedded->held = held_file_new(embedded->path, &object.identity, image);
 	else
 		image_free(image);
+	embedder->files_held += embedded->held != NULL;
 	embedder->reading_ns += own_cpu_ns() - began;
 }
 
@@ -229,6 +260,8 @@ void symbol_embedder_see_mapping(struct symbol_embedder *embedder, const struct 
 		embed_vdso(embedder);
 	if (file->data || embedder->options.no_build_ids)
 		return;
+	if (mapping_kind(file) == OBJECT_JIT)
+		jit_embedder_see_mapping(embedder->jit, file);
 	embedded = g_hash_table_lookup(embedder->files, &name);
 	if (!embedded) {
 		size_t path_size = strlen(file->path) + 1;
@@ -240,11 +273,28 @@ void symbol_embedder_see_mapping(struct symbol_embedder *embedder, const struct 
 		embedded->name.path = memcpy(embedded->path, file->path, path_size);
 		embedded->build_id = file->build_id;
 		g_hash_table_add(embedder->files, embedded);
-		if (!file->build_id.size)
+		if (!file->build_id.size || fills_cache(embedder))
 			embed_identity(embedder, file, embedded);
 	}
-	if (embedded->contained)
-		container_cache_see_mapping(embedder->container_cache, file);
+	if (embedded->held)
+		held_file_add_process(embedded->held, file->pid);
+	if (!embedded->is_elf && !file->build_id.size)
+		jit_embedder_see_mapping(embedder->jit, file);
+}
+
+struct sampled_processes *symbol_embedder_processes(struct symbol_embedder *embedder)
+{
+	return &embedder->sampled;
+}
+
+void symbol_embedder_tick(struct symbol_embedder *embedder)
+{
+	uint64_t now = clock_ns(CLOCK_MONOTONIC_COARSE);
+
+	if (now - embedder->maps_opened_at < NS_PER_S)
+		return;
+	embedder->maps_opened_at = now;
+	jit_embedder_open_maps(embedder->jit);
 }
 
 static void flush_symbols(struct symbol_embedder *embedder)
@@ -311,8 +361,6 @@ static G_GNUC_NO_INLINE void see_new_address(struct symbol_embedder *embedder, u
 void symbol_embedder_see_addresses(struct symbol_embedder *embedder, const uint64_t *addresses,
 				   size_t count)
 {
-	if (G_UNLIKELY(embedder->container_cache))
-		container_cache_see_addresses(embedder->container_cache, addresses, count);
 	for (size_t i = 0; i < count; i++) {
 		uint64_t address = addresses[i];
 		uint64_t *recent;
@@ -324,6 +372,19 @@ void symbol_embedder_see_addresses(struct symbol_embedder *embedder, const uint6
 			*recent = address;
 			see_new_address(embedder, address);
 		}
+	}
+}
+
+void symbol_embedder_see_trace(struct symbol_embedder *embedder, const void *fields, size_t size)
+{
+	/* A pointer is aligned within the fields, but the fields are not aligned in the sample. */
+	for (size_t at = 0; at + sizeof(uint64_t) <= size; at += sizeof(uint64_t)) {
+		uint64_t word;
+
+		memcpy(&word, (const char *)fields + at, sizeof(word));
+		if (word >= embedder->kernel_floor && word < (uint64_t)PERF_CONTEXT_MAX &&
+		    word >= embedder->kallsyms->table.entries[0].start)
+			symbol_embedder_see_addresses(embedder, &word, 1);
 	}
 }
 
@@ -345,6 +406,11 @@ void symbol_embedder_restart(struct symbol_embedder *embedder)
 {
 	embedder->vdso_embedded = false;
 	g_hash_table_remove_all(embedder->files);
+	embedder->files_held = 0;
+	jit_embedder_free(embedder->jit);
+	embedder->jit = jit_embedder_new();
+	sampled_processes_clear(&embedder->sampled);
+	sampled_processes_init(&embedder->sampled);
 	forget_symbols(embedder);
 }
 
@@ -385,8 +451,18 @@ void symbol_embedder_each_build_id(const struct symbol_embedder *embedder, build
 	}
 }
 
-void symbol_embedder_finish(struct symbol_embedder *embedder)
+GByteArray *symbol_embedder_finish(struct symbol_embedder *embedder, uint64_t room)
 {
-	if (embedder->container_cache)
-		container_cache_store(embedder->container_cache);
+	GByteArray *appendix = g_byte_array_new();
+	const struct embedded_file *file;
+	GHashTableIter files;
+
+	sampled_processes_add_ancestors(&embedder->sampled);
+	g_hash_table_iter_init(&files, embedder->files);
+	while (g_hash_table_iter_next(&files, (void **)&file, NULL)) {
+		if (file->held)
+			held_file_cache(file->held, &embedder->sampled);
+	}
+	jit_embedder_put(embedder->jit, &embedder->sampled, appendix, room);
+	return appendix;
 }

@@ -11,11 +11,12 @@
 #define PERFX_SYMBOLS_SYMBOL_EMBEDDER_H
 
 #include "symbols/mapped_file.h"
+#include "symbols/sampled_processes.h"
 
 struct symbol_embedder_options {
 	bool kernel;	      /* some event samples the kernel */
 	bool no_build_ids;    /* -B: open no mapped file */
-	bool no_cache_update; /* -N: write nothing under ~/.cache/perfx */
+	bool no_cache_update; /* -N: write nothing under ~/.debug or ~/.cache/perfx */
 };
 
 struct symbol_embedder;
@@ -44,6 +45,12 @@ void symbol_embedder_see_mapping(struct symbol_embedder *embedder, const struct 
  */
 void symbol_embedder_see_addresses(struct symbol_embedder *embedder, const uint64_t *addresses,
 				   size_t count);
+/* Call this with a tracepoint sample's fields, since they may point to kernel functions. */
+void symbol_embedder_see_trace(struct symbol_embedder *embedder, const void *fields, size_t size);
+/* Returns the set to which the caller adds the process of each sample, and each fork. */
+struct sampled_processes *symbol_embedder_processes(struct symbol_embedder *embedder);
+/* Call this after each pass over the rings. It is cheap when nothing is due. */
+void symbol_embedder_tick(struct symbol_embedder *embedder);
 
 /* Returns the carrier records gathered since the last call, valid until the next. Often empty. */
 const GByteArray *symbol_embedder_take(struct symbol_embedder *embedder);
@@ -60,7 +67,11 @@ typedef void (*build_id_visitor)(void *context, const char *path, const struct b
 void symbol_embedder_each_build_id(const struct symbol_embedder *embedder, build_id_visitor visit,
 				   void *context);
 
-/* Call this after the workload ends. It caches the files of containers; see container_cache.h. */
-void symbol_embedder_finish(struct symbol_embedder *embedder);
+/*
+ * Call this after a file's last sample. It caches the binaries of the sampled processes. Returns at
+ * most @room bytes of carriers with their JIT names, for the file's appendix. The caller frees
+ * them.
+ */
+GByteArray *symbol_embedder_finish(struct symbol_embedder *embedder, uint64_t room);
 
 #endif

@@ -16,6 +16,7 @@ struct symbol_set {
 
 struct interned_symbol {
 	struct symbol symbol;
+	/* For a line, these are its file and its number. An inlined function has no start. */
 	const char *raw_name;
 	uint64_t start;
 };
@@ -24,7 +25,10 @@ static guint symbol_hash(const void *member)
 {
 	const struct interned_symbol *kept = member;
 
-	return (kept->start + (uintptr_t)kept->symbol.object) * GOLDEN_RATIO >> 32;
+	return (kept->start + (uintptr_t)kept->symbol.object + 3 * (uintptr_t)kept->raw_name +
+		5 * (uintptr_t)kept->symbol.function) *
+		       GOLDEN_RATIO >>
+	       32;
 }
 
 static gboolean symbol_equal(const void *a, const void *b)
@@ -32,7 +36,9 @@ static gboolean symbol_equal(const void *a, const void *b)
 	const struct interned_symbol *first = a, *second = b;
 
 	return first->start == second->start && first->raw_name == second->raw_name &&
-	       first->symbol.object == second->symbol.object;
+	       first->symbol.object == second->symbol.object &&
+	       first->symbol.function == second->symbol.function &&
+	       first->symbol.inlined == second->symbol.inlined;
 }
 
 struct symbol_set *symbol_set_new(bool demangle_names)
@@ -68,9 +74,11 @@ static const char *shown_name(struct symbol_set *set, const struct raw_symbol *r
 	return g_string_chunk_insert(set->names, plain ? plain : raw->name);
 }
 
-static const struct symbol *find_or_add(struct symbol_set *set, const struct raw_symbol *raw)
+static const struct symbol *find_or_add(struct symbol_set *set, const struct raw_symbol *raw,
+					bool inlined)
 {
 	struct interned_symbol wanted = { .symbol.object = &raw->dso->object,
+					  .symbol.inlined = inlined,
 					  .raw_name = raw->name,
 					  .start = raw->start };
 	struct interned_symbol *kept = g_hash_table_lookup(set->symbols, &wanted);
@@ -88,8 +96,40 @@ static const struct symbol *find_or_add(struct symbol_set *set, const struct raw
 const struct symbol *symbol_set_intern(struct symbol_set *set, const struct raw_symbol *raw)
 {
 	if (!raw->interned)
-		return find_or_add(set, raw);
+		return find_or_add(set, raw, false);
 	if (!*raw->interned)
-		*raw->interned = find_or_add(set, raw);
+		*raw->interned = find_or_add(set, raw, false);
 	return *raw->interned;
+}
+
+const struct symbol *symbol_set_inlined(struct symbol_set *set, struct dso *dso, const char *name)
+{
+	struct raw_symbol raw = { .dso = dso, .name = dsos_intern(dso->dsos, name) };
+
+	return find_or_add(set, &raw, true);
+}
+
+static const char *srcline_text(struct symbol_set *set, const struct source_frame *frame)
+{
+	const char *slash = frame->file ? strrchr(frame->file, '/') : NULL;
+	g_autofree char *text =
+		frame->file ? g_strdup_printf("%s:%u", slash ? slash + 1 : frame->file, frame->line)
+			    : g_strconcat(frame->symbol->name, ":?", NULL);
+
+	return g_string_chunk_insert_const(set->names, text);
+}
+
+const struct symbol *symbol_set_at_line(struct symbol_set *set, const struct source_frame *frame)
+{
+	struct interned_symbol wanted = { *frame->symbol, frame->file, frame->line }, *kept;
+
+	wanted.symbol.function = frame->symbol;
+	kept = g_hash_table_lookup(set->symbols, &wanted);
+	if (!kept) {
+		kept = g_memdup2(&wanted, sizeof(wanted));
+		kept->symbol.srcline = srcline_text(set, frame);
+		kept->symbol.id = g_hash_table_size(set->symbols);
+		g_hash_table_add(set->symbols, kept);
+	}
+	return &kept->symbol;
 }

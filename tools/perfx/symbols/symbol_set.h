@@ -12,5 +12,9 @@ struct symbol_set *symbol_set_new(bool demangle_names);
 void symbol_set_free(struct symbol_set *set);
 /* Never returns NULL. A @raw without a name gives a symbol that is named after raw->start. */
 const struct symbol *symbol_set_intern(struct symbol_set *set, const struct raw_symbol *raw);
+/* Returns the symbol for the copies of the function @name that are inlined in @dso. */
+const struct symbol *symbol_set_inlined(struct symbol_set *set, struct dso *dso, const char *name);
+/* See address_space_line_symbol(). */
+const struct symbol *symbol_set_at_line(struct symbol_set *set, const struct source_frame *frame);
 
 #endif

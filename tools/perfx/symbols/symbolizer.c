@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "symbols/symbolizer.h"
 
+#include "symbols/jit.h"
 #include "symbols/kernel.h"
 
 #include <unistd.h>
@@ -88,6 +89,34 @@ bool symbolizer_add_embedded(struct symbolizer *symbolizer, const struct carrier
 	return cursor_check(&payload, error);
 }
 
+bool symbolizer_add_appendix(struct symbolizer *symbolizer, GBytes *records, uint64_t offset,
+			     GError **error)
+{
+	struct cursor rest = cursor_over(g_bytes_get_data(records, NULL), g_bytes_get_size(records),
+					 offset, "appendix");
+
+	while (cursor_left(&rest)) {
+		const struct perf_event_header *record = (const void *)rest.at;
+		struct perf_event_header header;
+		struct carrier carrier;
+
+		offset = cursor_offset(&rest);
+		cursor_copy(&rest, &header, sizeof(header));
+		if (header.size % sizeof(uint64_t))
+			cursor_reject(&rest, "a record's size is not a multiple of 8");
+		cursor_take(&rest, (uint64_t)header.size - sizeof(header));
+		if (rest.fault)
+			break;
+		if (!carrier_open(record, offset, &carrier) ||
+		    carrier.subtype != CARRIER_JIT_FILE || carrier.version != EMBEDDED_VERSION)
+			continue;
+		jit_add_embedded(&symbolizer->dsos, &carrier.payload);
+		if (!cursor_check(&carrier.payload, error))
+			return false;
+	}
+	return cursor_check(&rest, error);
+}
+
 struct address_space *symbolizer_kernel(struct symbolizer *symbolizer)
 {
 	return address_spaces_kernel(symbolizer->spaces);
@@ -101,4 +130,25 @@ struct address_space *symbolizer_new_space(struct symbolizer *symbolizer)
 const GPtrArray *symbolizer_warnings(const struct symbolizer *symbolizer)
 {
 	return symbolizer->dsos.warnings;
+}
+
+char *symbolizer_explain_unnamed(struct symbolizer *symbolizer, const struct object *object)
+{
+	struct dso *dso = object_dso(object);
+
+	if (dso->warning) {
+		char *warning = g_strdup(dso->warning);
+
+		g_ptr_array_remove(symbolizer->dsos.warnings, g_steal_pointer(&dso->warning));
+		return warning;
+	}
+	if (dso->kind == OBJECT_JIT)
+		return g_strdup_printf(
+			"process %u does not name that code in its map or jitdump file; have the runtime write it at the end",
+			dso->pid);
+	if (dso->kind == OBJECT_FILE)
+		return g_strdup_printf(
+			"%s has no symbols for that code; if it is stripped, install its debug file, set DEBUGINFOD_URLS, or give --symfs DIR",
+			object->path);
+	return NULL;
 }

@@ -3,8 +3,8 @@
  * The symbolizer turns recorded addresses into names.
  *
  * The caller keeps a struct address_space for each process, and passes on what the recording says
- * about its machine and its files. Nothing is read from the network. A file that cannot be shown
- * to be the recorded one gives no symbols.
+ * about its machine and its files. The network is used only for debuginfod. A file that cannot be
+ * shown to be the recorded one gives no symbols.
  *
  * Names are raw bytes from other people's files, so escape them before printing.
  */
@@ -35,6 +35,9 @@ void symbolizer_add_build_id(struct symbolizer *symbolizer, const char *path,
  */
 bool symbolizer_add_embedded(struct symbolizer *symbolizer, const struct carrier *carrier,
 			     GError **error);
+/* Passes on the recording's appendix, before any record. Fails with EBADMSG if it is damaged. */
+bool symbolizer_add_appendix(struct symbolizer *symbolizer, GBytes *records, uint64_t offset,
+			     GError **error);
 /* Passes on a PERF_RECORD_KSYMBOL that registers a symbol. */
 void symbolizer_add_ksymbol(struct symbolizer *symbolizer, uint64_t address, uint32_t size,
 			    const char *name);
@@ -46,5 +49,10 @@ struct address_space *symbolizer_new_space(struct symbolizer *symbolizer);
 
 /* Returns one sentence for each object that was looked in and had no symbols, saying why. */
 const GPtrArray *symbolizer_warnings(const struct symbolizer *symbolizer);
+/*
+ * Returns a sentence, which the caller frees, on why addresses in @object have no names and what
+ * would name them; or NULL if nothing would. It is then no longer among symbolizer_warnings().
+ */
+char *symbolizer_explain_unnamed(struct symbolizer *symbolizer, const struct object *object);
 
 #endif

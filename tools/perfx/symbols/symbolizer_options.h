@@ -12,6 +12,8 @@ struct symbolizer_options {
 	const char *kallsyms; /* --kallsyms */
 	const char *vmlinux;  /* -k, --vmlinux */
 	bool no_demangle;     /* --no-demangle */
+	/* Ask the servers in DEBUGINFOD_URLS for the files that are not on this machine. */
+	bool debuginfod;
 	/* The recording's st_mtim, if it is a regular file. A binary that is newer has changed. */
 	struct timespec written_at;
 };

@@ -7,8 +7,10 @@
 #include "symbols/unwind.h"
 
 #include "symbols/expression.h"
+#include "symbols/jit.h"
 #include "symbols/search.h"
 
+#include <dwarf.h>
 #include <linux/perf_event.h>
 #include <stdlib.h>
 #include <string.h>
@@ -102,6 +104,11 @@ uint64_t unwind_register_mask(void)
 #endif
 }
 
+uint64_t unwind_link_register_mask(void)
+{
+	return unwind_register_mask() == arm64.sampled ? 1ULL << arm64.return_address : 0;
+}
+
 static const Dwarf_Op *rule_ops(const struct register_rule *rule)
 {
 	return rule->ops ? rule->ops : rule->short_ops;
@@ -144,14 +151,12 @@ static Dwarf_Frame *find_frame(const struct walk *walk, struct image *image, uin
 								      : NULL;
 }
 
-static struct frame_rule *make_rule(const struct walk *walk, struct dso *dso, uint64_t address)
+/* Takes ownership of @frame, which may be NULL. */
+static struct frame_rule *make_rule(const struct walk *walk, Dwarf_Frame *frame, uint64_t key)
 {
 	struct register_rule changed[FRAME_REGISTERS];
-	struct frame_rule head = { .address = address }, *rule;
-	Dwarf_Frame *frame = find_frame(walk, dso->image, address);
+	struct frame_rule head = { .address = key }, *rule;
 
-	if (!frame)
-		frame = find_frame(walk, dso_debug_image(dso), address);
 	if (frame)
 		head.count = read_rule(frame, walk->architecture, &head, changed);
 	free(frame);
@@ -161,7 +166,34 @@ static struct frame_rule *make_rule(const struct walk *walk, struct dso *dso, ui
 	return rule;
 }
 
-static const struct frame_rule *find_rule(const struct walk *walk, uint64_t pc)
+static struct frame_rule *cached_rule(struct dso *dso, uint64_t key)
+{
+	if (!dso->frame_rules)
+		dso->frame_rules = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+	return g_hash_table_lookup(dso->frame_rules, &key);
+}
+
+static struct frame_rule *generated_rule(const struct walk *walk, struct dso *jit,
+					 const struct jit_function *function, uint64_t pc)
+{
+	/* Functions reuse addresses, so the key has the function's time mixed into its upper half.
+	 */
+	uint64_t key = pc ^ function->time << 32;
+	struct frame_rule *rule = cached_rule(jit, key);
+
+	if (!rule) {
+		rule = make_rule(
+			walk,
+			find_frame(walk,
+				   jit_frame_image(jit, function, walk->architecture->machine),
+				   pc - function->start),
+			key);
+		g_hash_table_add(jit->frame_rules, rule);
+	}
+	return rule;
+}
+
+static struct frame_rule *file_rule(const struct walk *walk, uint64_t pc)
 {
 	uint64_t offset, address;
 	struct dso *dso = address_space_dso(walk->space, pc, &offset);
@@ -169,14 +201,26 @@ static const struct frame_rule *find_rule(const struct walk *walk, uint64_t pc)
 
 	if (!dso || !dso_address(dso, offset, &address))
 		return NULL;
-	if (!dso->frame_rules)
-		dso->frame_rules = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
-	rule = g_hash_table_lookup(dso->frame_rules, &address);
+	rule = cached_rule(dso, address);
 	if (!rule) {
-		rule = make_rule(walk, dso, address);
+		Dwarf_Frame *frame = find_frame(walk, dso->image, address)
+					     ?: find_frame(walk, dso_debug_image(dso), address);
+
+		rule = make_rule(walk, frame, address);
 		g_hash_table_add(dso->frame_rules, rule);
 	}
-	return rule->found ? rule : NULL;
+	return rule;
+}
+
+static const struct frame_rule *find_rule(const struct walk *walk, uint64_t pc)
+{
+	struct dso *jit = address_space_jit(walk->space);
+	const struct jit_function *function = jit ? jit_function_at(jit, pc) : NULL;
+	const struct frame_rule *rule = function && function->unwinding.at
+						? generated_rule(walk, jit, function, pc)
+						: file_rule(walk, pc);
+
+	return rule && rule->found ? rule : NULL;
 }
 
 static bool is_known(const struct frame *frame, unsigned int number)
@@ -273,11 +317,9 @@ static bool step_by_frame_pointer(struct walk *walk)
 	return true;
 }
 
-static bool is_mapped(const struct walk *walk, uint64_t address)
+static bool is_code(const struct walk *walk, uint64_t address)
 {
-	uint64_t offset;
-
-	return address_space_dso(walk->space, address, &offset);
+	return address_space_object(walk->space, address)->code;
 }
 
 static uint64_t current_address(const struct walk *walk)
@@ -286,27 +328,32 @@ static uint64_t current_address(const struct walk *walk)
 }
 
 /*
- * On arm64 a PLT stub, or a leaf of the vDSO, has neither a rule nor a frame record,
- * and its caller is in the link register. Once a function has made a call, that
- * register points into the function itself.
+ * On arm64 a PLT stub, or a leaf of the vDSO, has neither a rule nor a frame record, and its caller
+ * is in the link register. Once a function has made a call, that register points into the function
+ * itself. @saved is the return address in the innermost frame record.
  */
+static bool link_is_caller(const struct walk *walk, uint64_t link, uint64_t saved)
+{
+	const struct symbol *here, *there;
+
+	if (link == (saved & arm64.address_mask) || !is_code(walk, link))
+		return false;
+	here = address_space_symbol(walk->space, walk->pc);
+	there = address_space_caller(walk->space, link);
+	return here->object != there->object || (here != there && here->known);
+}
+
 static bool step_by_link_register(struct walk *walk)
 {
 	struct frame *frame = &walk->frame;
-	uint64_t link = frame->registers[arm64.return_address], saved = 0;
+	uint64_t link = frame->registers[arm64.return_address] & arm64.address_mask, saved = 0;
 	struct stack_copy stack = walk->stack;
-	const struct symbol *here, *there;
 
 	if (walk->architecture != &arm64 || !walk->pc_is_exact ||
 	    !is_known(frame, arm64.return_address))
 		return false;
-	link &= arm64.address_mask;
 	stack_copy_read(&stack, frame->registers[arm64.fp] + 8, &saved);
-	if (link == (saved & arm64.address_mask) || !is_mapped(walk, link))
-		return false;
-	here = address_space_symbol(walk->space, walk->pc);
-	there = address_space_symbol(walk->space, link - 1);
-	if (here->object == there->object && (here == there || !here->known))
+	if (!link_is_caller(walk, link, saved))
 		return false;
 	walk->pc = link;
 	walk->pc_is_exact = false;
@@ -327,7 +374,7 @@ static bool step(struct walk *walk)
 		walk->end = walk->stack.overrun ? UNWIND_STACK_TOO_SMALL : UNWIND_NO_INFORMATION;
 		return false;
 	}
-	if (is_mapped(walk, current_address(walk)))
+	if (is_code(walk, current_address(walk)))
 		return true;
 	if (walk->pc || !rule)
 		walk->end = UNWIND_NO_INFORMATION;
@@ -391,4 +438,55 @@ size_t unwind_user_stack(struct address_space *space, const struct user_stack *s
 		}
 	}
 	return count;
+}
+
+static bool saves_register(const struct frame_rule *rule, unsigned int number)
+{
+	for (size_t i = 0; i < rule->count; i++) {
+		if (rule->changed[i].number == number)
+			return true;
+	}
+	return false;
+}
+
+uint64_t unwind_leaf_caller(struct address_space *space, const struct user_stack *stack,
+			    uint64_t pc, uint64_t next)
+{
+	const struct walk walk = { .space = space, .architecture = &arm64, .pc = pc };
+	uint64_t bit = 1ULL << arm64.return_address, link;
+	const struct frame_rule *rule;
+
+	if (stack->abi != PERF_SAMPLE_REGS_ABI_64 || !(stack->register_mask & bit) ||
+	    find_architecture(address_space_arch(space), stack->register_mask) != &arm64)
+		return 0;
+	link = stack->registers[__builtin_popcountll(stack->register_mask & (bit - 1))] &
+	       arm64.address_mask;
+	rule = find_rule(&walk, pc);
+	if (!rule)
+		return link_is_caller(&walk, link, next) ? link : 0;
+	return !rule->outermost && !saves_register(rule, arm64.return_address) &&
+			       is_code(&walk, link)
+		       ? link
+		       : 0;
+}
+
+enum frame_pointer_use unwind_frame_pointer_use(struct address_space *space, uint64_t address)
+{
+	const struct walk walk = { .space = space,
+				   .architecture =
+					   find_architecture(address_space_arch(space), 0) };
+	const struct frame_rule *rule = walk.architecture ? find_rule(&walk, address) : NULL;
+	const Dwarf_Op *cfa;
+	bool kept;
+
+	if (!rule || rule->outermost || rule->signal)
+		return FRAME_POINTER_UNKNOWN;
+	cfa = rule_ops(&rule->cfa);
+	/* arm64's compilers count from the stack pointer even where there is a frame record. */
+	if (walk.architecture == &arm64)
+		kept = saves_register(rule, arm64.fp);
+	else
+		kept = cfa->atom == DW_OP_breg0 + x86_64.fp ||
+		       (cfa->atom == DW_OP_bregx && cfa->number == x86_64.fp);
+	return kept ? FRAME_POINTER_KEPT : FRAME_POINTER_OMITTED;
 }

@@ -32,5 +32,25 @@ size_t unwind_user_stack(struct address_space *space, const struct user_stack *s
 
 /* Returns the attr.sample_regs_user to record with here, or 0 for an unsupported architecture. */
 uint64_t unwind_register_mask(void);
+/* Returns the attr.sample_regs_user that call chains need here: arm64's link register, or 0. */
+uint64_t unwind_link_register_mask(void);
+
+/*
+ * On arm64, a function that calls no other keeps its return address in the link register, where a
+ * chain of frame pointers misses it. Returns that address for a sample at @pc whose chain goes on
+ * with @next (0 if it ends); or 0 if the chain lacks nothing. Only the registers of @stack are
+ * used.
+ */
+uint64_t unwind_leaf_caller(struct address_space *space, const struct user_stack *stack,
+			    uint64_t pc, uint64_t next);
+
+enum frame_pointer_use {
+	FRAME_POINTER_UNKNOWN,
+	FRAME_POINTER_KEPT,
+	FRAME_POINTER_OMITTED,
+};
+
+/* Tells from the call frame rules whether the function at @address has set up a frame pointer. */
+enum frame_pointer_use unwind_frame_pointer_use(struct address_space *space, uint64_t address);
 
 #endif

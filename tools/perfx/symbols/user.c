@@ -2,25 +2,21 @@
 #include "symbols/user.h"
 
 #include "symbols/elf_symbols.h"
+#include "symbols/go_table.h"
 #include "symbols/jit.h"
+#include "symbols/mini_debug.h"
 #include "symbols/search.h"
-
-#include <stdio.h>
 
 struct dso *user_dso(struct dsos *dsos, const struct mapped_file *file)
 {
 	enum object_kind kind = mapping_kind(file);
 	struct file_name name = mapping_name(file);
-	char map_path[32], map_name[32];
 	const char *shown = NULL;
 	struct dso *dso;
 
-	if (kind == OBJECT_JIT) {
-		snprintf(map_path, sizeof(map_path), "/tmp/perf-%u.map", file->pid);
-		snprintf(map_name, sizeof(map_name), "[JIT] tid %u", file->pid);
-		name = (struct file_name){ .path = map_path };
-		shown = map_name;
-	} else if (kind == OBJECT_VDSO) {
+	if (kind == OBJECT_JIT)
+		return jit_dso(dsos, file->pid);
+	if (kind == OBJECT_VDSO) {
 		/* A 32-bit process has another vDSO than the one that was recorded. */
 		name = (struct file_name){ .path = VDSO_OBJECT,
 					   .key.inode = file->start <= UINT32_MAX };
@@ -40,6 +36,20 @@ static void take_table(struct dso *dso, const struct image *image, const char *s
 	dso->symbols = elf_symbols_read(image, section);
 }
 
+/* A stripped file may still name its functions, in MiniDebugInfo or in Go's own table. */
+static void load_stripped(struct dso *dso, const struct image *image)
+{
+	dso->mini_debug = mini_debug_open(image);
+	take_table(dso, dso->mini_debug, ".symtab");
+	if (!dso->symbols.count) {
+		g_free((void *)dso->symbols.entries);
+		dso->symbols = go_symbols_read(image);
+	}
+	if (dso->symbols.count)
+		dso->exported = elf_symbols_read(image, ".dynsym");
+	take_table(dso, image, ".dynsym");
+}
+
 static void load_elf(struct dso *dso)
 {
 	const struct image *image = dso_image(dso);
@@ -47,30 +57,56 @@ static void load_elf(struct dso *dso)
 	take_table(dso, image, ".symtab");
 	if (!dso->symbols.count)
 		take_table(dso, dso_debug_image(dso), ".symtab");
-	take_table(dso, image, ".dynsym");
+	if (!dso->symbols.count && image)
+		load_stripped(dso, image);
+	dso->loaded = true;
 	dso->interned = g_new0(const struct symbol *, dso->symbols.count);
 	if (image)
 		dso->stubs = elf_plt_read(image, &dso->symbols);
 }
 
-struct raw_symbol user_symbol(struct dso *dso, uint64_t offset)
+static struct raw_symbol elf_symbol(struct dso *dso, uint64_t offset)
+{
+	const struct symtab *tables[] = { &dso->stubs, &dso->symbols, &dso->exported };
+	struct raw_symbol raw = { .dso = dso };
+	uint64_t address;
+
+	if (!dso->loaded)
+		load_elf(dso);
+	if (!dso_address(dso, offset, &address))
+		return raw;
+	for (size_t i = 0; i < G_N_ELEMENTS(tables) && !raw.name; i++)
+		raw = table_symbol(dso, tables[i], address);
+	return raw;
+}
+
+/* A runtime may put its code in a memfd or a scratch file, which is then no ELF file to look for.
+ */
+static bool may_be_scratch_file(struct dso *dso)
+{
+	struct file_identity identity;
+
+	if (dso->opened)
+		return !dso->image && !dso->debug;
+	identity = recorded_identity(dso->dsos->system, &dso->name);
+	return !identity.size && !identity.build_id.size;
+}
+
+struct raw_symbol user_symbol(struct dso *dso, uint64_t offset, struct dso *jit, uint64_t address)
 {
 	bool elf = dso->kind == OBJECT_FILE || dso->kind == OBJECT_VDSO;
 	struct raw_symbol raw = { .dso = dso };
-	const struct range *jitted;
-	uint64_t address;
 
-	if (!dso->loaded && elf)
-		load_elf(dso);
-	if (!dso->loaded && dso->kind == OBJECT_JIT)
-		jit_load(dso);
-	dso->loaded |= !dso->object.kernel;
-
-	jitted = ranges_find(dso->jitted, offset);
-	if (jitted)
-		return named_code_symbol(jitted->target, offset);
-	if (!elf || !dso_address(dso, offset, &address))
-		return raw;
-	raw = table_symbol(dso, &dso->stubs, address);
-	return raw.name ? raw : table_symbol(dso, &dso->symbols, address);
+	if (dso->kind == OBJECT_JIT) {
+		raw = jit_symbol(dso, address);
+		jit_warn_if_missing(dso);
+	}
+	if (elf && may_be_scratch_file(dso))
+		raw = jit_symbol(jit, address);
+	if (elf && !raw.name)
+		raw = elf_symbol(dso, offset);
+	if (!raw.name && dso->object.code)
+		raw = jit_symbol(jit, address);
+	raw.dso = dso;
+	return raw;
 }

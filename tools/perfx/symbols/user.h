@@ -7,7 +7,10 @@
 
 /* Returns the DSO that a process's mapping refers to. Reads no file. */
 struct dso *user_dso(struct dsos *dsos, const struct mapped_file *file);
-/* @offset is an offset in the file, or for generated code the address. Loads @dso on first use. */
-struct raw_symbol user_symbol(struct dso *dso, uint64_t offset);
+/*
+ * Looks up @address, which is at @offset in the mapped file @dso. What that does not name, the
+ * process's generated code @jit may. Loads each of the two on first use.
+ */
+struct raw_symbol user_symbol(struct dso *dso, uint64_t offset, struct dso *jit, uint64_t address);
 
 #endif

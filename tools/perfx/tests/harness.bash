@@ -16,6 +16,9 @@ bats_require_minimum_version 1.5.0
 set -o pipefail
 shopt -s inherit_errexit
 
+# No test may reach a server that it did not start.
+unset DEBUGINFOD_URLS
+
 export PERFX_BUILD=${WORKLOADS%/*}
 # A test inherits these from the process that ran setup_file().
 if [[ $PERFX != "$PERFX_BUILD/checked/perfx" ]]; then

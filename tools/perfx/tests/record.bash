@@ -9,6 +9,7 @@ SUBJECT=$WORKLOADS/subject
 setup() {
 	cd "$BATS_TEST_TMPDIR" || return
 	export PERFX_STATE_DIR=$BATS_TEST_TMPDIR/state XDG_CACHE_HOME=$BATS_SUITE_TMPDIR/cache
+	export HOME=$BATS_SUITE_TMPDIR
 }
 
 clean_up() {

@@ -20,6 +20,9 @@ static void add_id(struct event_ids *event_ids, const struct counter *counter, u
 		event_id->ip_at = fields & PERF_SAMPLE_IDENTIFIER ? 2 : 1;
 	if (fields & PERF_SAMPLE_CALLCHAIN)
 		event_id->chain_at = 1 + __builtin_popcountll(fields & FIELDS_BEFORE_CHAIN);
+	if (counter->event->attr.type == PERF_TYPE_TRACEPOINT && fields & PERF_SAMPLE_RAW)
+		event_id->trace_at = 1 + __builtin_popcountll(fields & (FIELDS_BEFORE_CHAIN |
+									PERF_SAMPLE_CALLCHAIN));
 	g_hash_table_insert(event_ids->by_id, &event_id->id, event_id);
 	event_ids->last = event_id;
 }

@@ -22,6 +22,8 @@ struct event_id {
 	 * have no call chain.
 	 */
 	uint8_t ip_at, chain_at;
+	/* Likewise of a tracepoint's raw data, if the call chain is empty. 0 for other events. */
+	uint8_t trace_at;
 };
 
 struct event_ids {

@@ -2,7 +2,7 @@
 #include "record/file/record_file.h"
 
 #include "perfdata/encode.h"
-#include "perfdata/records.h"
+#include "perfdata/recording.h"
 #include "symbols/mapped_file.h"
 
 #include <string.h>
@@ -129,6 +129,14 @@ static void set_closing_features(struct record_file *file)
 	put_u64(times, MIN(file->first_time, file->last_time));
 	put_u64(times, file->last_time);
 	writer_set_feature(file->writer, FEATURE_SAMPLE_TIME, times);
+}
+
+void record_file_keep_names(struct record_file *file)
+{
+	g_autoptr(GByteArray) appendix = symbol_embedder_finish(
+		file->embedder, MIN(record_file_room(file), RECORDING_APPENDIX_SIZE_MAX));
+
+	writer_set_appendix(file->writer, appendix);
 }
 
 bool record_file_finish_file(struct record_file *file, GError **error)

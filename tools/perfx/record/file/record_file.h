@@ -58,6 +58,8 @@ void record_file_add_synthesized(struct record_file *file, const GByteArray *rec
 /* Returns how many more bytes of records fit, leaving room to finish within --max-size. */
 uint64_t record_file_room(const struct record_file *file);
 
+/* Call this after a file's last sample, so that its names outlast the files that they come from. */
+void record_file_keep_names(struct record_file *file);
 /* Writes the trailer and closes the file. If that fails, what was flushed stays readable. */
 bool record_file_finish_file(struct record_file *file, GError **error);
 /* Starts the next file of a series. If its header cannot be written, the file is removed. */

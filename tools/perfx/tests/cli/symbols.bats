@@ -3,7 +3,7 @@
 # Each source of symbols, and each file that must not be one.
 # shellcheck disable=SC2154 # run sets $stderr
 
-load ../harness
+load symbols
 
 setup_file() {
 	export BUILT=$BATS_FILE_TMPDIR
@@ -14,47 +14,8 @@ setup_file() {
 }
 
 setup() {
-	cd "$BATS_TEST_TMPDIR" || return
-	export HOME=$PWD XDG_CACHE_HOME=$PWD/cache PERFX_STATE_DIR=$PWD
+	enter_own_home
 	cp "$BUILT/plain" app
-}
-
-clean_up() {
-	[[ -z ${container:-} ]] || { kill -9 "$container" && wait "$container"; } 2>/dev/null || true
-}
-
-build() {
-	cc -O1 -D_GNU_SOURCE "${@:2}" "$BATS_TEST_DIRNAME/../workloads/places.c" -o "$BUILT/$1"
-}
-
-record() {
-	"$PERFX" record -e cpu-clock:u -F 1000 "$@" >pid
-}
-
-stock_record() {
-	perf record -q --no-bpf-event -N -e cpu-clock:u -F 1000 "$@" >pid
-}
-
-# Sets $top to the object and symbol with the most samples, and $stderr.
-top() {
-	run -0 --separate-stderr "$PERFX" report --no-children -g none --sort dso,sym "$@"
-	top=$(awk '/^ +[0-9.]+%/ { $1 = ""; print substr($0, 2); exit }' <<<"$output")
-	echo "top: $top; $stderr"
-}
-
-# Sets $top to the stack with the most samples.
-top_stack() {
-	run -0 --separate-stderr "$PERFX" report --folded "$@"
-	top=$(awk '$NF > most { most = $NF; top = $0 } END { print top }' <<<"$output")
-	echo "top: $top; $stderr"
-}
-
-debug_path() {
-	readelf -n "$1" | sed -En 's|.*Build ID: (..)(.*)|usr/lib/debug/.build-id/\1/\2.debug|p'
-}
-
-need_namespaces() {
-	unshare -rmpf true || skip "this user cannot make namespaces"
 }
 
 @test "an executable names its functions, demangled unless asked not to" {
@@ -148,15 +109,12 @@ need_namespaces() {
 	[[ $top == "app [.] 0x"* ]]
 }
 
-@test "a missing file is named, a FIFO in its place is not opened, and nor is the network" {
+@test "a missing file is named, and a FIFO in its place is not opened" {
 	record --call-graph dwarf -- ./app user 100
 	rm app
 	mkfifo app
-	DEBUGINFOD_URLS=file://$PWD/server DEBUGINFOD_VERBOSE=1 top
+	top
 	[[ $top == "app [.] 0x"* && $stderr == *"$PWD/app: it was not found"* ]]
-	[[ $stderr != *debuginfod* ]]
-	nm -D --undefined-only "$PERFX_BINARY" >imports
-	run -1 grep -E 'dwfl_|debuginfod|connect' imports
 }
 
 @test "the vDSO travels with the file, and is unwound through" {
@@ -167,8 +125,8 @@ need_namespaces() {
 	[[ $output == *";main;outer;middle;in_vdso;"*"clock_gettime"*";"* ]]
 }
 
-@test "generated code is named by its map" {
-	record -- ./app jit 100
+@test "generated code is named by its map on this machine, if the recording has none" {
+	record -B -- ./app jit 100
 	top
 	rm "/tmp/perf-$(<pid).map"
 	[[ $top == "[JIT] tid $(<pid) [.] JS:*count down" ]]
@@ -176,26 +134,14 @@ need_namespaces() {
 	[[ $top == "[JIT] tid $(<pid) [.] 0x"* && $stderr == *"perf-$(<pid).map"* ]]
 }
 
-@test "a container that has gone leaves its symbols in the cache, unless -N" {
-	need_namespaces
-	mkdir inside
-	cp "$BUILT/impostor" inside/app
-	for flag in -N ""; do
-		record $flag -m 1 -- unshare -rmpf sh -c \
-			'mount -t tmpfs none inside && cp app inside && exec inside/app user 500'
-		top
-		[[ $flag && $top == "app [.] 0x"* || ! $flag && $top == "app [.] spin" ]]
-	done
-}
-
 @test "a running container's map is read from its own /tmp, by its own PID" {
 	need_namespaces
 	mkfifo started
 	unshare -rmpf --kill-child sh -c 'mount -t tmpfs none /tmp && exec ./app jit 60000' \
 		>started 3>&- &
-	container=$!
+	started=$!
 	read -r inner <started
-	record -p "$(pgrep -P "$container")" --duration 0.5
+	record -p "$(pgrep -P "$started")" --duration 0.5
 	top
 	[[ $inner == 1 && $top == *"[.] JS:*count down" ]]
 }
@@ -222,7 +168,7 @@ need_namespaces() {
 	record --call-graph dwarf,8192 -- ./app large-frame 100
 	top_stack
 	[[ $top == "app;under_large_frame;spin "* ]]
-	[[ $stderr =~ cut\ short:\ (9[0-9]|100)\.[0-9]+%.*ran\ off\ the\ copy ]]
+	[[ $stderr =~ (9[0-9]|100)\.[0-9]+%\ of\ the\ stacks\ are\ cut\ short.*ran\ off\ the\ copy ]]
 	record --call-graph dwarf,32768 -- ./app large-frame 100
 	top_stack
 	[[ $top == "app;_start;"*";middle;under_large_frame;spin "* ]]

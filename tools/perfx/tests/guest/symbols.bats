@@ -31,3 +31,20 @@ clean_up() {
 	run -0 perfx report --sort sym
 	run -1 grep -E '\[k\] [a-z_]' <<<"$output"
 }
+
+@test "a tracepoint's function pointers are named, with and without call chains" {
+	for flag in --no-buffering -g; do
+		perfx record "$flag" -e timer:hrtimer_start -- sleep 0.01
+		run -0 perfx script -F trace
+		[[ $output == *function=hrtimer_wakeup* ]]
+	done
+}
+
+@test "a leaf's caller is in its stack once, whether or not the leaf has a frame record" {
+	for program in shapes leaf-shapes; do
+		perfx record -N -e cpu-clock:u -F 200 -g -- "$WORKLOADS/$program" leaf 300
+		run -0 --separate-stderr perfx report --folded
+		[[ $output == *";main;work;leaf "* && $output != *";main;leaf "* ]]
+		[[ $output != *";work;work;leaf "* ]]
+	done
+}

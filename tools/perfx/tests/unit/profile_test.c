@@ -38,7 +38,7 @@ static void add_stack(struct forgery *forgery, const char *calls, uint64_t perio
 
 	chain[0] = depth;
 	for (size_t i = 0; i < depth; i++)
-		chain[depth - i] = ADDRESS_OF(calls[i]) + i % 0x100;
+		chain[depth - i] = ADDRESS_OF(calls[i]) + 1 + i % 0xff;
 	forgery->period = period;
 	forge_sample(forgery, chain[1], chain, depth + 1);
 }
@@ -194,6 +194,82 @@ static void the_deepest_stack_that_fits_a_record_is_whole(void **state G_GNUC_UN
 	assert_int_equal(depth, 8183);
 }
 
+static void cells_are_quoted_and_stay_text(void **state G_GNUC_UNUSED)
+{
+	static const char *const cases[][3] = {
+		{ ",", "a,b", "100.00%,\"a,b\"\n\n" },
+		{ ",", "say \"hi\"", "100.00%,\"say \"\"hi\"\"\"\n\n" },
+		{ ",", "=1+1", "100.00%,'=1+1\n\n" },
+		{ ",", " @SUM(1,2)", "100.00%,\"'@SUM(1,2)\"\n\n" },
+		{ ";", "-a;b,c", "100.00%;\"'-a;b,c\"\n\n" },
+		{ "\t", "007", "100.00%\t'007\n\n" },
+		{ ",", "7z", "100.00%,7z\n\n" },
+		{ "|", "=a|b", "100.00%|=a.b\n\n" },
+	};
+
+	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+		struct forgery *forgery = with_functions("a");
+
+		forge_comm(forgery, cases[i][1]);
+		add_stack(forgery, "a", 1);
+		expect_report(forgery, (struct profile_options){ .sort = { 1, { SORT_COMM } } },
+			      &(struct profile_style){ .quiet = true, .separator = cases[i][0] },
+			      cases[i][2]);
+	}
+}
+
+static void no_cell_of_a_tree_is_a_formula(void **state G_GNUC_UNUSED)
+{
+	struct forgery *forgery = with_functions("m=a");
+
+	add_stack(forgery, "m=a", 1);
+	expect_report(forgery, self_only,
+		      &(struct profile_style){
+			      .quiet = true, .separator = ";", .tree.shape = TREE_FOLDED },
+		      "100.00%;[k] a\n100.00% m;'=;a\n\n");
+}
+
+static ssize_t count_bytes(void *total, const char *bytes G_GNUC_UNUSED, size_t size)
+{
+	*(size_t *)total += size;
+	return (ssize_t)size;
+}
+
+/* Without a limit, these 100 stacks of 2,000 frames give some hundred megabytes in each shape. */
+static void trees_of_deep_stacks_end_at_their_limit(void **state G_GNUC_UNUSED)
+{
+	g_autoptr(GString) letters = g_string_new(NULL);
+	g_autoptr(GRand) random = g_rand_new_with_seed(1);
+	g_autoptr(json_object) document = json_document();
+	struct profile_style style = { .tree.shape = TREE_GRAPH };
+	g_autoptr(forgery_t) forgery = NULL;
+	g_autoptr(session_t) session = NULL;
+	g_autoptr(profile_t) profile = NULL;
+
+	for (int letter = '0'; letter <= 'z'; letter++)
+		g_string_append_c(letters, (char)letter);
+	forgery = with_functions(letters->str);
+	for (int i = 0; i < 100; i++) {
+		char calls[2001] = "";
+
+		for (size_t at = 0; at + 1 < sizeof(calls); at++)
+			calls[at] = (char)g_rand_int_range(random, '0', 'z' + 1);
+		add_stack(forgery, calls, 1);
+	}
+	session = forgery_session(forgery, NULL);
+	profile = profile_read(session, &with_children, NULL);
+	assert_false(profile_add_json(document, profile, &style));
+	for (; style.tree.shape <= TREE_FLAT; style.tree.shape++) {
+		size_t size = 0;
+		FILE *out =
+			fopencookie(&size, "w", (cookie_io_functions_t){ .write = count_bytes });
+
+		assert_false(profile_print(out, profile, &style));
+		fclose(out);
+		assert_in_range(size, CALL_TREE_TEXT_BYTES_MAX, CALL_TREE_TEXT_BYTES_MAX + 100000);
+	}
+}
+
 /* Against sums made straight from the stacks. */
 static void random_stacks_add_up(void **state G_GNUC_UNUSED)
 {
@@ -242,6 +318,9 @@ int main(void)
 		cmocka_unit_test(names_cannot_steer_a_terminal_or_split_a_stack),
 		cmocka_unit_test(early_samples_take_the_name_that_is_learnt_later),
 		cmocka_unit_test(the_deepest_stack_that_fits_a_record_is_whole),
+		cmocka_unit_test(cells_are_quoted_and_stay_text),
+		cmocka_unit_test(no_cell_of_a_tree_is_a_formula),
+		cmocka_unit_test(trees_of_deep_stacks_end_at_their_limit),
 		cmocka_unit_test(random_stacks_add_up),
 	};
 

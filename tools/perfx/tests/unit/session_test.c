@@ -35,14 +35,13 @@ static void weight(GString *text, struct session *session G_GNUC_UNUSED,
 static void frames(GString *text, struct session *session, const struct resolved_sample *resolved)
 {
 	g_autofree struct stack *stack = g_new(struct stack, 1);
-	struct unwind_tally tally = { 0 };
 
-	stack_fill(stack, session, resolved, 0, &tally);
+	stack_fill(stack, session, resolved, 0);
 	for (size_t i = 0; i < stack->depth; i++)
-		g_string_append_printf(text, "%c%x",
-				       stack->spaces[i] == resolved->task->process->space ? 'u'
-											  : 'k',
-				       (uint16_t)stack->addresses[i]);
+		g_string_append_printf(
+			text, "%c%x",
+			stack->frames[i].space == resolved->task->process->space ? 'u' : 'k',
+			(uint16_t)stack->frames[i].address);
 }
 
 static void expect_hits(const struct forgery *forgery, const struct session_options *options,

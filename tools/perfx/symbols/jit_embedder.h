@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Copies the maps and jitdump files of sampled runtimes into a recording. Some runtimes write them
+ * only as they exit, so they are read last. They are opened early, while a container is still
+ * there.
+ */
+#ifndef PERFX_SYMBOLS_JIT_EMBEDDER_H
+#define PERFX_SYMBOLS_JIT_EMBEDDER_H
+
+#include "symbols/mapped_file.h"
+#include "symbols/sampled_processes.h"
+
+struct jit_embedder;
+
+struct jit_embedder *jit_embedder_new(void);
+void jit_embedder_free(struct jit_embedder *embedder);
+/* Call this for each executable mapping that is not of an ELF file. */
+void jit_embedder_see_mapping(struct jit_embedder *embedder, const struct mapped_file *file);
+/* Opens the maps that have appeared since their processes were first seen. */
+void jit_embedder_open_maps(struct jit_embedder *embedder);
+/* Appends CARRIER_JIT_FILE records to @out. A file that would take it past @room is left out. */
+void jit_embedder_put(struct jit_embedder *embedder, const struct sampled_processes *sampled,
+		      GByteArray *out, uint64_t room);
+
+#endif

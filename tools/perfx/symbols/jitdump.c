@@ -1,0 +1,203 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "symbols/jitdump.h"
+
+#include "base/text.h"
+
+#define JITDUMP_MAGIC 0x4a695444
+/* V8, known by its header's padding, adds the size of an ELF header to the address of each line. */
+#define V8_PADDING 0xdeadbeef
+#define V8_LINE_BIAS 0x40
+
+enum jitdump_record_type {
+	JIT_CODE_LOAD = 0,
+	JIT_CODE_MOVE = 1,
+	JIT_CODE_DEBUG_INFO = 2,
+	JIT_CODE_UNWINDING_INFO = 4,
+};
+
+struct jitdump_header {
+	uint32_t magic, version, size, machine, padding, pid;
+	uint64_t time, flags;
+};
+
+struct jitdump_record {
+	uint32_t type, size;
+	uint64_t time;
+};
+
+/* The name and then the code follow. */
+struct jitdump_load {
+	uint32_t pid, tid;
+	uint64_t vma, start, size, index;
+};
+
+struct jitdump_move {
+	uint32_t pid, tid;
+	uint64_t vma, old_start, start, size, index;
+};
+
+struct jitdump_reader {
+	GArray *functions;
+	/* From a function's index in the file to its place in @functions, plus one. */
+	GHashTable *places;
+	/* Lines and unwind rules come before the function that they describe. */
+	struct jit_function next;
+	uint64_t line_bias;
+};
+
+static void read_load(struct jitdump_reader *reader, struct cursor *body, uint64_t time)
+{
+	struct jit_function function = reader->next;
+	struct cursor lines = function.lines;
+	struct jitdump_load load;
+
+	reader->next = (struct jit_function){ 0 };
+	cursor_copy(body, &load, sizeof(load));
+	function.time = time;
+	function.start = function.first_start = load.start;
+	function.start_in_lines = load.start + reader->line_bias;
+	function.size = load.size;
+	function.name = cursor_string(body);
+	if (lines.at && cursor_u64(&lines) != load.start)
+		function.lines = (struct cursor){ 0 };
+	if (body->fault)
+		return;
+	g_array_append_val(reader->functions, function);
+	g_hash_table_insert(reader->places, GSIZE_TO_POINTER(load.index),
+			    GUINT_TO_POINTER(reader->functions->len));
+}
+
+static void read_move(struct jitdump_reader *reader, struct cursor *body, uint64_t time)
+{
+	struct jit_function function;
+	struct jitdump_move move;
+	guint place;
+
+	cursor_copy(body, &move, sizeof(move));
+	place = GPOINTER_TO_UINT(g_hash_table_lookup(reader->places, GSIZE_TO_POINTER(move.index)));
+	if (body->fault || !place)
+		return;
+	function = g_array_index(reader->functions, struct jit_function, place - 1);
+	function.time = time;
+	function.start = move.start;
+	g_array_append_val(reader->functions, function);
+}
+
+bool jitdump_read(const void *bytes, size_t size, GArray *functions)
+{
+	struct cursor file = cursor_over(bytes, size, 0, "jitdump");
+	g_autoptr(GHashTable) places = g_hash_table_new(NULL, NULL);
+	struct jitdump_reader reader = { .functions = functions, .places = places };
+	struct jitdump_header header;
+
+	cursor_copy(&file, &header, sizeof(header));
+	cursor_take(&file, (uint64_t)header.size - sizeof(header));
+	if (file.fault || header.magic != JITDUMP_MAGIC)
+		return false;
+	reader.line_bias = header.padding == V8_PADDING ? V8_LINE_BIAS : 0;
+	for (;;) {
+		struct jitdump_record record;
+		struct cursor body;
+
+		cursor_copy(&file, &record, sizeof(record));
+		body = cursor_split(&file, (uint64_t)record.size - sizeof(record));
+		/* A runtime that still runs may have written only a part of its last record. */
+		if (file.fault)
+			return true;
+		if (record.type == JIT_CODE_LOAD)
+			read_load(&reader, &body, record.time);
+		else if (record.type == JIT_CODE_MOVE)
+			read_move(&reader, &body, record.time);
+		else if (record.type == JIT_CODE_DEBUG_INFO)
+			reader.next.lines = body;
+		else if (record.type == JIT_CODE_UNWINDING_INFO)
+			reader.next.unwinding = body;
+	}
+}
+
+static bool is_file_name(const char *name)
+{
+	g_autofree char *printable = text_safe(name);
+
+	return *name && g_str_equal(printable, name);
+}
+
+void jitdump_source_line(const struct jit_function *function, uint64_t distance,
+			 struct raw_frame *frame)
+{
+	struct cursor lines = function->lines;
+	const char *file = NULL;
+
+	if (!lines.at)
+		return;
+	cursor_u64(&lines); /* the function's address */
+	for (uint64_t left = cursor_u64(&lines); left; left--) {
+		uint64_t address = cursor_u64(&lines);
+		uint32_t line = cursor_u32(&lines);
+		const char *name;
+
+		cursor_u32(&lines); /* discriminator */
+		name = cursor_string(&lines);
+		/* The first line also covers the code before it. */
+		if (lines.fault || (file && address > function->start_in_lines + distance))
+			return;
+		/* This name stands for the previous entry's. */
+		if (strcmp(name, "\xff") != 0)
+			file = name;
+		/* Node 20 writes stray bytes for the name, and what follows cannot be parsed. */
+		if (!file || !is_file_name(file)) {
+			*frame = (struct raw_frame){ 0 };
+			return;
+		}
+		frame->file = file;
+		frame->line = line;
+	}
+}
+
+/* libdw reads rules only from an ELF file. This is the least of one; .eh_frame follows it. */
+struct frame_file {
+	Elf64_Ehdr header;
+	Elf64_Shdr none, names_section, eh_frame;
+	char names[16];
+};
+
+struct image *jitdump_frame_image(const struct jit_function *function, GElf_Half machine)
+{
+	struct frame_file file = {
+		.header = { .e_ident = { ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64,
+					 ELFDATA2LSB, EV_CURRENT },
+			    .e_type = ET_DYN,
+			    .e_machine = machine,
+			    .e_version = EV_CURRENT,
+			    .e_shoff = sizeof(Elf64_Ehdr),
+			    .e_ehsize = sizeof(Elf64_Ehdr),
+			    .e_shentsize = sizeof(Elf64_Shdr),
+			    .e_shnum = 3,
+			    .e_shstrndx = 1 },
+		.names_section = { .sh_type = SHT_STRTAB,
+				   .sh_offset = offsetof(struct frame_file, names),
+				   .sh_size = sizeof(file.names) },
+		/* Runtimes write their rules for the place where 'perf inject' puts them. */
+		.eh_frame = { .sh_name = 1,
+			      .sh_type = SHT_PROGBITS,
+			      .sh_addr = (function->size + 7) & ~7ULL,
+			      .sh_offset = sizeof(file) },
+		.names = "\0.eh_frame",
+	};
+	g_autoptr(GByteArray) bytes = g_byte_array_new();
+	struct cursor unwinding = function->unwinding;
+	const void *rules;
+
+	if (!unwinding.at)
+		return NULL;
+	/* The first size includes that of .eh_frame_hdr, which is the second. */
+	file.eh_frame.sh_size = cursor_u64(&unwinding);
+	file.eh_frame.sh_size -= cursor_u64(&unwinding);
+	cursor_u64(&unwinding); /* how much of them is mapped */
+	rules = cursor_take(&unwinding, file.eh_frame.sh_size);
+	if (unwinding.fault || !file.eh_frame.sh_size)
+		return NULL;
+	g_byte_array_append(bytes, (const guint8 *)&file, sizeof(file));
+	g_byte_array_append(bytes, rules, file.eh_frame.sh_size);
+	return image_from_memory(bytes->data, bytes->len);
+}

@@ -1,0 +1,64 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: GPL-2.0
+# A profile that misleads says so once, in each output. A healthy one says nothing.
+# shellcheck disable=SC2154 # run sets $stderr
+
+load symbols
+
+# says TOPIC LEAST_PERCENT REMEDY: that is the only caveat.
+says() {
+	"$PERFX" report --format=json >report.json
+	jq -e --arg topic "$1" --argjson least "$2" \
+		'.caveats | length == 1 and .[0].topic == $topic and .[0].percent >= $least' report.json
+	"$PERFX" report >text 2>&1
+	"$PERFX" script >samples 2>&1
+	"$PERFX" report -q --html page
+	for file in text samples page; do
+		[[ $(grep -cF -- "$3" "$file") == 1 ]]
+	done
+}
+
+@test "healthy profiles have no caveats" {
+	for flag in --no-buffering -g --call-graph=dwarf; do
+		record "$flag" -- "$WORKLOADS/shapes" leaf 100
+		for limit in 0 2; do
+			run -0 --separate-stderr "$PERFX" report --format=json --max-stack "$limit"
+			jq -e '.caveats == []' <<<"$output"
+			[[ $stderr == "" ]]
+		done
+	done
+}
+
+@test "stacks that break for lack of frame pointers" {
+	build_shapes app -fomit-frame-pointer
+	record -g -- ./app leaf 100
+	says frame_pointers 80 "--call-graph dwarf"
+	run -0 --separate-stderr "$PERFX" report --no-children -g none
+	[[ $stderr == "" ]]
+}
+
+@test "stacks that reach the kernel's limit, or run off their copy" {
+	for mode in fp fp,20; do
+		record --call-graph "$mode" -- "$WORKLOADS/shapes" deep 100
+		says stacks_cut_short 80 kernel.perf_event_max_stack
+	done
+	record --call-graph dwarf,512 -- "$WORKLOADS/shapes" deep 100
+	says stacks_cut_short 80 dwarf,SIZE
+}
+
+@test "a hot object that is stripped, or missing" {
+	build_shapes app -s
+	record -e task-clock:u -- ./app leaf 100
+	says no_symbols 80 "$PWD/app has no symbols"
+	cp "$WORKLOADS/shapes" app
+	record -- ./app leaf 100
+	rm app
+	says no_symbols 80 "$PWD/app: it was not found"
+}
+
+@test "CPU time that the samples miss: in short threads, and in the kernel with :u" {
+	record -F 99 -- "$WORKLOADS/shapes" short-threads 400
+	"$PERFX" report --format=json | jq -e '.caveats | map(.topic) == ["unsampled_time"]'
+	record -- "$WORKLOADS/places" kernel 100
+	says unsampled_time 80 "without :u"
+}
