@@ -110,39 +110,49 @@ static struct dso *unknown_in(const struct address_space *space)
 	return is_kernel(space) ? space->all->unknown_in_kernel : space->all->unknown;
 }
 
-/*
- * Programs move their text onto huge pages by mapping anonymous memory over it. No record tells
- * that apart from a JIT that reuses the address of an unloaded library. So only the executable,
- * which is never unloaded, and whole huge pages count. If the move came before the recording, the
- * file is known from the mapping just below. Changes @range to map the file, if it is such text.
- */
-static bool maps_moved_text(const struct address_space *space, struct range *range)
+/* Changes @range to map the file of @other, if that file was loaded with code there. */
+static bool take_file_of(struct range *range, const struct range *other)
 {
-	bool huge = !((range->start | range->end) % HUGE_PAGE_SIZE);
-	const struct range *old = ranges_find(space->mappings, range->start);
-	uint64_t offset;
-	struct dso *dso;
+	struct dso *dso = other ? other->target : NULL;
+	const struct image *image = dso && dso->kind == OBJECT_FILE ? dso_image(dso) : NULL;
+	uint64_t address, offset;
 
-	if (!huge && (range->start < space->program.start || range->end > space->program.end))
+	if (!image)
 		return false;
-	if (!old)
-		old = ranges_find(space->mappings, range->start - 1);
-	if (!old)
-		return false;
-	dso = old->target;
-	offset = range->start - old->start + old->offset;
-	if (dso->kind != OBJECT_FILE || !dso_has_code(dso, offset, range->end - range->start))
+	if (!image_address(image, other->offset, &address))
+		address = other->offset + image_code_bias(image);
+	if (!image_code_offset(image, address + range->start - other->start,
+			       range->end - range->start, &offset))
 		return false;
 	range->target = dso;
 	range->offset = offset;
 	return true;
 }
 
+/*
+ * Programs move their text onto huge pages by mapping anonymous memory over it. No record tells
+ * that apart from a JIT that reuses the address of an unloaded library. So only the executable,
+ * which is never unloaded, and whole huge pages count. If the move came before the recording, the
+ * file is that of the mapping just below, or the executable. Changes @range if it is such text.
+ */
+static bool maps_moved_text(const struct address_space *space, struct range *range, bool data)
+{
+	bool huge = !((range->start | range->end) % HUGE_PAGE_SIZE);
+	bool in_program = range->start >= space->program.start && range->end <= space->program.end;
+
+	if ((huge || in_program) && take_file_of(range, ranges_find(space->mappings, range->start)))
+		return true;
+	return huge && !data &&
+	       (take_file_of(range, ranges_find(space->mappings, range->start - 1)) ||
+		take_file_of(range, &space->program));
+}
+
 static void note_user_mapping(struct address_space *space, const struct mapped_file *file,
 			      struct dso *dso)
 {
 	if (!space->program.target && dso->kind == OBJECT_FILE && !file->data)
-		space->program = (struct range){ file->start, file->start + file->size, 0, dso };
+		space->program =
+			(struct range){ file->start, file->start + file->size, file->offset, dso };
 	if (!space->jit || space->jit->pid != file->pid)
 		space->jit = jit_dso(space->all->dsos, file->pid);
 	if (mapping_is_jitdump(file)) {
@@ -174,7 +184,8 @@ void address_space_map(struct address_space *space, const struct mapped_file *fi
 		dso->mapped = range;
 	if (!is_kernel(space))
 		note_user_mapping(space, file, dso);
-	if (!is_kernel(space) && mapping_is_anonymous(file->path) && maps_moved_text(space, &range))
+	if (!is_kernel(space) && mapping_is_anonymous(file->path) &&
+	    maps_moved_text(space, &range, file->data))
 		dso = range.target;
 	if (dso->kind == OBJECT_VDSO)
 		range.offset = 0;

@@ -152,15 +152,16 @@ Dwarf *image_dwarf(struct image *image)
 	return image->dwarf;
 }
 
-bool image_has_code(const struct image *image, uint64_t offset, uint64_t size)
+bool image_code_offset(const struct image *image, uint64_t address, uint64_t size, uint64_t *offset)
 {
 	for (size_t i = 0; i < image->segments->len; i++) {
 		const GElf_Phdr *segment = &g_array_index(image->segments, GElf_Phdr, i);
 		uint64_t within_page = MAX(segment->p_align, 1) - 1;
 
-		if (segment->p_flags & PF_X && offset >= (segment->p_offset & ~within_page) &&
-		    offset + size - 1 <=
-			    ((segment->p_offset + segment->p_filesz - 1) | within_page))
+		*offset = address - segment->p_vaddr + segment->p_offset;
+		if (segment->p_flags & PF_X && address >= (segment->p_vaddr & ~within_page) &&
+		    address + size - 1 <=
+			    ((segment->p_vaddr + segment->p_filesz - 1) | within_page))
 			return true;
 	}
 	return false;

@@ -48,8 +48,10 @@ const Elf_Data *image_section_data(const struct image *image, const char *name, 
 bool image_has_dwarf(const struct image *image, const char *name);
 /* Returns the file's DWARF, or NULL. The first call decompresses all of it. */
 Dwarf *image_dwarf(struct image *image);
-/* Returns whether the @size bytes at the file @offset lie in the pages of an executable segment. */
-bool image_has_code(const struct image *image, uint64_t offset, uint64_t size);
+/* Gives the file offset of the @size bytes at @address, if an executable segment's pages hold them.
+ */
+bool image_code_offset(const struct image *image, uint64_t address, uint64_t size,
+		       uint64_t *offset);
 /* Returns the CRC-32 of the whole file, as .gnu_debuglink states it. */
 uint32_t image_checksum(const struct image *image);
 /* Returns the .eh_frame or .debug_frame rules at @address, for the caller to free(); or NULL. */

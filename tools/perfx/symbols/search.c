@@ -263,11 +263,6 @@ bool dso_address(struct dso *dso, uint64_t offset, uint64_t *address)
 	return dso->debug != NULL;
 }
 
-bool dso_has_code(struct dso *dso, uint64_t offset, uint64_t size)
-{
-	return dso_image(dso) && image_has_code(dso->image, offset, size);
-}
-
 struct image *find_vmlinux(struct dsos *dsos, const struct build_id *id)
 {
 	g_autoptr(GPtrArray) bases = roots(dsos, 0);

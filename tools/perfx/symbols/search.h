@@ -14,8 +14,6 @@ struct image *dso_image(struct dso *dso);
 struct image *dso_debug_image(struct dso *dso);
 /* Converts a file @offset to its link-time address. Returns false if no file tells that. */
 bool dso_address(struct dso *dso, uint64_t offset, uint64_t *address);
-/* Returns whether the file was found, and has code in those @size bytes at the file @offset. */
-bool dso_has_code(struct dso *dso, uint64_t offset, uint64_t size);
 /* Returns the vmlinux that has the build ID @id, which the caller frees; or NULL. */
 struct image *find_vmlinux(struct dsos *dsos, const struct build_id *id);
 
