@@ -43,7 +43,7 @@ struct profile_style {
  * stacks' depth. They end at these limits, and later rows have none.
  */
 #define CALL_TREE_TEXT_BYTES_MAX (64 << 20)
-#define CALL_TREE_JSON_FRAMES_MAX 200000
+#define CALL_TREE_JSON_FRAMES_MAX 100000
 
 /* Returns false if the call trees reached their limit. */
 bool profile_print(FILE *out, struct profile *profile, const struct profile_style *style);
