@@ -2,7 +2,7 @@
 #include "analysis/stack.h"
 
 /* The default of kernel.perf_event_max_stack, for a recording that does not state it. */
-#define DEFAULT_MAX_STACK 127
+#define DEFAULT_MAX_STACK 127U
 
 static void push(struct stack *stack, struct address_space *space, uint64_t address, bool is_return)
 {

@@ -5,7 +5,7 @@
 #include "symbols/kallsyms.h"
 #include "symbols/mapping.h"
 
-#include <stdio.h>
+#include <string.h>
 #include <unistd.h>
 
 /* A copy outlasts 'cp' over the original, and a hard link does not. But a link takes no time. */
@@ -109,13 +109,14 @@ void build_id_cache_add_vdso(void)
 	image_free(image);
 }
 
-void build_id_cache_add_kallsyms(void)
+void build_id_cache_add_kallsyms(const char *listing)
 {
 	struct build_id id = running_build_id(KERNEL_OBJECT);
 	g_autofree char *entry = make_missing_entry(KERNEL_OBJECT, &id, "kallsyms");
 	g_autofree char *text = NULL;
-	size_t size;
 
-	if (entry && g_file_get_contents("/proc/kallsyms", &text, &size, NULL))
-		cache_write(entry, text, size);
+	if (entry && !listing && g_file_get_contents("/proc/kallsyms", &text, NULL, NULL))
+		listing = text;
+	if (entry && listing)
+		cache_write(entry, listing, strlen(listing));
 }

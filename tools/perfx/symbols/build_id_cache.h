@@ -17,6 +17,7 @@ bool build_id_cache_has(const struct image *image);
 void build_id_cache_add(const char *path, const struct image *image);
 /* Each stores a part of the running kernel, unless the cache has it already. */
 void build_id_cache_add_vdso(void);
-void build_id_cache_add_kallsyms(void);
+/* /proc/kallsyms is slow to read, so pass its text as @listing if that is at hand; else NULL. */
+void build_id_cache_add_kallsyms(const char *listing);
 
 #endif

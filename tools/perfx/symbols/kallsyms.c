@@ -77,18 +77,12 @@ static void set_sizes(struct kallsyms *kallsyms, GArray *entries)
 	g_array_set_size(entries, kept);
 }
 
-struct kallsyms *kallsyms_read(const char *path, GError **error)
+struct kallsyms *kallsyms_parse(char *text)
 {
-	struct kallsyms *kallsyms;
-	g_autofree char *text = NULL;
-	GString *strings;
-	GArray *entries;
+	struct kallsyms *kallsyms = g_new0(struct kallsyms, 1);
+	GArray *entries = g_array_new(false, false, sizeof(struct symtab_entry));
+	GString *strings = g_string_new(NULL);
 
-	if (!g_file_get_contents(path, &text, NULL, error))
-		return NULL;
-	kallsyms = g_new0(struct kallsyms, 1);
-	strings = g_string_new(NULL);
-	entries = g_array_new(false, false, sizeof(struct symtab_entry));
 	for (char *rest = text; rest;)
 		parse_line(strsep(&rest, "\n"), &kallsyms->marks, entries, strings);
 
@@ -102,6 +96,13 @@ struct kallsyms *kallsyms_read(const char *path, GError **error)
 	kallsyms->entries = g_bytes_new_take((void *)kallsyms->table.entries,
 					     kallsyms->table.count * sizeof(struct symtab_entry));
 	return kallsyms;
+}
+
+struct kallsyms *kallsyms_read(const char *path, GError **error)
+{
+	g_autofree char *text = NULL;
+
+	return g_file_get_contents(path, &text, NULL, error) ? kallsyms_parse(text) : NULL;
 }
 
 void kallsyms_free(struct kallsyms *kallsyms)

@@ -24,6 +24,8 @@ struct kallsyms {
 	GBytes *strings;
 };
 
+/* Overwrites @text. */
+struct kallsyms *kallsyms_parse(char *text);
 /* Returns NULL, with an error, if @path cannot be read. */
 struct kallsyms *kallsyms_read(const char *path, GError **error);
 void kallsyms_free(struct kallsyms *kallsyms);
@@ -41,10 +43,17 @@ GArray *running_modules(void);
 /* Returns the build ID of KERNEL_OBJECT, or of a module such as "[ext4]". It may be empty. */
 struct build_id running_build_id(const char *object);
 
+/* Which caches may be written. */
+enum kallsyms_update {
+	UPDATE_NO_CACHE,
+	UPDATE_OWN_CACHE,
+	UPDATE_PERF_CACHE_TOO,
+};
+
 /*
  * Returns the running kernel's symbols, or NULL if their addresses are hidden. They come from the
- * cache if that is up to date. Otherwise they are read, and with @update also cached.
+ * cache if that is up to date. Otherwise they are read, and cached as @update says.
  */
-struct kallsyms *kallsyms_running(const GArray *modules, bool update);
+struct kallsyms *kallsyms_running(const GArray *modules, enum kallsyms_update update);
 
 #endif

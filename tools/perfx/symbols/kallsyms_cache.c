@@ -4,6 +4,7 @@
  * the rest of a short recording. So the parsed table is kept, under a key that
  * changes with anything that would make it untrue.
  */
+#include "symbols/build_id_cache.h"
 #include "symbols/cache.h"
 #include "symbols/kallsyms.h"
 
@@ -134,22 +135,27 @@ static void store(const struct kallsyms *kallsyms, const uint8_t key[KEY_SIZE])
 	cache_store(CACHE_NAME, file->data, file->len);
 }
 
-struct kallsyms *kallsyms_running(const GArray *modules, bool update)
+struct kallsyms *kallsyms_running(const GArray *modules, enum kallsyms_update update)
 {
+	g_autofree char *text = NULL;
 	struct kallsyms *kallsyms;
 	uint8_t key[KEY_SIZE];
 
 	if (!make_key(key, modules))
 		return NULL;
 	kallsyms = load(key);
+	if (!kallsyms && !g_file_get_contents(KALLSYMS_PATH, &text, NULL, NULL))
+		return NULL;
+	if (update == UPDATE_PERF_CACHE_TOO)
+		build_id_cache_add_kallsyms(text);
 	if (kallsyms)
 		return kallsyms;
-	kallsyms = kallsyms_read(KALLSYMS_PATH, NULL);
-	if (!kallsyms || !kallsyms->table.count) {
+	kallsyms = kallsyms_parse(text);
+	if (!kallsyms->table.count) {
 		kallsyms_free(kallsyms);
 		return NULL;
 	}
-	if (update) {
+	if (update != UPDATE_NO_CACHE) {
 		/* Switch to the mapped file, of which only the pages in use stay in memory. */
 		struct kallsyms *mapped;
 

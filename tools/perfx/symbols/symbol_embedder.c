@@ -96,10 +96,18 @@ static void describe_kernel(struct symbol_embedder *embedder)
 	}
 }
 
+static bool fills_cache(const struct symbol_embedder *embedder)
+{
+	return !embedder->options.no_build_ids && !embedder->options.no_cache_update;
+}
+
 /* Takes ownership of @modules. */
 static void read_kernel(struct symbol_embedder *embedder, GArray *modules)
 {
-	struct kallsyms *kallsyms = kallsyms_running(modules, !embedder->options.no_cache_update);
+	enum kallsyms_update update =
+		embedder->options.no_cache_update ? UPDATE_NO_CACHE : UPDATE_OWN_CACHE;
+	struct kallsyms *kallsyms =
+		kallsyms_running(modules, fills_cache(embedder) ? UPDATE_PERF_CACHE_TOO : update);
 
 	if (!kallsyms) {
 		g_array_unref(modules);
@@ -123,11 +131,6 @@ static void embedded_file_free(void *member)
 	g_free(file);
 }
 
-static bool fills_cache(const struct symbol_embedder *embedder)
-{
-	return !embedder->options.no_build_ids && !embedder->options.no_cache_update;
-}
-
 struct symbol_embedder *symbol_embedder_new(const struct symbol_embedder_options *options)
 {
 	struct symbol_embedder *embedder = g_new0(struct symbol_embedder, 1);
@@ -142,8 +145,6 @@ struct symbol_embedder *symbol_embedder_new(const struct symbol_embedder_options
 	embedder->kernel_floor = UINT64_MAX;
 	if (options->kernel)
 		read_kernel(embedder, running_modules());
-	if (fills_cache(embedder) && embedder->kallsyms)
-		build_id_cache_add_kallsyms();
 	if (fills_cache(embedder))
 		build_id_cache_add_vdso();
 	return embedder;

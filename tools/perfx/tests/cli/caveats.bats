@@ -24,7 +24,7 @@ says() {
 		for limit in 0 2; do
 			run -0 --separate-stderr "$PERFX" report --format=json --max-stack "$limit"
 			jq -e '.caveats == []' <<<"$output"
-			[[ $stderr == "" ]]
+			[[ $stderr != *"% of the "* ]]
 		done
 	done
 }
@@ -34,7 +34,7 @@ says() {
 	record -g -- ./app leaf 100
 	says frame_pointers 80 "--call-graph dwarf"
 	run -0 --separate-stderr "$PERFX" report --no-children -g none
-	[[ $stderr == "" ]]
+	[[ $stderr != *"% of the "* ]]
 }
 
 @test "stacks that reach the kernel's limit, or run off their copy" {

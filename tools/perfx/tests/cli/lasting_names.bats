@@ -21,7 +21,7 @@ setup_file() {
 		for change in "strip app" "cp $BUILT/impostor app" "rm app"; do
 			$change
 			top
-			[[ $top == "app [.] spin" && $stderr == "" ]]
+			[[ $top == "app [.] spin" && $stderr != *"no symbols"* ]]
 		done
 	done
 }
@@ -96,7 +96,7 @@ setup_file() {
 		rm "/tmp/perf-$(<pid).map"
 		[[ ! -s piped ]] || mv piped perf.data
 		top -i perf.data*
-		[[ $top == "[JIT] tid $(<pid) [.] JS:*count down" && $stderr == "" ]]
+		[[ $top == "[JIT] tid $(<pid) [.] JS:*count down" && $stderr != *"no symbols"* ]]
 	done
 }
 

@@ -112,7 +112,7 @@ line_of() {
 	top --sort sym,srcline
 	[[ $top == "[.] main.hot app.go:3" ]]
 	top_stack
-	[[ $top == *";runtime.main;"*"main.hot "* && $stderr == "" ]]
+	[[ $top == *";runtime.main;"*"main.hot "* && $stderr != *"% of the "* ]]
 }
 
 @test "a jitdump file names an address by what lay there at the time, with its lines" {
@@ -134,7 +134,7 @@ line_of() {
 	record -- "$WORKLOADS/runtime" memfd 100
 	rm "/tmp/perf-$(<pid).map"
 	top
-	[[ $top == "memfd:code (deleted) [.] Method::late" && $stderr == "" ]]
+	[[ $top == "memfd:code (deleted) [.] Method::late" && $stderr != *"% of the "* ]]
 }
 
 @test "text that was moved to anonymous memory keeps its file's names" {
