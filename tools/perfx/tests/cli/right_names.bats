@@ -172,3 +172,14 @@ line_of() {
 		done
 	done
 }
+
+@test "kernel lines come from a vmlinux, wherever the recorded kernel lay" {
+	# The recorded kernel's text is stood in for by one long line, at another address.
+	"$PERFX" record -N -B -e cpu-clock:k -- "$WORKLOADS/places" kernel 100 >pid ||
+		skip "this user cannot sample the kernel"
+	printf '%s\n' .text '.file 1 "core.c"' '.globl _text, _stext' _text: _stext: '.loc 1 42' nop \
+		'.skip 0x2800000' nop >core.s
+	cc -g -nostdlib -static -Wl,-e,_text core.s -o vmlinux
+	top --sort srcline -k vmlinux
+	[[ $top == core.c:42 ]]
+}

@@ -210,6 +210,38 @@ static void a_jit_map_is_read_as_runtimes_and_editors_write_it(void **state)
 	address_space_free(parent);
 }
 
+static void a_mapping_gives_its_extent_offset_and_build_id(void **state)
+{
+	const struct mapped_file file = { 7,	 0x1000,  0x3000,
+					  0x500, "/gone", .build_id = { 2, { 0xab, 0xcd } } };
+	struct fixture *fixture = *state;
+	struct code_mapping mapping;
+	struct address_space *space;
+
+	fixture->symbolizer = symbolizer_new(&(struct symbolizer_options){ 0 }, NULL);
+	space = symbolizer_new_space(fixture->symbolizer);
+	address_space_map(space, &file);
+	address_space_map(space, &(struct mapped_file){ 7, 0x1000, 0x1000, .path = "/other" });
+
+	assert_false(address_space_mapping(space, 0x4000, &mapping));
+	assert_true(address_space_mapping(space, 0x3fff, &mapping));
+	assert_string_equal(mapping.object->path, "/gone");
+	assert_int_equal(mapping.start, 0x2000);
+	assert_int_equal(mapping.end, 0x4000);
+	assert_int_equal(mapping.offset, 0x1500);
+	assert_string_equal(build_id_text(&mapping.build_id).text, "abcd");
+
+	/* Code without a file, and an address without a mapping, still have one frame. */
+	for (uint64_t address = 0x3000; address <= 0x5000; address += 0x2000) {
+		const struct source_frames *source = address_space_source(space, address, true);
+
+		assert_int_equal(source->count, 1);
+		assert_ptr_equal(source->frame[0].symbol, address_space_caller(space, address));
+		assert_null(source->frame[0].file);
+	}
+	address_space_free(space);
+}
+
 static void names_are_demangled(void **state)
 {
 	static const char *const cases[][2] = {
@@ -244,6 +276,7 @@ int main(void)
 		TEST(embedded_symbols_hold_for_their_own_size),
 		TEST(damaged_carriers_are_refused_and_later_ones_skipped),
 		TEST(a_jit_map_is_read_as_runtimes_and_editors_write_it),
+		TEST(a_mapping_gives_its_extent_offset_and_build_id),
 		TEST(names_are_demangled),
 	};
 
