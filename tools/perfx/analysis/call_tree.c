@@ -201,7 +201,7 @@ struct call_tree *call_tree_new(struct profile *profile, const struct row *row,
 	struct call_tree *root = g_new0(struct call_tree, 1);
 
 	root->total = row->total;
-	if (!options->relative && profile_percent(event, row->total.period) < options->min_percent)
+	if (!call_tree_has_branches(event, row, options))
 		return root;
 	set_own_samples_aside(profile, row, true);
 	add_first_strands(&builder, row);

@@ -30,6 +30,14 @@ typedef struct call_tree {
 	struct call_tree *first_child, *next_sibling;
 } call_tree_t;
 
+/* Returns false if the whole of @row is below the threshold, as most rows are. */
+static inline bool call_tree_has_branches(const struct profile_event *event, const struct row *row,
+					  const struct call_tree_options *options)
+{
+	return options->relative ||
+	       profile_percent(event, row->total.period) >= options->min_percent;
+}
+
 /* Builds the tree of @row. The profile must have stacks, and is unchanged on return. */
 struct call_tree *call_tree_new(struct profile *profile, const struct row *row,
 				const struct call_tree_options *options);

@@ -114,17 +114,29 @@ static size_t cell_width(const struct layout *layout)
 	return width;
 }
 
+/* Tells only of the two columns whose cells repeat most. Their strings are interned. */
+static bool has_same_cell(const struct row *a, const struct row *b, unsigned int kind)
+{
+	return (kind == SORT_COMM && a->key.comm == b->key.comm) ||
+	       (kind == SORT_OBJECT && a->key.object == b->key.object);
+}
+
 static void add_column(struct layout *layout, unsigned int kind)
 {
 	const GPtrArray *rows = layout->event->rows;
 	bool is_percent = kind >= COLUMN_CHILDREN && kind <= COLUMN_OVERHEAD;
 	size_t width = strlen(headings[kind]);
 
-	for (unsigned int i = 0; i < rows->len && !is_percent; i++) {
+	for (unsigned int i = 0; i < rows->len && !is_percent && width < KEY_WIDTH_MAX; i++) {
 		if (!shows_row(layout->event, rows->pdata[i], layout->style))
 			break;
+		if (i && has_same_cell(rows->pdata[i - 1], rows->pdata[i], kind))
+			continue;
 		format_cell(layout, rows->pdata[i], kind);
-		width = MAX(width, cell_width(layout));
+		/* A cell has no more characters than bytes, and most are too short to need
+		 * counting. */
+		if (layout->cell->len > width)
+			width = MAX(width, cell_width(layout));
 	}
 	layout->columns[layout->count++] = (struct column){ kind, MIN(width, KEY_WIDTH_MAX) };
 }
@@ -244,7 +256,8 @@ static void print_row(struct layout *layout, struct profile *profile, const stru
 		append_cell(layout, i);
 	}
 	print_line(layout);
-	if (style->shape != TREE_NONE && layout->event->has_stacks && layout->tree_room) {
+	if (style->shape != TREE_NONE && layout->event->has_stacks && layout->tree_room &&
+	    call_tree_has_branches(layout->event, row, &style->options)) {
 		g_autoptr(call_tree_t) tree = call_tree_new(profile, row, &style->options);
 
 		call_tree_print(layout->out, tree, layout->event, layout->style,
