@@ -9,7 +9,7 @@ GUEST_TRIPLET = $(subst arm64,aarch64,$(GUEST_ARCH))-linux-gnu
 KERNEL_TREE = $(call once,KERNEL_TREE,scripts/kernel-source)
 
 guest:
-	+@sysroot=$$(scripts/userland --arch $(GUEST_ARCH) sysroot) && \
+	+@scripts/deps bpf && sysroot=$$(scripts/userland --arch $(GUEST_ARCH) sysroot) && \
 	PKG_CONFIG_PATH= PKG_CONFIG_SYSROOT_DIR="$$sysroot" \
 	PKG_CONFIG_LIBDIR="$$sysroot/usr/lib/$(GUEST_TRIPLET)/pkgconfig:$$sysroot/usr/share/pkgconfig" \
 	$(MAKE) --no-print-directory guest-programs BUILD=build/guest/$(GUEST_ARCH) \

@@ -19,6 +19,15 @@ $(LINT)/%.c.ok: %.c .clang-format .clang-tidy
 	@$(CC) $(LINT_FLAGS) -O2 -Werror -MMD -MP -MT $@ -MF $(@:.ok=.d) -S $< -o /dev/null
 	@clang-tidy --quiet $< -- $(LINT_FLAGS) >$@ 2>&1 || { grep -v ' generated\.$$' $@; exit 1; }
 
+# A BPF helper is a number cast to a pointer, and libbpf's macros make reserved names.
+NOT_FOR_BPF := -performance-no-int-to-ptr,-bugprone-reserved-identifier
+$(LINT)/%.bpf.c.ok: %.bpf.c $(wildcard tools/perfx/probes/kernel/*.h) .clang-format .clang-tidy
+	@echo "lint $<" && mkdir -p $(@D)
+	@clang-format --dry-run -Werror $<
+	@$(CLANG) $(BPF_CFLAGS) -O2 -g -Werror -fsyntax-only $<
+	@clang-tidy --quiet --checks=$(NOT_FOR_BPF) $< -- $(BPF_CFLAGS) -g >$@ 2>&1 || \
+		{ grep -v ' generated\.$$' $@; exit 1; }
+
 $(LINT)/%.h.ok: %.h .clang-format
 	@clang-format --dry-run -Werror $<
 	@mkdir -p $(@D) && touch $@
@@ -41,7 +50,7 @@ $(LINT)/%.shell-ok: % $(wildcard scripts/lib/*.sh)
 	@mkdir -p $(@D) && touch $@
 
 lint: ## -Werror, clang-format, clang-tidy, shellcheck and checkpatch; FILES= narrows it
-	@scripts/deps build lint
+	@scripts/deps build bpf lint
 	@$(MAKE) -sk $(PARALLEL) -Otarget lint-files LINTING=yes
 
 ifdef LINTING

@@ -4,13 +4,15 @@
 
 BENCH=$ROOT/tools/bench
 TRUTH=$BENCH/truth
-kernel=$DEFAULT_KERNEL short=no only='' missed=no
+kernel=$DEFAULT_KERNEL arch=arm64 config=default short=no only='' missed=no
 
-parse_options kernel:,short,only: "$@"
+parse_options kernel:,arch:,config:,short,only: "$@"
 set -- "${OPTIONS[@]}"
 while [[ $1 != -- ]]; do
 	case $1 in
 	--kernel) kernel=$2; shift ;;
+	--arch) arch=$2; shift ;;
+	--config) config=$2; shift ;;
 	--only) only=$2; shift ;;
 	--short) short=yes ;;
 	*) show_help ;;
@@ -26,7 +28,7 @@ STEADY_KERNEL='echo 1 | tee /sys/bus/event_source/devices/arm*/perf_event_mux_in
 	echo 400 >/proc/sys/kernel/pid_max; sleep 0.5'
 
 counted_guest() {
-	"$SCRIPTS/vm" --kernel "$kernel" --icount --timeout 3000 "$@"
+	"$SCRIPTS/vm" --kernel "$kernel" --arch "$arch" --config "$config" --icount --timeout 3000 "$@"
 }
 
 # judge JQ_FILE RESULTS [JQ_OPTION...]: prints a table's rows, and notes whether one has missed.

@@ -85,7 +85,7 @@ static void find_listener(struct perfx_set *set)
 		if (counter->listens)
 			set->listener = counter;
 	}
-	if (set->listener && calibration_load(&set->calibration, &error))
+	if (set->listener && calibration_load(OVERHEAD_SERIES, &set->calibration, &error))
 		return;
 	calibration_init(&set->calibration);
 	if (error || !listener_probe(&error))

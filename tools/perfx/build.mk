@@ -12,9 +12,10 @@ PERFX_CFLAGS := -std=gnu11 -Wall -Wextra -Wshadow -Wmissing-prototypes -Wformat=
 PERFX_LIBS = -Wl,--as-needed $(PACKAGE_LIBS) -liberty -lm
 
 # Lowest first: a folder may include only those before it, and cli/ any.
-PERFX_FOLDERS := base perfdata events symbols ledger analysis os counters meter calibrate \
-	record/file record check render
-CORE_SOURCES := $(sort $(wildcard $(PERFX_FOLDERS:%=tools/perfx/%/*.c)))
+PERFX_FOLDERS := base perfdata events symbols ledger analysis os counters probes/kernel probes \
+	meter calibrate record/file record check render
+CORE_SOURCES := $(sort $(filter-out %.bpf.c %/no_programs.c, \
+	$(wildcard $(PERFX_FOLDERS:%=tools/perfx/%/*.c))))
 CLI_SOURCES := $(sort $(wildcard tools/perfx/cli/*.c))
 UNIT_SOURCES := $(sort $(wildcard tools/perfx/tests/unit/*_test.c))
 UNIT_TESTS := $(UNIT_SOURCES:tools/perfx/tests/unit/%.c=$(BUILD)/unit/%)
@@ -26,11 +27,14 @@ objects = $(1:%.c=$(BUILD)/obj/%.o)
 build-deps:
 	@{ $(PKG_CONFIG) --exists $(PERFX_PACKAGES) && \
 		$(CC) $(CPPFLAGS) -E -include libiberty/demangle.h - </dev/null; } >/dev/null 2>&1 || \
-	{ scripts/deps build && $(PKG_CONFIG) --print-errors --exists $(PERFX_PACKAGES); }
+	{ scripts/deps build $(if $(filter no,$(value BPF)),,bpf) && $(PKG_CONFIG) --print-errors --exists $(PERFX_PACKAGES); }
+
+# A .mk file may compile another source in place of one.
+COMPILED = $<
 
 $(BUILD)/obj/%.o: %.c | build-deps
 	@mkdir -p $(@D)
-	$(CC) $(PERFX_CPPFLAGS) $(CPPFLAGS) $(PERFX_CFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
+	$(CC) $(PERFX_CPPFLAGS) $(CPPFLAGS) $(PERFX_CFLAGS) $(CFLAGS) -MMD -MP -c $(COMPILED) -o $@
 
 # The folders are prerequisites so that a source's removal is noticed.
 $(BUILD)/core.a: $(call objects,$(CORE_SOURCES)) $(wildcard $(PERFX_FOLDERS:%=tools/perfx/%/.))

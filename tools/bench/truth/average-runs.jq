@@ -5,7 +5,7 @@ def sum(figure): map(figure) | if any(. == null) then null else add end;
 
 def figures:
 	(.overhead | {lower_bound, total_ns, measured_ns, estimated_ns, recorder_ns, listening_ns,
-		denominator_ns, of_tasks: (.denominator == "workload_cpu_time")})
+		denominator_ns, by_bpf: (.source == "bpf"), outside_scope_ns, of_tasks: (.denominator == "workload_cpu_time")})
 	+ {other_profiler_ns: ([.profilers[]? | select(.comm == "perf") | .time_ns + .estimated_ns] | add // 0)};
 
 def add_bills: . as $bills

@@ -30,7 +30,8 @@ time_under_stock_perf() {
 		perfx watch --duration 1000 --format=json >"$2" &
 		watcher=($!)
 	fi
-	sleep 0.1
+	# Watch takes a second to load its BPF programs.
+	sleep "$([[ $GUEST_CONFIG == debian ]] && echo 3 || echo 0.1)"
 	[[ $tags != *hotplug* ]] || replug_cpu "$shell" "${watcher[@]}"
 	echo >release
 	read -r ns <ready

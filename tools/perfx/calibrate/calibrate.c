@@ -7,6 +7,7 @@
 #include "calibrate/calibrate_sampling.h"
 #include "counters/listener.h"
 #include "meter/calibration_store.h"
+#include "probes/programs.h"
 
 #include <errno.h>
 #include <math.h>
@@ -33,14 +34,19 @@ static void stay_on_this_cpu(void)
 	CPU_FREE(set);
 }
 
-static void measure_all(struct calibrator *calibrator)
+static void measure_all(struct calibrator *calibrator, enum overhead_source source)
 {
 	calibrator->deadline = monotonic_ns() + RETRY_UNTIL_NS;
 	calibrator->has_other_cpus = sysconf(_SC_NPROCESSORS_ONLN) > 1;
 	stay_on_this_cpu();
-	calibrator->listen = listener_probe(NULL);
+	if (source == OVERHEAD_BPF)
+		calibrator->programs =
+			programs_open(PROBE_TASKS, NULL, ALL_SLOTS, &calibrator->error);
+	calibrator->calibration->is_for_bpf = source == OVERHEAD_BPF;
+	calibrator->listen =
+		calibrator->programs || (source == OVERHEAD_SERIES && listener_probe(NULL));
 	if (calibrator->listen) {
-		calibrator->is_only_listener = !others_are_listening();
+		calibrator->is_only_listener = calibrator->programs || !others_are_listening();
 		g_usleep(HOOKS_LINGER_US);
 	}
 	/*
@@ -61,6 +67,7 @@ static void measure_all(struct calibrator *calibrator)
 		calibrate_tracing(calibrator);
 		calibration_complete_listening(calibrator->calibration);
 	}
+	g_clear_pointer(&calibrator->programs, programs_close);
 }
 
 /* The child process writes its result here, in shared memory. */
@@ -69,13 +76,13 @@ struct outcome {
 	char failure[512];
 };
 
-static G_GNUC_NORETURN void run_child(struct outcome *outcome)
+static G_GNUC_NORETURN void run_child(struct outcome *outcome, enum overhead_source source)
 {
 	struct calibrator calibrator = { .calibration = &outcome->calibration };
 
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	(void)signal(SIGCHLD, SIG_DFL);
-	measure_all(&calibrator);
+	measure_all(&calibrator, source);
 	if (isnan(outcome->calibration.whole[WHOLE_TIMER_SAMPLE].ns))
 		g_strlcpy(outcome->failure,
 			  calibrator.error ? calibrator.error->message : "no samples",
@@ -86,7 +93,7 @@ static G_GNUC_NORETURN void run_child(struct outcome *outcome)
 }
 
 /* The experiments change the CPU affinity, the name and the signals, so a child runs them. */
-bool calibrate(struct calibration *calibration, GError **error)
+bool calibrate(enum overhead_source source, struct calibration *calibration, GError **error)
 {
 	struct outcome *outcome = mmap(NULL, sizeof(*outcome), PROT_READ | PROT_WRITE,
 				       MAP_SHARED | MAP_ANONYMOUS, -1, 0);
@@ -100,7 +107,7 @@ bool calibrate(struct calibration *calibration, GError **error)
 	g_strlcpy(outcome->failure, "the measuring process died", sizeof(outcome->failure));
 	child = fork();
 	if (child == 0)
-		run_child(outcome);
+		run_child(outcome, source);
 	if (child < 0)
 		g_strlcpy(outcome->failure, g_strerror(errno), sizeof(outcome->failure));
 	else

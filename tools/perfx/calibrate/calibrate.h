@@ -4,11 +4,12 @@
 #define PERFX_CALIBRATE_CALIBRATE_H
 
 #include "ledger/calibration.h"
+#include "ledger/source.h"
 
 /*
  * Fills in @calibration, using a child process and a few seconds of one CPU. A cost that cannot be
  * measured is left unknown. Fails if even a timer sample's cost is.
  */
-bool calibrate(struct calibration *calibration, GError **error);
+bool calibrate(enum overhead_source source, struct calibration *calibration, GError **error);
 
 #endif

@@ -50,6 +50,20 @@ static void calibrate_task_listener(struct calibrator *calibrator)
 		unseen[UNSEEN_TASK_LISTENER] = more;
 }
 
+static void calibrate_idle_runs(struct calibrator *calibrator)
+{
+	struct experiment paused = {
+		.loop.kind = LOOP_FAULT,
+		.kind = PERF_SWEVENT_OVERHEAD,
+		.idle_probes = true,
+		.price_listening = true,
+	};
+
+	experiment_add_counter(&paused, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS);
+	calibrator->calibration->listening[LISTENING_IDLE_RUN] =
+		calibrator_run(calibrator, &paused).listening;
+}
+
 void calibrate_software_events(struct calibrator *calibrator)
 {
 	struct experiment counting = { .loop.kind = LOOP_FAULT, .kind = PERF_SWEVENT_OVERHEAD };
@@ -58,12 +72,14 @@ void calibrate_software_events(struct calibrator *calibrator)
 
 	experiment_add_counter(&counting, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS);
 	whole[WHOLE_EVENT_COUNT] = calibrator_measure_kind(calibrator, &counting);
-	if (calibrator->listen) {
+	if (calibrator->programs) {
+		calibrate_idle_runs(calibrator);
+	} else if (calibrator->listen) {
 		calibrate_further_events(calibrator);
 		calibrate_task_listener(calibrator);
 	}
 	experiment_add_sampler(&sampling, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS, 1);
-	whole[WHOLE_EVENT_SAMPLE] = calibrator_run(calibrator, &sampling).whole;
+	whole[WHOLE_EVENT_SAMPLE] = calibrator_run_whole(calibrator, &sampling).whole;
 }
 
 /*
@@ -110,11 +126,15 @@ void calibrate_switches(struct calibrator *calibrator)
 
 	/* A task's event turns perf's own switch hooks on for a while, so those come last. */
 	experiment_time_bare(&with_counter, &bare, NULL);
-	without_events.cpu_wide = true;
-	experiment_add_counter(&without_events, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
-	*eventless = calibrator_run(calibrator, &without_events).unseen;
+	if (!calibrator->programs) {
+		without_events.cpu_wide = true;
+		experiment_add_counter(&without_events, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
+		*eventless = calibrator_run(calibrator, &without_events).unseen;
+	}
 	experiment_add_counter(&with_counter, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_TASK_CLOCK);
 	calibrator_measure_kind(calibrator, &with_counter);
+	if (calibrator->programs)
+		return;
 	bound_by_switch(calibrator, eventless);
 	calibrate_scope_changes(calibrator, &bare);
 }

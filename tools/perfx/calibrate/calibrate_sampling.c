@@ -49,7 +49,7 @@ static struct experiment_result sample_chains(struct calibrator *calibrator, uns
 	struct experiment experiment = { .loop.depth = depth, .kind = PERF_TIMER_OVERHEAD };
 
 	add_timer(&experiment)->sample_type |= PERF_SAMPLE_CALLCHAIN;
-	return calibrator_run(calibrator, &experiment);
+	return calibrator_run_whole(calibrator, &experiment);
 }
 
 static struct experiment_result sample_stacks(struct calibrator *calibrator, uint32_t bytes)
@@ -65,7 +65,7 @@ static struct experiment_result sample_stacks(struct calibrator *calibrator, uin
 	attr->exclude_callchain_user = 1;
 	attr->sample_regs_user = unwind_register_mask();
 	attr->sample_stack_user = bytes;
-	return calibrator_run(calibrator, &experiment);
+	return calibrator_run_whole(calibrator, &experiment);
 }
 
 static void calibrate_unwinding(struct calibrator *calibrator)

@@ -14,16 +14,17 @@ static bool is_reliable(const struct experiment *experiment, const struct experi
 	       !(result->drifted && experiment->loop.kind == LOOP_FORK);
 }
 
-struct experiment_result calibrator_run(struct calibrator *calibrator,
-					struct experiment *experiment)
+static struct experiment_result run(struct calibrator *calibrator, struct experiment *experiment,
+				    bool listen)
 {
 	struct experiment_result best = { .whole = { NAN, NAN, false },
 					  .unseen = { NAN, NAN, false },
-					  .listening = { NAN, NAN, false } };
+					  .listening = { NAN, NAN, false },
+					  .unheard = { NAN, NAN, false } };
 	G_GNUC_UNUSED g_autoptr(GPtrArray) events = experiment->events;
 
-	experiment->listen = calibrator->listen;
-
+	experiment->listen = listen;
+	experiment->programs = calibrator->programs;
 	for (unsigned int attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
 		struct experiment_result result;
 
@@ -41,6 +42,18 @@ struct experiment_result calibrator_run(struct calibrator *calibrator,
 	return best;
 }
 
+struct experiment_result calibrator_run(struct calibrator *calibrator,
+					struct experiment *experiment)
+{
+	return run(calibrator, experiment, calibrator->listen);
+}
+
+struct experiment_result calibrator_run_whole(struct calibrator *calibrator,
+					      struct experiment *experiment)
+{
+	return run(calibrator, experiment, calibrator->listen && !calibrator->programs);
+}
+
 struct measurement calibrator_measure_kind(struct calibrator *calibrator,
 					   struct experiment *experiment)
 {
@@ -52,5 +65,5 @@ struct measurement calibrator_measure_kind(struct calibrator *calibrator,
 		calibrator->calibration->unseen[experiment->kind] = result.unseen;
 		calibrator->calibration->listening[experiment->kind] = result.listening;
 	}
-	return result.whole;
+	return calibrator->programs ? result.unheard : result.whole;
 }

@@ -9,6 +9,8 @@ struct calibrator {
 	struct calibration *calibration;
 	/* The kernel lets this process listen, and more than one CPU is online. */
 	bool listen, has_other_cpus;
+	/* The BPF programs that take the place of a listener, or NULL for the series. */
+	struct programs *programs;
 	/* No other process is known to listen, so a phase without a listener is free of its cost.
 	 */
 	bool is_only_listener;
@@ -21,6 +23,9 @@ struct calibrator {
 /* Runs @experiment, and frees its events. The costs are NAN if it cannot be run here. */
 struct experiment_result calibrator_run(struct calibrator *calibrator,
 					struct experiment *experiment);
+/* Runs it for its whole cost alone, and so without the BPF probes, which are slow to detach. */
+struct experiment_result calibrator_run_whole(struct calibrator *calibrator,
+					      struct experiment *experiment);
 /* Also enters the kind's unseen and listening costs. Returns an operation's whole cost. */
 struct measurement calibrator_measure_kind(struct calibrator *calibrator,
 					   struct experiment *experiment);

@@ -24,6 +24,9 @@ struct experiment {
 	 */
 	GPtrArray *events;
 	bool listen;
+	/* If this is set, to listen is to attach its probes. With @idle_probes they are paused. */
+	struct programs *programs;
+	bool idle_probes;
 	/* Add a phase with the same events but no listener, to find the cost of listening. */
 	bool price_listening;
 	/*

@@ -39,7 +39,7 @@ bool experiment_events_open(const struct experiment *experiment, struct experime
 	const struct counters_plan plan = {
 		.events = experiment->events,
 		.target = &opened->target,
-		.listen = experiment->listen,
+		.listen = experiment->listen && !experiment->programs,
 	};
 
 	opened->target.no_inherit = !has_children || experiment->no_inherit;
@@ -52,7 +52,7 @@ bool experiment_events_open(const struct experiment *experiment, struct experime
 	if (!opened->counters)
 		return false;
 	opened->first = opened->counters->all->pdata[0];
-	if (experiment->listen && !opened->first->listens)
+	if (plan.listen && !opened->first->listens)
 		return fail(error, EACCES, "cannot listen");
 	if ((first->attr.sample_period || first->attr.mmap) && !map_ring(opened, error))
 		return false;

@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/stats.h"
 #include "calibrate/experiment_events.h"
+#include "calibrate/experiment_probes.h"
 #include "counters/listener.h"
 
 #include <errno.h>
@@ -137,6 +138,19 @@ static bool in_fresh_thread(struct phase *phase)
 	return g_thread_join(thread);
 }
 
+/* The phase's thread has descriptors of its own, so the probes are attached outside it. */
+static bool with_probes(struct phase *phase)
+{
+	const struct experiment *experiment = phase->experiment;
+	bool done;
+
+	if (!experiment->listen || !experiment->programs)
+		return in_fresh_thread(phase);
+	done = experiment_probes_attach(experiment, phase->error) && in_fresh_thread(phase);
+	experiment_probes_detach(experiment);
+	return done;
+}
+
 static bool bare_phase(struct phase *phase)
 {
 	struct loop *loop = &phase->experiment->loop;
@@ -214,7 +228,12 @@ static bool read_totals(const struct experiment *experiment, const struct experi
 			struct overhead_totals *totals, GError **error)
 {
 	*totals = (struct overhead_totals){ 0 };
-	return !experiment->listen || listener_read(opened->first->fd, -1, totals, error);
+	if (!experiment->listen)
+		return true;
+	if (!experiment->programs)
+		return listener_read(opened->first->fd, -1, totals, error);
+	experiment_probes_read(experiment, totals);
+	return true;
 }
 
 static bool time_run(struct experiment *experiment, struct experiment_events *opened,
@@ -388,8 +407,8 @@ bool experiment_run(struct experiment *experiment, const struct calibration *kno
 		before = *given;
 	else if (!experiment_time_bare(experiment, &before, error))
 		return false;
-	if (!in_fresh_thread(&(struct phase){ events_phase, experiment, NULL, known, &observations,
-					      &usage, error }))
+	if (!with_probes(&(struct phase){ events_phase, experiment, NULL, known, &observations,
+					  &usage, error }))
 		return false;
 	result->listening = time_listening(experiment, known, &observations);
 	if (!given && !experiment_time_bare(experiment, &after, error))
@@ -398,6 +417,9 @@ bool experiment_run(struct experiment *experiment, const struct calibration *kno
 		return fail(error, EBUSY, "the loop was preempted all the time");
 	fill_result(experiment, &observations,
 		    bare_value(experiment, &before, &after, &result->drifted), result);
+	result->unheard = result->whole;
+	if (result->listening.ns > 0)
+		result->unheard.ns = fmax(result->whole.ns - result->listening.ns, 0);
 	samples = fmax((double)usage.samples[SOURCE_TIMER], 1);
 	result->chains = (double)usage.chains / samples;
 	result->frames = (double)usage.frames / samples;

@@ -17,6 +17,8 @@ struct experiment_result {
 	struct measurement whole, unseen;
 	/* How much less an operation costs without the listener, or NAN if that was not timed. */
 	struct measurement listening;
+	/* @whole, less @listening where that is known. */
+	struct measurement unheard;
 	/* The mean number of call chains, frames and KiB of stack in a sample. */
 	double chains, frames, stack_kib;
 	/* The mean time that the kernel reported for one operation. */

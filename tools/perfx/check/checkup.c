@@ -18,8 +18,10 @@
 #include "events/parse.h"
 #include "events/tracepoint.h"
 #include "meter/calibration_store.h"
+#include "meter/source_choice.h"
 #include "os/access.h"
 #include "os/cgroup.h"
+#include "probes/programs.h"
 
 /* What perfx record asks for by default. */
 #define WANTED_RATE_HZ 4000
@@ -123,6 +125,47 @@ static void check_series(GArray *findings, bool events_open)
 		find(findings, "series", FINDING_OK, NULL,
 		     "the kernel measures its own overhead, in %d kinds",
 		     __builtin_popcountll((uint64_t)kinds));
+}
+
+/* Returns the names of the kinds of @slots, which the caller frees. */
+static char *kind_names(uint32_t slots)
+{
+	GString *names = g_string_new(NULL);
+
+	for (unsigned int kind = 0; kind < KIND_OTHER; kind++) {
+		if (slots & SLOT_BIT(kind))
+			g_string_append_printf(names, "%s%s", names->len ? ", " : "",
+					       overhead_kind_name(kind));
+	}
+	return g_string_free(names, false);
+}
+
+/* The series is the better source, so BPF is tried only where it would be used. */
+static void check_bpf(GArray *findings)
+{
+	g_autoptr(GError) error = NULL;
+	g_autofree char *refused = NULL;
+	struct programs *programs = NULL;
+
+	if (listener_kernel_fits(NULL))
+		return;
+	if (programs_check(&error))
+		programs = programs_open(PROBE_TASKS, NULL, ALL_SLOTS, &error);
+	if (!programs) {
+		find(findings, "bpf", FINDING_LIMITED,
+		     "bills are estimates, and 'perfx watch' cannot run; see 'Sources' in bill.md",
+		     "%s", error->message);
+		return;
+	}
+	refused = kind_names(programs_attach(programs, ALL_SLOTS));
+	programs_close(programs);
+	if (*refused)
+		find(findings, "bpf", FINDING_LIMITED,
+		     "bills will be lower bounds where those occur",
+		     "BPF probes measure the kernel's overhead, but not in %s", refused);
+	else
+		find(findings, "bpf", FINDING_OK, NULL,
+		     "BPF probes measure the kernel's overhead, in place of the series");
 }
 
 /* Arm's PMU driver says only in the log, at boot, which kind of interrupt it got. */
@@ -292,12 +335,13 @@ static void check_limits(GArray *findings)
 
 static void check_calibration(GArray *findings)
 {
-	g_autofree char *path = calibration_path();
+	enum overhead_source source = source_choose(OVERHEAD_ANY, NULL);
+	g_autofree char *path = calibration_path(source);
 	g_autoptr(GError) error = NULL;
 	struct calibration calibration;
 	unsigned int noisy = 0;
 
-	if (!calibration_load(&calibration, &error)) {
+	if (!calibration_load(source, &calibration, &error)) {
 		find(findings, "calibration", FINDING_LIMITED, "run 'perfx calibrate'", "%s",
 		     error->code == ENOENT
 			     ? "none for this CPU and kernel, so each bill is a lower bound"
@@ -330,6 +374,7 @@ GArray *checkup(void)
 	g_array_set_clear_func(findings, finding_clear);
 	events_open = check_events(findings);
 	check_series(findings, events_open);
+	check_bpf(findings);
 	if (events_open) {
 		check_pmu(findings);
 		check_permissions(findings);

@@ -4,6 +4,7 @@
 #include "cli/options.h"
 #include "counters/listener.h"
 #include "meter/calibration_store.h"
+#include "meter/source_choice.h"
 #include "render/calibration.h"
 #include "render/json.h"
 #include "render/message.h"
@@ -21,39 +22,43 @@ static void print(const struct calibration *calibration, enum output_format form
 	json_print(json, stdout);
 }
 
-static int show_stored(enum output_format format)
+static int show_stored(enum overhead_source source, enum output_format format)
 {
 	g_autoptr(GError) error = NULL;
 	struct calibration calibration;
 
-	if (!calibration_load(&calibration, &error))
+	if (!calibration_load(source, &calibration, &error))
 		return say_failure(error, EXIT_FAILED);
 	print(&calibration, format);
 	return EXIT_DONE;
 }
 
-static int show_path(void)
+static int show_path(enum overhead_source source)
 {
-	g_autofree char *path = calibration_path();
+	g_autofree char *path = calibration_path(source);
 
 	puts(path);
 	return EXIT_DONE;
 }
 
-static int measure(enum output_format format, bool save)
+/* @no_source says why @source is OVERHEAD_NONE. */
+static int measure(enum overhead_source source, const GError *no_source, enum output_format format,
+		   bool save)
 {
-	g_autofree char *path = calibration_path();
+	g_autofree char *path = calibration_path(source);
 	struct calibration calibration, stored;
-	g_autoptr(GError) no_overhead = NULL;
+	g_autoptr(GError) no_listener = NULL;
 	g_autoptr(GError) error = NULL;
 	g_autofree char *noisy = NULL;
 
-	if (!calibrate(&calibration, &error))
+	if (!calibrate(source, &calibration, &error))
 		return say_failure(error, EXIT_FAILED);
 	print(&calibration, format);
 	fflush(stdout);
-	if (!listener_probe(&no_overhead))
-		say_note("only whole costs were measured: %s", no_overhead->message);
+	if (source == OVERHEAD_SERIES && !listener_probe(&no_listener))
+		no_source = no_listener;
+	if (no_source)
+		say_note("only whole costs were measured: %s", no_source->message);
 	if (!calibration_has_steady(&calibration)) {
 		say_error(
 			"this machine is too noisy to tell; nothing was saved. Try again when it is quiet.");
@@ -66,7 +71,9 @@ static int measure(enum output_format format, bool save)
 			noisy);
 	if (!save)
 		return EXIT_DONE;
-	if (calibration_load(&stored, NULL) && calibration_fill_gaps(&calibration, &stored))
+	if (calibration_load(source, &stored, NULL) &&
+	    stored.is_for_bpf == calibration.is_for_bpf &&
+	    calibration_fill_gaps(&calibration, &stored))
 		say_note("where this run has no steady figure, the stored one is kept");
 	if (!calibration_save(&calibration, &error))
 		return say_failure(error, EXIT_FAILED);
@@ -77,11 +84,14 @@ static int measure(enum output_format format, bool save)
 static int run_calibrate(int argc, char **argv)
 {
 	enum output_format format = FORMAT_TEXT;
+	enum overhead_source source = OVERHEAD_ANY;
+	g_autoptr(GError) no_source = NULL;
 	bool show = false, dry_run = false, where = false;
 	const struct option_spec options[] = {
 		OPT_FLAG(0, "show", &show, "print the stored calibration, and measure nothing"),
 		OPT_FLAG(0, "path", &where, "print where it is stored, and measure nothing"),
 		OPT_FLAG(0, "dry-run", &dry_run, "measure and print, but store nothing"),
+		OPT_SOURCE(&source, "series|bpf|none"),
 		OPT_FORMAT(&format),
 		OPT_END,
 	};
@@ -94,9 +104,13 @@ static int run_calibrate(int argc, char **argv)
 
 	if (!options_parse(&usage, &argc, &argv, &status))
 		return status;
+	if (!show && !where && !source_check(source, &no_source))
+		return say_failure(no_source, EXIT_FAILED);
+	if (source == OVERHEAD_ANY)
+		source = source_choose(source, &no_source);
 	if (where)
-		return show_path();
-	return show ? show_stored(format) : measure(format, !dry_run);
+		return show_path(source);
+	return show ? show_stored(source, format) : measure(source, no_source, format, !dry_run);
 }
 
 PERFX_COMMAND(calibrate, run_calibrate, "measure the costs that the kernel cannot see");

@@ -73,6 +73,17 @@ bool option_format(void *value, const char *text, GError **error)
 	return true;
 }
 
+bool option_source(void *value, const char *text, GError **error)
+{
+	for (enum overhead_source source = OVERHEAD_SERIES; source <= OVERHEAD_NONE; source++) {
+		if (!g_ascii_strcasecmp(text, overhead_source_name(source))) {
+			*(enum overhead_source *)value = source;
+			return true;
+		}
+	}
+	return fail(error, EINVAL, "'%s' is none of series, bpf and none", text);
+}
+
 bool option_ignore(void *value G_GNUC_UNUSED, const char *text G_GNUC_UNUSED,
 		   GError **error G_GNUC_UNUSED)
 {

@@ -23,6 +23,7 @@
 #include <stdint.h>
 
 #include "base/error.h"
+#include "ledger/source.h"
 
 /* @text is NULL for an option without an argument. It lives as long as argv. */
 typedef bool option_parser(void *value, const char *text, GError **error);
@@ -59,7 +60,8 @@ enum output_format {
 };
 
 option_parser option_flag, option_tally, option_string, option_count, option_size, option_seconds,
-	option_milliseconds, option_percent, option_cpus, option_format, option_ignore;
+	option_milliseconds, option_percent, option_cpus, option_format, option_source,
+	option_ignore;
 
 #define OPT_CALL(letter, name, parse, value, argument, help) \
 	{                                                    \
@@ -87,6 +89,9 @@ option_parser option_flag, option_tally, option_string, option_count, option_siz
 #define OPT_FORMAT(v)                                                                       \
 	OPT_CALL(0, "format", option_format, OPT_TYPED(enum output_format, v), "text|json", \
 		 "print for people or for programs")
+#define OPT_SOURCE(v, choices)                                                                     \
+	OPT_CALL(0, "overhead-source", option_source, OPT_TYPED(enum overhead_source, v), choices, \
+		 "what measures the kernel's time; by default the best that works")
 /* An option of perf's that asks for what perfx does anyway. */
 #define OPT_IGNORED(l, n, a) OPT_CALL(l, n, option_ignore, NULL, a, NULL)
 #define OPT_REFUSED(l, n, instead) OPT_CALL(l, n, NULL, instead, NULL, NULL)

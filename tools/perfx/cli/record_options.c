@@ -4,6 +4,7 @@
 #include "calibrate/calibrate.h"
 #include "cli/record_values.h"
 #include "meter/calibration_store.h"
+#include "meter/source_choice.h"
 #include "render/message.h"
 
 #include <errno.h>
@@ -39,8 +40,9 @@ static void add_sampling(GArray *table, struct record_options *options)
 			 "how to record them"),
 		OPT_CALL(0, "budget", option_budget, &options->recorder.budget_percent, "PERCENT",
 			 "lower the rate to keep the cost under this"),
-		OPT_FLAG(0, "no-overhead", &options->recorder.no_overhead,
+		OPT_FLAG(0, "no-overhead", &options->no_overhead,
 			 "do not have the kernel measure its cost"),
+		OPT_SOURCE(&options->recorder.overhead_source, "series|bpf|none"),
 		OPT_CALL(0, "overhead-interval", option_overhead_interval,
 			 &options->recorder.overhead_interval_ns, "MS",
 			 "the time between overhead records; 100 by default"),
@@ -159,14 +161,15 @@ static const char *contradiction(const struct recorder_options *options)
 }
 
 /* A budget applies to the total cost, of which only a part is known without a calibration. */
-static bool ensure_calibration(GError **error)
+static bool ensure_calibration(enum overhead_source wanted, GError **error)
 {
+	enum overhead_source source = source_choose(wanted, NULL);
 	struct calibration calibration;
 
-	if (calibration_load(&calibration, NULL))
+	if (calibration_load(source, &calibration, NULL))
 		return true;
 	say_note("--budget needs a calibration of this machine; that takes a few seconds, once");
-	return calibrate(&calibration, error) && calibration_save(&calibration, error);
+	return calibrate(source, &calibration, error) && calibration_save(&calibration, error);
 }
 
 bool record_options_resolve(struct record_options *options, char **command, GError **error)
@@ -176,6 +179,15 @@ bool record_options_resolve(struct record_options *options, char **command, GErr
 
 	if (contradiction(recorder))
 		return fail(error, EINVAL, "%s", contradiction(recorder));
+	if (options->no_overhead && recorder->overhead_source != OVERHEAD_ANY &&
+	    recorder->overhead_source != OVERHEAD_NONE)
+		return fail(error, EINVAL,
+			    "--no-overhead and --overhead-source %s contradict each other",
+			    overhead_source_name(recorder->overhead_source));
+	if (options->no_overhead)
+		recorder->overhead_source = OVERHEAD_NONE;
+	if (!source_check(recorder->overhead_source, error))
+		return false;
 	if (recorder->file.compression && *command &&
 	    g_ascii_string_to_unsigned(*command, 10, 0, UINT8_MAX, NULL, NULL))
 		return fail(error, EINVAL, "'%s' would be the command; did you mean -z%s?",
@@ -191,5 +203,6 @@ bool record_options_resolve(struct record_options *options, char **command, GErr
 	recorder->target = &options->selection.target;
 	recorder->command = command;
 	recorder->sampling.fields = sample_fields(options);
-	return recorder->budget_percent <= 0 || ensure_calibration(error);
+	return recorder->budget_percent <= 0 ||
+	       ensure_calibration(recorder->overhead_source, error);
 }

@@ -10,6 +10,7 @@
 struct record_options {
 	struct selection selection;
 	struct recorder_options recorder;
+	bool no_overhead;
 	/* record_options_resolve() turns these flags into sample fields. */
 	bool addresses, physical_addresses, periods, cpus, identifiers, raw, weights;
 };

@@ -158,6 +158,7 @@ static int parse_and_run(struct stat_options *o, int argc, char **argv)
 		OPT_FLAG(0, "all-user", &flags.all_user, "count in user space only"),
 		OPT_FLAG(0, "all-kernel", &flags.all_kernel, "count in the kernel only"),
 		OPT_FLAG(0, "show-overhead", &o->show_overhead, "say what the counting cost"),
+		OPT_SOURCE(&o->source, "series|bpf|none"),
 		TARGET_OPTIONS(&o->selection),
 		OPT_MILLISECONDS(0, "timeout", &o->selection.target.duration_ns, "MS",
 				 "the same as --duration"),

@@ -16,6 +16,7 @@ struct stat_options {
 	bool scale, show_overhead, quiet, summary;
 	/* The number of runs; 0 repeats until a signal. */
 	uint64_t runs;
+	enum overhead_source source;
 	uint64_t interval_ns, max_intervals;
 
 	/* The style's stream is not open yet. */

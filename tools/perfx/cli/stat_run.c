@@ -64,7 +64,9 @@ static bool set_up(struct run *run, GError **error)
 		plan.pid = workload_pid(run->workload);
 	}
 	run->counters = counters_open(&plan, error);
-	if (!run->counters || !stat_output_open(state->output, error))
+	if (!run->counters ||
+	    (state->meter && !meter_prepare(state->meter, run->counters, error)) ||
+	    !stat_output_open(state->output, error))
 		return false;
 	for (unsigned int i = 0; i < run->counters->notes->len; i++)
 		stat_output_note(state->output, "%s", (char *)run->counters->notes->pdata[i]);
@@ -303,7 +305,9 @@ int stat_run(const struct stat_options *options)
 	g_autoptr(signals_t) signals = signals_open(0, &error);
 	g_autoptr(stat_output_t) output = stat_output_new(options);
 	g_autoptr(meter_t) meter =
-		options->show_overhead ? meter_new(&(struct meter_options){ 0 }) : NULL;
+		options->show_overhead
+			? meter_new(&(struct meter_options){ .source = options->source })
+			: NULL;
 	struct stat_state state = { options, &options->selection.target, signals, output,
 				    meter,   .status = EXIT_DONE };
 

@@ -30,6 +30,7 @@ struct watch {
 	uint64_t interval_ns;
 	enum output_format format;
 	const char *prometheus;
+	enum overhead_source source;
 
 	bool once;
 	struct watcher *watcher;
@@ -128,6 +129,8 @@ static const char *resolve_options(struct watch *watch)
 {
 	struct stat status;
 
+	if (watch->source == OVERHEAD_NONE)
+		return "watch has nothing to show with --overhead-source none";
 	if (!watch->duration_ns)
 		return "--duration must be above zero";
 	if (watch->interval_ns < INTERVAL_MIN_NS)
@@ -155,6 +158,7 @@ static int watch_main(int argc, char **argv)
 		OPT_FORMAT(&watch.format),
 		OPT_STRING(0, "prometheus", &watch.prometheus, "FILE",
 			   "keep FILE up to date for node_exporter, and print nothing"),
+		OPT_SOURCE(&watch.source, "series|bpf"),
 		OPT_IGNORED('a', "all-cpus", NULL),
 		OPT_END,
 	};
@@ -175,7 +179,7 @@ static int watch_main(int argc, char **argv)
 		return usage_error(&usage, "%s", complaint);
 	uevents = uevents_open();
 	signals = signals_open(0, &error);
-	watcher = signals ? watcher_start(&error) : NULL;
+	watcher = signals ? watcher_start(watch.source, &error) : NULL;
 	if (!watcher)
 		return say_failure(error, EXIT_FAILED);
 	if (watch.prometheus && !g_str_has_suffix(watch.prometheus, ".prom"))

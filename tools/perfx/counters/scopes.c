@@ -3,6 +3,7 @@
 
 #include <fcntl.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "counters/counters_state.h"
 #include "os/cgroup.h"
@@ -66,6 +67,19 @@ bool scopes_open_cgroups(struct counters *counters, GError **error)
 int scopes_cgroup_fd(const struct counters *counters, unsigned int index)
 {
 	return cgroup_of(counters, counters->state->events[index].scope)->fd;
+}
+
+GArray *scopes_cgroup_ids(const struct counters *counters)
+{
+	GArray *ids = g_array_new(false, false, sizeof(uint64_t));
+
+	for (unsigned int scope = 1; scope <= counters->state->cgroups->len; scope++) {
+		struct stat status;
+
+		if (!fstat(cgroup_of(counters, scope)->fd, &status))
+			g_array_append_vals(ids, &(uint64_t){ status.st_ino }, 1);
+	}
+	return ids;
 }
 
 static bool can_stand_for_scope(const struct counters *counters, const struct event *event, int cpu)

@@ -14,6 +14,8 @@
 bool scopes_open_cgroups(struct counters *counters, GError **error);
 /* Returns the descriptor of the cgroup of the event at @index, which must have one. */
 int scopes_cgroup_fd(const struct counters *counters, unsigned int index);
+/* Returns the kernel's IDs of the events' cgroups, as uint64_t. The caller frees the array. */
+GArray *scopes_cgroup_ids(const struct counters *counters);
 
 /*
  * Returns, for each event, whether it stands for its scope on @cpu (-1 for any). It chooses among

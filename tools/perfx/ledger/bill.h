@@ -6,6 +6,7 @@
 #ifndef PERFX_LEDGER_BILL_H
 #define PERFX_LEDGER_BILL_H
 
+#include "ledger/source.h"
 #include "perfdata/overhead.h"
 
 /* What was profiled. */
@@ -26,6 +27,8 @@ struct bill_kind {
 	double listening_ns;
 	/* The part of that which is in @estimated_ns. It may be known when the whole is not. */
 	double listening_estimated_ns;
+	/* How many of @count were not seen, but extrapolated from the bpf source's windows. */
+	double extrapolated;
 };
 
 /* The figures that exist for the whole run and for each CPU. */
@@ -36,6 +39,8 @@ struct bill_cost {
 	/* How much of the measured and estimated parts is the cost of listening itself. */
 	double listening_ns;
 	double denominator_ns, percent;
+	/* The range that should hold the true total. A lower bound has no top. */
+	double low_ns, high_ns, low_percent, high_percent;
 	/* Only SCOPE_CPUS has these: the time that was not idle, and the total's share of it. */
 	double busy_ns, busy_percent;
 	/* How much of @total_ns would shrink in step with perfx's sampling rate. */
@@ -127,6 +132,7 @@ typedef struct bill {
 	enum bill_scope scope;
 	/* Whether the kernel's figures are there; if not, @unavailable says why. */
 	bool available;
+	enum overhead_source source;
 	char *unavailable;
 	/* Whether a part of the total is unknown; if so, @missing says which, and what to do. */
 	bool lower_bound;
@@ -144,6 +150,9 @@ typedef struct bill {
 	/* The total, split by whose events it served. All listening is perfx's own. */
 	double own_ns, foreign_ns;
 	double setup_ns, finish_ns; /* CPU time outside the total */
+	/* What the bpf source's probes cost the tasks and CPUs outside the scope. Not in the total.
+	 */
+	double outside_scope_ns;
 	double elapsed_ns, samples, bytes;
 	uint64_t begin; /* of the run, on the samples' clock; 0 if unknown */
 

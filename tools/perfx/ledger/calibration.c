@@ -20,6 +20,20 @@ void calibration_init(struct calibration *calibration)
 		calibration->listening[cost] = unknown;
 }
 
+bool calibration_uses_unseen(const struct calibration *calibration, unsigned int cost)
+{
+	if (!calibration->is_for_bpf)
+		return cost != KIND_OTHER;
+	return (cost < KIND_OTHER && cost != PERF_UNWIND_OVERHEAD) || cost == UNSEEN_FREEING;
+}
+
+bool calibration_uses_listening(const struct calibration *calibration, unsigned int cost)
+{
+	if (cost < NR_KINDS)
+		return calibration_uses_unseen(calibration, cost);
+	return cost != (calibration->is_for_bpf ? LISTENING_FURTHER_EVENT : LISTENING_IDLE_RUN);
+}
+
 const char *unseen_cost_name(unsigned int cost)
 {
 	static const char *const names[NR_UNSEEN] = {
@@ -47,6 +61,8 @@ const char *listening_cost_name(unsigned int cost)
 {
 	if (cost < NR_KINDS)
 		return overhead_kind_name(cost);
+	if (cost == LISTENING_IDLE_RUN)
+		return "idle_run";
 	return cost == LISTENING_INNER ? "inner" : "further_event";
 }
 
@@ -153,7 +169,7 @@ static struct json_object *listening_to_json(const struct calibration *calibrati
 	struct json_object *json = json_object_new_object();
 
 	for (unsigned int cost = 0; cost < NR_LISTENING; cost++) {
-		if (cost != KIND_OTHER)
+		if (calibration_uses_listening(calibration, cost))
 			put_measurement(json, listening_cost_name(cost),
 					&calibration->listening[cost]);
 	}
@@ -177,6 +193,8 @@ struct json_object *calibration_to_json(const struct calibration *calibration)
 	json_object_object_add(json, "format", json_object_new_int(CALIBRATION_FORMAT));
 	json_object_object_add(json, "cpu_model", json_object_new_string(calibration->cpu_model));
 	json_object_object_add(json, "kernel", json_object_new_string(calibration->kernel));
+	if (calibration->is_for_bpf)
+		json_object_object_add(json, "source", json_object_new_string("bpf"));
 	json_object_object_add(json, "unseen", unseen);
 	json_object_object_add(json, "whole", whole);
 	if (calibration_has_listening(calibration))
@@ -229,6 +247,8 @@ static bool from_json(struct json_object *json, struct calibration *calibration,
 			    format);
 	get_text(json, "cpu_model", calibration->cpu_model, sizeof(calibration->cpu_model));
 	get_text(json, "kernel", calibration->kernel, sizeof(calibration->kernel));
+	calibration->is_for_bpf =
+		!g_strcmp0(json_object_get_string(json_object_object_get(json, "source")), "bpf");
 	for (unsigned int kind = 0; kind < NR_UNSEEN; kind++) {
 		if (!get_measurement(json, "unseen", unseen_cost_name(kind),
 				     &calibration->unseen[kind], error))

@@ -60,12 +60,16 @@ enum {
 	LISTENING_INNER = NR_KINDS,
 	/* Noting and billing each event after the first that one hit serves. */
 	LISTENING_FURTHER_EVENT,
+	/* One run of a BPF program that measures nothing. */
+	LISTENING_IDLE_RUN,
 	NR_LISTENING
 };
 
 struct calibration {
 	char cpu_model[128];
 	char kernel[160];
+	/* The unseen and listening costs are the bpf source's, and not those of the series. */
+	bool is_for_bpf;
 	struct measurement unseen[NR_UNSEEN];
 	struct measurement whole[NR_WHOLE_COSTS];
 	struct measurement listening[NR_LISTENING];
@@ -73,6 +77,10 @@ struct calibration {
 
 /* Makes every figure unknown. */
 void calibration_init(struct calibration *calibration);
+
+/* Returns whether the unseen or listening cost @cost is one that this calibration's source has. */
+bool calibration_uses_unseen(const struct calibration *calibration, unsigned int cost);
+bool calibration_uses_listening(const struct calibration *calibration, unsigned int cost);
 
 /* These return a cost's key in the calibration file. */
 const char *unseen_cost_name(unsigned int cost);

@@ -61,6 +61,11 @@
  *	foreign   = 8 ms + 2 ms - 0.4 ms = 9.6 ms
  *	own       = 5 ms + 0.4 ms        = 5.4 ms
  *
+ * The bpf source has the same model, with prices of its own, and three differences. Its hooks see
+ * every switch and every further event, so those terms are absent. A program that runs and measures
+ * nothing has a price, all of it listening. And an operation that is extrapolated between two
+ * windows had no probe on it: its time has no inner part, and its estimate no outer part.
+ *
  * tests/unit/ledger_test.c and listening_test.c check these examples.
  */
 #include "ledger/cost.h"
@@ -144,6 +149,8 @@ static double around_switches_ns(const struct cost_model *model, const struct ta
 {
 	const struct measurement *prices = model->calibration->unseen;
 
+	if (model->source != OVERHEAD_SERIES)
+		return 0;
 	return times_price(tally, &prices[UNSEEN_EVENTLESS_SWITCH],
 			   eventless_switches(model, tally), figure) +
 	       times_later_price(tally, &prices[UNSEEN_SCOPE_CHANGE], scope_changes(model, tally),
@@ -176,14 +183,49 @@ static struct measurement in_scope(const struct cost_model *model, struct measur
 	return price;
 }
 
+/* Returns the part of the price of listening to @kind that is outside the two clock reads. */
+static double outer_price_ns(const struct cost_model *model, unsigned int kind)
+{
+	const struct calibration *prices = model->calibration;
+	double ns = in_scope(model, prices->listening[kind]).ns -
+		    or_zero(prices->listening[LISTENING_INNER].ns);
+
+	/* A part cannot exceed its whole, though one price may be noisier than the other. */
+	return fmin(fmax(ns, 0), in_scope(model, prices->unseen[kind]).ns);
+}
+
+static double probed_share(const struct tally *tally, unsigned int kind)
+{
+	return 1 - fraction(tally->unprobed[kind], tally->count[kind]);
+}
+
+static double idle_runs_ns(const struct cost_model *model, const struct tally *tally, double runs,
+			   enum figure figure)
+{
+	return times_price(tally, &model->calibration->listening[LISTENING_IDLE_RUN], runs, figure);
+}
+
+double cost_outside_scope_ns(const struct cost_model *model, const struct tally *tally)
+{
+	if (model->source != OVERHEAD_BPF)
+		return NAN;
+	return tally->outside_runs
+		       ? tally->outside_runs * model->calibration->listening[LISTENING_IDLE_RUN].ns
+		       : 0;
+}
+
 static double estimate_kind(const struct cost_model *model, const struct tally *tally,
 			    unsigned int kind, enum figure figure)
 {
 	const struct measurement *prices = model->calibration->unseen;
 	struct measurement price = in_scope(model, prices[kind]);
 	double ns = times_price(tally, &price, outermost(tally, kind), figure) +
-		    further_events_ns(model, tally, kind, figure);
+		    further_events_ns(model, tally, kind, figure) +
+		    idle_runs_ns(model, tally, tally->idle_runs[kind], figure);
 
+	if (tally->unprobed[kind] && figure == PRICE)
+		ns -= outer_price_ns(model, kind) * outermost(tally, kind) *
+		      (1 - probed_share(tally, kind));
 	if (kind == PERF_SCHED_OVERHEAD)
 		ns += around_switches_ns(model, tally, figure);
 	if (kind == PERF_INHERIT_OVERHEAD)
@@ -204,17 +246,33 @@ static double sum_known(const double *costs, size_t count)
 	return any_unknown && sum <= 0 ? NAN : sum;
 }
 
+uint64_t cost_kinds_by_samples(const struct cost_model *model)
+{
+	const uint64_t periodic = 1U << PERF_TIMER_OVERHEAD | 1U << PERF_NMI_OVERHEAD;
+
+	if (!model->has_ring || !model->has_calibration)
+		return 0;
+	if (model->source == OVERHEAD_NONE)
+		return periodic | 1U << PERF_SWEVENT_OVERHEAD;
+	return model->measured_kinds ? periodic & ~model->measured_kinds : 0;
+}
+
 static double estimate_samples(const struct cost_model *model, const struct tally *tally,
 			       enum figure figure)
 {
+	uint64_t kinds = cost_kinds_by_samples(model);
+	double timer = kinds >> PERF_TIMER_OVERHEAD & 1 ? tally->samples[SOURCE_TIMER] : 0;
+	double pmu = kinds >> PERF_NMI_OVERHEAD & 1 ? tally->samples[SOURCE_PMU] : 0;
+	double hits = kinds >> PERF_SWEVENT_OVERHEAD & 1 ? tally->samples[SOURCE_EVENT] : 0;
+	double share = fraction(timer + pmu + hits, tally_samples(tally));
 	const double amounts[NR_WHOLE_COSTS] = {
-		[WHOLE_TIMER_SAMPLE] = tally->samples[SOURCE_TIMER],
-		[WHOLE_PMU_SAMPLE] = tally->samples[SOURCE_PMU],
-		[WHOLE_EVENT_SAMPLE] = tally->samples[SOURCE_EVENT],
-		[WHOLE_CALL_CHAIN] = tally->chains,
-		[WHOLE_FRAME] = tally->frames,
-		[WHOLE_STACK_COPY] = tally->stacks,
-		[WHOLE_STACK_KIB] = tally->stack_bytes / 1024,
+		[WHOLE_TIMER_SAMPLE] = timer,
+		[WHOLE_PMU_SAMPLE] = pmu,
+		[WHOLE_EVENT_SAMPLE] = hits,
+		[WHOLE_CALL_CHAIN] = share * tally->chains,
+		[WHOLE_FRAME] = share * tally->frames,
+		[WHOLE_STACK_COPY] = share * tally->stacks,
+		[WHOLE_STACK_KIB] = share * tally->stack_bytes / 1024,
 	};
 	double costs[NR_WHOLE_COSTS];
 
@@ -227,16 +285,17 @@ static double estimate_samples(const struct cost_model *model, const struct tall
 static double estimate(const struct cost_model *model, const struct tally *tally,
 		       enum figure figure)
 {
-	double costs[NR_KINDS];
+	double costs[NR_KINDS + 1];
 
 	if (!model->has_calibration)
 		return NAN;
 	/* Counting has a cost too, but without a listener only samples can be counted. */
-	if (!model->listens)
+	if (model->source == OVERHEAD_NONE)
 		return model->has_ring ? estimate_samples(model, tally, figure) : NAN;
 	for (unsigned int kind = 0; kind < NR_KINDS; kind++)
 		costs[kind] = estimate_kind(model, tally, kind, figure);
-	return sum_known(costs, NR_KINDS);
+	costs[NR_KINDS] = estimate_samples(model, tally, figure);
+	return sum_known(costs, G_N_ELEMENTS(costs));
 }
 
 double cost_estimate(const struct cost_model *model, const struct tally *tally)
@@ -251,7 +310,7 @@ double cost_estimate_spread(const struct cost_model *model, const struct tally *
 
 double cost_unscaled_scope_ns(const struct cost_model *model, const struct tally *tally)
 {
-	if (model->listens)
+	if (model->source == OVERHEAD_SERIES)
 		return tally->enabled_ns;
 	return model->scope == SCOPE_CPUS ? tally->online_ns : tally->workload_ns;
 }
@@ -294,20 +353,18 @@ static void fill_listening(const struct cost_model *model, const struct tally *t
 	const struct calibration *prices = model->calibration;
 	struct measurement listening = in_scope(model, prices->listening[kind]);
 	double all_ns =
-		times_price(tally, &listening, tally->count[kind], PRICE) +
+		times_price(tally, &listening, tally->count[kind] - tally->unprobed[kind], PRICE) +
 		times_later_price(tally, &prices->listening[LISTENING_FURTHER_EVENT],
 				  further_events(model, tally, kind) * tally->count[kind], PRICE);
-	double outer_ns = listening.ns - or_zero(prices->listening[LISTENING_INNER].ns);
+	double outer_ns =
+		isnan(all_ns) ? 0 : outer_price_ns(model, kind) * probed_share(tally, kind);
 	double around_ns = 0, estimated_ns = or_zero(cost->estimated_ns);
 
 	if (kind == PERF_SCHED_OVERHEAD)
 		around_ns = around_switches_ns(model, tally, PRICE);
 	if (around_ns < 0)
 		around_ns = 0;
-	/* A part cannot exceed its whole, though one price may be noisier than the other. */
-	outer_ns = isnan(all_ns)
-			   ? 0
-			   : fmin(fmax(outer_ns, 0), in_scope(model, prices->unseen[kind]).ns);
+	around_ns += idle_runs_ns(model, tally, tally->idle_runs[kind], PRICE);
 	cost->listening_estimated_ns =
 		fmin(or_zero(around_ns) + or_zero(further_events_ns(model, tally, kind, PRICE)) +
 			     or_zero(outer_ns * outermost(tally, kind)),
@@ -324,12 +381,13 @@ static struct bill_kind kind_cost(const struct cost_model *model, const struct t
 	struct bill_kind cost;
 
 	if (!(model->measured_kinds >> kind & 1))
-		return (struct bill_kind){ NAN, NAN, NAN, NAN, NAN, NAN, NAN };
+		return (struct bill_kind){ NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN };
 	cost = (struct bill_kind){
 		.count = tally->count[kind],
 		.time_ns = tally->time[kind],
 		.max_ns = tally->count[kind] > 0 ? NAN : 0,
 		.estimated_ns = estimate_kind(model, tally, kind, PRICE),
+		.extrapolated = tally->unprobed[kind],
 		.foreign_ns = MIN(tally->foreign[kind], tally->time[kind]),
 	};
 	fill_listening(model, tally, kind, &cost);
@@ -349,8 +407,9 @@ static double sampling_stall_ns(const struct cost_model *model, const struct tal
 	double share = fraction(tally_periodic_samples(tally), tally_samples(tally));
 
 	if (!model->measured_kinds)
-		return or_zero(cost_estimate(model, tally)) * share;
-	return own_ns(model, tally, PERF_NMI_OVERHEAD) + own_ns(model, tally, PERF_TIMER_OVERHEAD) +
+		return or_zero(estimate_samples(model, tally, PRICE)) * share;
+	return or_zero(estimate_samples(model, tally, PRICE)) +
+	       own_ns(model, tally, PERF_NMI_OVERHEAD) + own_ns(model, tally, PERF_TIMER_OVERHEAD) +
 	       (own_ns(model, tally, PERF_UNWIND_OVERHEAD) +
 		own_ns(model, tally, PERF_DEFERRED_OVERHEAD)) *
 		       share;

@@ -12,8 +12,8 @@ struct cost_model {
 	enum bill_scope scope;
 	/* Bit N is set if the kernel's records have measured kind N. */
 	uint64_t measured_kinds;
-	/* The run has listeners, even if their first record is still to come. */
-	bool listens;
+	/* It is never OVERHEAD_ANY, and is known even if the first totals are still to come. */
+	enum overhead_source source;
 	/* Each task has its own listener, so each of its switches enters or leaves a scope. */
 	bool not_inherited;
 	/* How many of the run's events, after the first, each of its own hits of a kind serves. */
@@ -39,6 +39,11 @@ struct cost_model {
 /* Fills in all of @cost but the kinds' maxima. @recorder_ns is NAN to leave that part out. */
 void cost_fill(const struct cost_model *model, const struct tally *tally, double recorder_ns,
 	       struct bill_cost *cost);
+
+/* Returns what the bpf source's programs cost outside the scope, or NAN. */
+double cost_outside_scope_ns(const struct cost_model *model, const struct tally *tally);
+/* Returns the kinds that are not measured, but are in the estimate by their samples. */
+uint64_t cost_kinds_by_samples(const struct cost_model *model);
 
 /* Returns the estimated part, or its uncertainty. Both are NAN if no price is known. */
 double cost_estimate(const struct cost_model *model, const struct tally *tally);

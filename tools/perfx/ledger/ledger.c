@@ -42,6 +42,8 @@ struct ledger {
 	/* See struct cost_model. */
 	double all_recorder_ns;
 	uint64_t measured_kinds;
+	/* The kinds that some note of the bpf source did not know. */
+	uint64_t refused_kinds;
 	bool has_usage;
 	size_t nr_attrs;
 	/* The events seem to follow tasks. This decides the scope if there is no run note. */
@@ -86,14 +88,25 @@ static enum bill_scope scope_of(const struct ledger *ledger)
 	return ledger->follows_tasks || !ledger->measured_kinds ? SCOPE_TASKS : SCOPE_CPUS;
 }
 
+static enum overhead_source source_of_run(const struct ledger *ledger)
+{
+	const struct run *run = &ledger->run;
+
+	if (run->note.source == OVERHEAD_BPF)
+		return OVERHEAD_BPF;
+	return ledger->measured_kinds || (run->nr_starts && !run->note.unavailable[0])
+		       ? OVERHEAD_SERIES
+		       : OVERHEAD_NONE;
+}
+
 static struct cost_model model_of(const struct ledger *ledger)
 {
 	const struct run *run = &ledger->run;
 
 	return (struct cost_model){
 		.scope = scope_of(ledger),
-		.measured_kinds = ledger->measured_kinds,
-		.listens = ledger->measured_kinds || (run->nr_starts && !run->note.unavailable[0]),
+		.measured_kinds = ledger->measured_kinds & ~ledger->refused_kinds,
+		.source = source_of_run(ledger),
 		.not_inherited = run->note.flags & RUN_NOT_INHERITED,
 		.further_events = run->further_events,
 		.has_ring = run->note.ring_bytes,
@@ -136,15 +149,10 @@ static double add_tally(struct ledger *ledger, int cpu, const struct tally *tall
 	return share;
 }
 
-static void add_longest(struct ledger *ledger, const struct overhead_totals *totals)
+static void add_longest(struct ledger *ledger, int cpu, unsigned int kind, uint64_t ns, uint64_t at)
 {
-	for (unsigned int kind = 0; kind < NR_KINDS; kind++) {
-		const struct perf_overhead_entry *entry = &totals->entries[kind];
-
-		if (entry->max_at >= ledger->run.note.begin &&
-		    window_has(&ledger->window, entry->max_at, totals->cpu))
-			stalls_add_longest(ledger->stalls, totals->cpu, kind, entry);
-	}
+	if (at >= ledger->run.note.begin && window_has(&ledger->window, at, cpu))
+		stalls_add_longest(ledger->stalls, cpu, kind, ns, at);
 }
 
 static void add_difference(struct ledger *ledger, const struct overhead_totals *earlier,
@@ -157,7 +165,7 @@ static void add_difference(struct ledger *ledger, const struct overhead_totals *
 	tally = tally_of_overhead(&change);
 	if (tally.enabled_ns < ALWAYS_ENABLED_ABOVE * (double)(later->time - earlier->time))
 		ledger->follows_tasks = true;
-	stalls_add_histogram(ledger->stalls, &change,
+	stalls_add_histogram(ledger->stalls, change.buckets,
 			     add_tally(ledger, later->cpu, &tally, earlier->time, later->time));
 }
 
@@ -195,13 +203,35 @@ static bool add_totals(struct ledger *ledger, const void *record, size_t size, b
 	if (is_first && consistency_lacks_opening(&ledger->run, ledger->listeners))
 		is_opening = true;
 	if (!is_opening) {
-		add_longest(ledger, &totals);
+		for (unsigned int kind = 0; kind < NR_KINDS; kind++)
+			add_longest(ledger, totals.cpu, kind, totals.entries[kind].max,
+				    totals.entries[kind].max_at);
 		/* A read may have overtaken this record in its ring. Only its maxima are new. */
 		if (totals.time < listener->latest.time)
 			return true;
 		add_difference(ledger, &listener->latest, &totals);
 	}
 	listener->latest = totals;
+	return true;
+}
+
+static bool add_probes(struct ledger *ledger, const void *payload, size_t size, GError **error)
+{
+	struct probe_note note;
+	struct tally tally;
+
+	note_copy(&note, sizeof(note), payload, size);
+	if (!per_cpu_can_hold(note.cpu) || note.begin > note.end)
+		return fail(error, EBADMSG,
+			    "a note of the BPF probes has an impossible CPU or time");
+	ledger->measured_kinds |= note.kinds & ((1U << PROBE_NOTE_KINDS) - 1);
+	ledger->refused_kinds |= ~note.kinds;
+	for (unsigned int kind = 0; kind < PROBE_NOTE_KINDS; kind++)
+		add_longest(ledger, (int)note.cpu, kind, note.entries[kind].max,
+			    note.entries[kind].max_at);
+	tally = tally_of_probes(&note);
+	stalls_add_histogram(ledger->stalls, note.buckets,
+			     add_tally(ledger, (int)note.cpu, &tally, note.begin, note.end));
 	return true;
 }
 
@@ -235,6 +265,8 @@ bool ledger_add_note(struct ledger *ledger, unsigned int type, const void *paylo
 	case CARRIER_OVERHEAD:
 	case CARRIER_OVERHEAD_BASE:
 		return add_totals(ledger, payload, size, type == CARRIER_OVERHEAD_BASE, error);
+	case CARRIER_PROBES:
+		return add_probes(ledger, payload, size, error);
 	case CARRIER_USAGE:
 		return add_usage(ledger, payload, size, error);
 	default:
@@ -310,7 +342,7 @@ static struct cost_model billing_model(const struct ledger *ledger)
 	struct cost_model model = model_of(ledger);
 	struct tally sum;
 
-	if (model.listens || (!span->all_samples && !span->cut_ns))
+	if (model.source == OVERHEAD_SERIES || (!span->all_samples && !span->cut_ns))
 		return model;
 	sum = sum_of_cpus(ledger);
 	if (span->all_samples)
@@ -407,10 +439,12 @@ static void fill_run(const struct ledger *ledger, const struct tally *sum, struc
 	const struct run *run = &ledger->run;
 
 	bill->available = ledger->measured_kinds;
+	bill->source = bill->available ? source_of_run(ledger) : OVERHEAD_NONE;
 	if (!bill->available)
-		bill->unavailable = g_strdup(run->note.unavailable[0]
-						     ? run->note.unavailable
-						     : "the recording holds no overhead records");
+		bill->unavailable =
+			g_strdup(run->note.unavailable[0] && run->note.source != OVERHEAD_BPF
+					 ? run->note.unavailable
+					 : "the recording holds no overhead records");
 	bill->complete = run->nr_ends >= run->nr_starts;
 	bill->begin = run->note.begin ? run->note.begin : ledger->begin;
 	bill->setup_ns = run->nr_starts ? run->setup_ns : NAN;
@@ -431,6 +465,7 @@ struct bill *ledger_bill(const struct ledger *ledger)
 	bill->calibrated = !isnan(bill->cost.estimated_ns);
 	bill->estimated_spread_ns = cost_estimate_spread(&model, &sum);
 	bill->samples = ledger->has_usage ? tally_samples(&sum) * model.sample_scale : NAN;
+	bill->outside_scope_ns = cost_outside_scope_ns(&model, &sum);
 	fill_run(ledger, &sum, bill);
 	fill_owners(bill);
 	fill_cpus(ledger, &model, bill);

@@ -3,14 +3,14 @@
 
 #include <math.h>
 
-/* Returns the names of those of the first @nr_kinds that pass @test, or NULL if none does. */
+/* Returns the names of those of @kinds that pass @test, or NULL if none does. */
 static char *kinds_where(const struct bill_cost *cost, bool (*test)(const struct bill_kind *kind),
-			 unsigned int nr_kinds)
+			 uint64_t kinds)
 {
 	GString *names = g_string_new(NULL);
 
-	for (unsigned int kind = 0; kind < nr_kinds; kind++) {
-		if (test(&cost->kinds[kind]))
+	for (unsigned int kind = 0; kind < NR_KINDS; kind++) {
+		if (kinds >> kind & 1 && test(&cost->kinds[kind]))
 			g_string_append_printf(names, "%s%s", names->len ? ", " : "",
 					       overhead_kind_name(kind));
 	}
@@ -25,6 +25,11 @@ static bool is_unpriced(const struct bill_kind *kind)
 static bool is_unmeasured(const struct bill_kind *kind)
 {
 	return isnan(kind->count);
+}
+
+static bool is_extrapolated(const struct bill_kind *kind)
+{
+	return kind->extrapolated > 0;
 }
 
 static char *reason_without_listener(const struct cost_model *model, const struct bill_cost *cost)
@@ -43,9 +48,18 @@ static char *reason_without_listener(const struct cost_model *model, const struc
 
 static char *reason_with_listener(const struct cost_model *model, const struct bill_cost *cost)
 {
-	g_autofree char *unpriced = kinds_where(cost, is_unpriced, NR_KINDS);
-	g_autofree char *unmeasured = kinds_where(cost, is_unmeasured, KIND_OTHER);
+	bool by_bpf = model->source == OVERHEAD_BPF;
+	/* The bpf source leaves unwinding in the kinds that take the samples. */
+	uint64_t expected = ((1U << KIND_OTHER) - 1) & ~((uint64_t)by_bpf << PERF_UNWIND_OVERHEAD);
+	g_autofree char *unpriced = kinds_where(cost, is_unpriced, UINT64_MAX);
+	g_autofree char *unmeasured = kinds_where(cost, is_unmeasured, expected);
+	g_autofree char *estimated = kinds_where(cost, is_unmeasured, cost_kinds_by_samples(model));
+	g_autofree char *extrapolated = kinds_where(cost, is_extrapolated, UINT64_MAX);
 
+	if (!model->has_calibration && extrapolated)
+		return g_strdup_printf(
+			"interrupt entry and exit are not included, nor most of %s; run 'perfx calibrate' first",
+			extrapolated);
 	if (!model->has_calibration)
 		return g_strdup(
 			"interrupt entry and exit are not included; run 'perfx calibrate' before recording");
@@ -53,6 +67,12 @@ static char *reason_with_listener(const struct cost_model *model, const struct b
 		return g_strdup_printf(
 			"the calibration has no steady figure for %s; run 'perfx calibrate' as root on a quiet machine",
 			unpriced);
+	if (unmeasured && estimated)
+		return g_strdup_printf(
+			"this kernel does not measure %s; of %s, perfx's own samples are estimated",
+			unmeasured, estimated);
+	if (unmeasured && by_bpf)
+		return g_strdup_printf("this kernel refused the BPF probes for %s", unmeasured);
 	if (unmeasured)
 		return g_strdup_printf("this kernel does not measure %s", unmeasured);
 	if (isnan(cost->recorder_ns))

@@ -47,6 +47,7 @@ struct run_note {
 	uint64_t nr_cpus;
 	/* Why the run has no listener, or "" if it has. */
 	char unavailable[192];
+	uint64_t source; /* enum overhead_source */
 };
 
 /* The rate is a frequency, not a period. */
@@ -125,6 +126,30 @@ struct usage_note {
 	uint64_t lost, largest_loss, first_loss_at, last_loss_at;
 	/* perfx's CPU time for set-up that had to wait for the events. Not in @recorder_ns. */
 	uint64_t setup_ns;
+};
+
+#define PROBE_NOTE_KINDS 15
+#define PROBE_NOTE_BUCKETS 32
+
+/* The first six are as in struct perf_overhead_entry, but are no running totals. */
+struct probe_entry {
+	uint64_t count, time, max, max_at, nested, foreign;
+	/* How many of @count fell between two windows, and were extrapolated with their time. */
+	uint64_t unprobed;
+	/* How often one of this kind's programs ran in the scope, and measured nothing. */
+	uint64_t idle_runs;
+};
+
+/* CARRIER_PROBES: what the bpf source found on one CPU (-1 if nothing) from @begin to @end. */
+struct probe_note {
+	int64_t cpu;
+	uint64_t begin, end;
+	/* Bit N is set if kind N is known. */
+	uint64_t kinds;
+	/* How often a program ran for a task or on a CPU outside the scope. */
+	uint64_t outside_runs;
+	struct probe_entry entries[PROBE_NOTE_KINDS];
+	uint64_t buckets[PROBE_NOTE_BUCKETS];
 };
 
 /* CARRIER_RUN_END: the last note of a run, and of each rotated file. */

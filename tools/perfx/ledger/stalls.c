@@ -29,19 +29,18 @@ void stalls_free(struct stalls *stalls)
 	g_free(stalls);
 }
 
-void stalls_add_histogram(struct stalls *stalls, const struct overhead_totals *change, double share)
+void stalls_add_histogram(struct stalls *stalls, const uint64_t *buckets, double share)
 {
 	for (unsigned int i = 0; i < NR_BUCKETS; i++)
-		stalls->buckets[i] += share * (double)change->buckets[i];
+		stalls->buckets[i] += share * (double)buckets[i];
 }
 
-void stalls_add_longest(struct stalls *stalls, int cpu, unsigned int kind,
-			const struct perf_overhead_entry *entry)
+void stalls_add_longest(struct stalls *stalls, int cpu, unsigned int kind, uint64_t ns, uint64_t at)
 {
 	struct longest *longest = per_cpu_get(stalls->longest, cpu, NR_KINDS * sizeof(*longest));
 
-	if (entry->max > longest[kind].ns)
-		longest[kind] = (struct longest){ entry->max, entry->max_at };
+	if (ns > longest[kind].ns)
+		longest[kind] = (struct longest){ ns, at };
 }
 
 void stalls_fill_maxima(const struct stalls *stalls, int cpu, struct bill_cost *cost)

@@ -10,12 +10,11 @@ struct stalls;
 struct stalls *stalls_new(void);
 void stalls_free(struct stalls *stalls);
 
-/* Adds @share of the histogram in @change, a difference between two of a listener's totals. */
-void stalls_add_histogram(struct stalls *stalls, const struct overhead_totals *change,
-			  double share);
-/* Takes note of @entry's longest operation. */
-void stalls_add_longest(struct stalls *stalls, int cpu, unsigned int kind,
-			const struct perf_overhead_entry *entry);
+/* Adds @share of each of the NR_BUCKETS @buckets. */
+void stalls_add_histogram(struct stalls *stalls, const uint64_t *buckets, double share);
+/* Takes note of an operation that took @ns, and ended @at. */
+void stalls_add_longest(struct stalls *stalls, int cpu, unsigned int kind, uint64_t ns,
+			uint64_t at);
 
 /* Raises the max_ns of each kind in @cost to that of the longest operation on @cpu. */
 void stalls_fill_maxima(const struct stalls *stalls, int cpu, struct bill_cost *cost);

@@ -16,6 +16,23 @@ struct tally tally_of_overhead(const struct overhead_totals *change)
 	return tally;
 }
 
+struct tally tally_of_probes(const struct probe_note *note)
+{
+	struct tally tally = { .outside_runs = (double)note->outside_runs };
+
+	for (unsigned int kind = 0; kind < PROBE_NOTE_KINDS; kind++) {
+		const struct probe_entry *entry = &note->entries[kind];
+
+		tally.count[kind] = (double)entry->count;
+		tally.nested[kind] = (double)entry->nested;
+		tally.time[kind] = (double)entry->time;
+		tally.foreign[kind] = (double)entry->foreign;
+		tally.unprobed[kind] = (double)MIN(entry->unprobed, entry->count);
+		tally.idle_runs[kind] = (double)entry->idle_runs;
+	}
+	return tally;
+}
+
 struct tally tally_of_usage(const struct usage_note *usage)
 {
 	struct tally tally = {

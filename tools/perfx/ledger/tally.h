@@ -11,6 +11,8 @@ struct tally {
 	/* These come from the kernel; see struct perf_overhead_entry and its time_enabled. */
 	double count[NR_KINDS], nested[NR_KINDS], time[NR_KINDS], foreign[NR_KINDS];
 	double enabled_ns;
+	/* Only the bpf source has these; see struct probe_note. */
+	double unprobed[NR_KINDS], idle_runs[NR_KINDS], outside_runs;
 	/* These come from perfx itself; see struct usage_note. */
 	double online_ns, offline_ns, busy_ns, workload_ns, recorder_ns, upkeep_ns;
 	double records, bytes, switches;
@@ -20,6 +22,7 @@ struct tally {
 
 /* @change is the difference between two of a listener's totals. */
 struct tally tally_of_overhead(const struct overhead_totals *change);
+struct tally tally_of_probes(const struct probe_note *note);
 /* Leaves out the workload's CPU time, which covers a longer time than the rest of the note. */
 struct tally tally_of_usage(const struct usage_note *usage);
 

@@ -171,7 +171,8 @@ void timeline_fill(const struct timeline *timeline, const struct cost_model *mod
 	for (size_t i = 0; i < out->nr_slots; i++) {
 		recorder_ns += out->slots[i].recorder_ns;
 		out->slots[i].denominator_ns *= model->cpu_time_scale;
-		out->slots[i].estimated_ns *= model->sample_scale;
+		if (model->source == OVERHEAD_NONE)
+			out->slots[i].estimated_ns *= model->sample_scale;
 	}
 	for (size_t i = 0; i < out->nr_slots; i++)
 		finish_slot(bill, bill->cost.recorder_ns / fmax(recorder_ns, 1), &out->slots[i]);

@@ -50,7 +50,8 @@ static char *path_in(const char *folder, const struct calibration *machine)
 	g_autofree char *key = g_strjoin("\n", machine->cpu_model, machine->kernel, NULL);
 	g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, key, -1);
 
-	return g_strdup_printf("%s/calibration-%.16s.json", folder, hash);
+	return g_strdup_printf("%s/calibration-%.16s%s.json", folder, hash,
+			       machine->is_for_bpf ? "-bpf" : "");
 }
 
 static const char *chosen_store(void)
@@ -69,10 +70,10 @@ static char *own_store(void)
 	return g_build_filename(g_get_user_state_dir(), "perfx", NULL);
 }
 
-char *calibration_path(void)
+char *calibration_path(enum overhead_source source)
 {
 	g_autofree char *folder = own_store();
-	struct calibration machine;
+	struct calibration machine = { .is_for_bpf = source == OVERHEAD_BPF };
 
 	calibration_name_machine(&machine);
 	return path_in(folder, &machine);
@@ -96,11 +97,11 @@ static bool load_from(const char *folder, const struct calibration *machine,
 	return true;
 }
 
-bool calibration_load(struct calibration *calibration, GError **error)
+static bool load_from_stores(bool for_bpf, struct calibration *calibration, GError **error)
 {
 	g_autofree char *folder = own_store();
 	g_autoptr(GError) cause = NULL;
-	struct calibration machine;
+	struct calibration machine = { .is_for_bpf = for_bpf };
 
 	calibration_init(calibration);
 	calibration_name_machine(&machine);
@@ -112,6 +113,17 @@ bool calibration_load(struct calibration *calibration, GError **error)
 		return true;
 	return fail(error, ENOENT,
 		    "there is no calibration for this CPU model and kernel; run 'perfx calibrate'");
+}
+
+bool calibration_load(enum overhead_source source, struct calibration *calibration, GError **error)
+{
+	g_autoptr(GError) cause = NULL;
+
+	if (load_from_stores(source == OVERHEAD_BPF, calibration, &cause))
+		return true;
+	if (source == OVERHEAD_NONE && cause->code == ENOENT)
+		return load_from_stores(true, calibration, error);
+	return fail(error, cause->code, "%s", cause->message);
 }
 
 bool calibration_save(const struct calibration *calibration, GError **error)

@@ -5,12 +5,17 @@
 #include "counters/listener.h"
 #include "counters/scopes.h"
 #include "ledger/ledger.h"
+#include "meter/accounts.h"
 #include "meter/calibration_store.h"
 #include "meter/event_facts.h"
 #include "meter/listeners.h"
+#include "meter/source_choice.h"
 #include "os/access.h"
 #include "perfdata/records.h"
+#include "probes/probes.h"
 
+#include <errno.h>
+#include <math.h>
 #include <unistd.h>
 
 /* Reading /proc/stat or a counter is slow, so do it only about once a second. */
@@ -20,7 +25,8 @@ struct meter {
 	struct meter_options options;
 	const struct counters *counters;
 	struct ledger *ledger;
-	/* Why the run has no listener, or NULL if it has. */
+	enum overhead_source source;
+	/* Why the source is OVERHEAD_NONE, or NULL. */
 	char *unavailable;
 	/* The text of the calibration, or NULL. */
 	char *calibration;
@@ -30,6 +36,8 @@ struct meter {
 	struct event_time *times_before;
 
 	struct listeners listeners;
+	/* NULL unless the source is OVERHEAD_BPF. */
+	struct probes *probes;
 	GByteArray *scratch;
 
 	/* The samples' clock is @clock plus @clock_offset. */
@@ -93,9 +101,11 @@ static void load_calibration(struct meter *meter)
 {
 	struct calibration calibration;
 
-	g_free(meter->calibration);
-	meter->calibration =
-		calibration_load(&calibration, NULL) ? calibration_format(&calibration) : NULL;
+	g_clear_pointer(&meter->calibration, g_free);
+	if (calibration_load(meter->source, &calibration, NULL))
+		meter->calibration = calibration_format(&calibration);
+	if (meter->probes)
+		probes_set_inner(meter->probes, calibration.listening[LISTENING_INNER].ns);
 }
 
 struct meter *meter_new(const struct meter_options *options)
@@ -107,11 +117,9 @@ struct meter *meter_new(const struct meter_options *options)
 	meter->ledger = ledger_new(NULL);
 	listeners_init(&meter->listeners, options->interval_ns);
 	meter->scratch = g_byte_array_new();
-	if (options->no_overhead)
-		meter->unavailable = g_strdup("recorded with --no-overhead");
-	else if (!listener_kernel_fits(&error))
+	meter->source = source_choose(options->source, &error);
+	if (error)
 		meter->unavailable = g_strdup(error->message);
-	load_calibration(meter);
 	usage_init(&meter->usage);
 	return meter;
 }
@@ -120,6 +128,7 @@ void meter_free(struct meter *meter)
 {
 	if (!meter)
 		return;
+	g_clear_pointer(&meter->probes, probes_close);
 	usage_clear(&meter->usage);
 	g_byte_array_unref(meter->scratch);
 	listeners_clear(&meter->listeners);
@@ -130,9 +139,47 @@ void meter_free(struct meter *meter)
 	g_free(meter);
 }
 
+enum overhead_source meter_source(const struct meter *meter)
+{
+	return meter->source;
+}
+
 bool meter_listens(const struct meter *meter)
 {
-	return !meter->unavailable;
+	return meter->source == OVERHEAD_SERIES;
+}
+
+/* Returns why the source cannot measure @counters, which the caller frees, or NULL. */
+static char *open_source(struct meter *meter, const struct counters *counters)
+{
+	g_autoptr(GError) error = NULL;
+
+	listeners_forget(&meter->listeners);
+	listeners_adopt(&meter->listeners, counters);
+	if (meter->source == OVERHEAD_SERIES && !meter->listeners.all->len)
+		return counters->listen_errno
+			       ? listener_open_error(counters->listen_errno)
+			       : g_strdup("no event was opened that could be a listener");
+	if (meter->source == OVERHEAD_BPF && !meter->probes)
+		meter->probes = probes_open(counters, meter->options.accounts, &error);
+	return error ? g_strdup(error->message) : NULL;
+}
+
+bool meter_prepare(struct meter *meter, const struct counters *counters, GError **error)
+{
+	enum overhead_source wanted = meter->options.source;
+
+	if (!meter->unavailable)
+		meter->unavailable = open_source(meter, counters);
+	if (meter->unavailable)
+		meter->source = OVERHEAD_NONE;
+	if (!meter->calibration)
+		load_calibration(meter);
+	if (meter->unavailable && (wanted == OVERHEAD_SERIES || wanted == OVERHEAD_BPF))
+		return fail(error, ENOTSUP, "--overhead-source %s: %s",
+			    overhead_source_name(wanted), meter->unavailable);
+	return !meter->unavailable || !meter->options.accounts ||
+	       fail(error, ENOTSUP, "%s", meter->unavailable);
 }
 
 void meter_set_ring_pages(struct meter *meter, unsigned int pages)
@@ -152,11 +199,43 @@ static void add_totals(struct meter *meter, enum carrier_subtype type, note_sink
 	}
 }
 
+/* The probes measure every CPU. On those outside a run on CPUs, all that they did was to run. */
+static void leave_out_cpu(struct probe_note *note)
+{
+	for (unsigned int kind = 0; kind < PROBE_NOTE_KINDS; kind++) {
+		const struct probe_entry *entry = &note->entries[kind];
+
+		note->outside_runs += 2 * (entry->count - entry->unprobed) + entry->idle_runs;
+	}
+	memset(note->entries, 0, sizeof(note->entries));
+	memset(note->buckets, 0, sizeof(note->buckets));
+}
+
+static void note_probes(struct meter *meter)
+{
+	g_autoptr(GArray) notes = meter->probes ? probes_take_notes(meter->probes) : NULL;
+	uint64_t clock_offset = now(meter) - monotonic_ns();
+	const struct cpus *chosen = meter->counters->plan.target->cpus;
+
+	for (guint i = 0; notes && i < notes->len; i++) {
+		struct probe_note *note = &g_array_index(notes, struct probe_note, i);
+
+		if (chosen && !cpus_has(chosen, (int)note->cpu))
+			leave_out_cpu(note);
+		note->begin = MAX(note->begin + clock_offset, meter->run.begin);
+		note->end = MAX(note->end + clock_offset, note->begin);
+		for (unsigned int kind = 0; kind < PROBE_NOTE_KINDS; kind++)
+			note->entries[kind].max_at += note->entries[kind].max ? clock_offset : 0;
+		add_to_both(meter, CARRIER_PROBES, note, sizeof(*note));
+	}
+}
+
 static void measure_usage(struct meter *meter, bool all_of_it)
 {
 	uint64_t time = now(meter);
 	bool slow = all_of_it || time - meter->slow_at >= SLOW_INTERVAL_NS;
 
+	note_probes(meter);
 	if (meter->run.scope == SCOPE_CPUS) {
 		usage_add_online_time(&meter->usage, time - meter->measured_at);
 		if (slow)
@@ -255,13 +334,14 @@ static void describe_run(struct meter *meter)
 	run->interval_ns = meter->options.interval_ns;
 	run->ceiling_hz = rate_ceiling();
 	run->nr_cpus = counted_cpus(counters, NULL);
-	if (!meter->listeners.all->len && !meter->unavailable)
-		meter->unavailable =
-			counters->listen_errno
-				? listener_open_error(counters->listen_errno)
-				: g_strdup("no event was opened that could be a listener");
+	run->source = meter->source;
 	g_strlcpy(run->unavailable, meter->unavailable ? meter->unavailable : "",
 		  sizeof(run->unavailable));
+	/* This is for the first release of perfx, which skips the notes of the probes. */
+	if (meter->probes)
+		g_strlcpy(run->unavailable,
+			  "they are from BPF, and need a later perfx to read them",
+			  sizeof(run->unavailable));
 }
 
 /* Returns whether the events see a command and all its descendants, from start to end. */
@@ -282,10 +362,8 @@ void meter_start(struct meter *meter, const struct counters *counters)
 	uint64_t set_up_from = meter->counters ? own_cpu_ns() : 0;
 
 	meter->counters = counters;
-	listeners_forget(&meter->listeners);
 	g_array_set_size(meter->usage.cpus, 0);
 	g_clear_pointer(&meter->times_before, g_free);
-	listeners_adopt(&meter->listeners, meter->counters);
 	choose_clock(meter);
 	describe_run(meter);
 	meter->children_ns = covers_command(counters) ? children_cpu_ns() : UINT64_MAX;
@@ -296,6 +374,8 @@ void meter_start(struct meter *meter, const struct counters *counters)
 		usage_set_online_cpus(&meter->usage, counters);
 		usage_add_busy_time(&meter->usage);
 	}
+	if (meter->probes)
+		g_array_unref(probes_take_notes(meter->probes));
 	meter->measured_at = meter->noted_at = meter->slow_at = now(meter);
 	meter->running = true;
 	meter->usage.own_cpu_ns = own_cpu_ns();
@@ -498,6 +578,18 @@ static void open_span(struct meter *meter, note_sink *add)
 void meter_begin_span(struct meter *meter)
 {
 	open_span(meter, add_to_file);
+}
+
+GArray *meter_accounts(const struct meter *meter, GError **error)
+{
+	const GPtrArray *listeners = meter->listeners.all;
+
+	if (meter->probes)
+		return probes_accounts(meter->probes);
+	if (listeners->len)
+		return accounts_read(((const struct counter *)listeners->pdata[0])->fd, error);
+	fail(error, ENODEV, "every CPU that was being watched has gone offline");
+	return NULL;
 }
 
 void meter_restart(struct meter *meter)

@@ -6,6 +6,7 @@
  *
  *	meter_new()
  *	counters_open()			with plan.listen = meter_listens(), and COUNTER_READ_FORMAT
+ *	meter_prepare()
  *	meter_start()			just before the workload is released or events are enabled
  *	meter_see(), meter_tick()	while it runs
  *	meter_charge()			as soon as it has ended
@@ -13,7 +14,7 @@
  *	meter_finish()			after the last drain, before the descriptors are closed
  *	meter_bill()
  *
- * Nothing here fails: what cannot be read is unknown in the bill.
+ * After meter_prepare() nothing fails: what cannot be read is unknown in the bill.
  */
 #ifndef PERFX_METER_METER_H
 #define PERFX_METER_METER_H
@@ -23,8 +24,9 @@
 #include "meter/usage.h"
 
 struct meter_options {
-	/* --no-overhead: open no listener. */
-	bool no_overhead;
+	enum overhead_source source;
+	/* meter_accounts() will be called. */
+	bool accounts;
 	/* The time between a listener's records, or 0 for the kernel's default. */
 	uint64_t interval_ns;
 	/* Called with each whole carrier record, to write it to the file. May be NULL. */
@@ -38,8 +40,15 @@ struct meter *meter_new(const struct meter_options *options);
 void meter_free(struct meter *meter);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(meter_t, meter_free)
 
-/* Returns whether to open listeners: the kernel has them, and the user has not declined. */
+/* Returns the source in use. It may yet become OVERHEAD_NONE, until meter_start(). */
+enum overhead_source meter_source(const struct meter *meter);
+/* Returns whether to open listeners, which the series needs. */
 bool meter_listens(const struct meter *meter);
+/*
+ * Readies the source for @counters, which may take a while. If the kernel refuses, this fails only
+ * if the options ask for that source or for accounts.
+ */
+bool meter_prepare(struct meter *meter, const struct counters *counters, GError **error);
 
 /* Call this before meter_start(), with the data pages that each ring was mapped with. */
 void meter_set_ring_pages(struct meter *meter, unsigned int pages);
@@ -101,6 +110,8 @@ void meter_begin_span(struct meter *meter);
 struct bill *meter_bill(const struct meter *meter);
 /* Gives only the cost of @cpu, or with -1 of the run, as ledger_cost() does. */
 void meter_cost(const struct meter *meter, int cpu, struct bill_cost *cost);
+/* Returns each event's account as of the last meter_poll(), as accounts_read() does. */
+GArray *meter_accounts(const struct meter *meter, GError **error);
 /* Forgets the run up to the last meter_poll(), and looks for a calibration if it has none. */
 void meter_restart(struct meter *meter);
 

@@ -5,8 +5,8 @@
 #include "counters/open_target.h"
 #include "meter/meter.h"
 #include "meter/profiler_costs.h"
+#include "meter/source_choice.h"
 
-#include <errno.h>
 #include <unistd.h>
 
 struct watcher {
@@ -17,51 +17,38 @@ struct watcher {
 	struct accounts *accounts;
 };
 
-static bool open_listeners(struct watcher *watcher, GError **error)
+/* For the series these events are the listeners. For BPF they only show which CPUs are online. */
+static bool open_on_each_cpu(struct watcher *watcher, GError **error)
 {
-	struct counters_plan plan = { watcher->events, &watcher->target, .listen = true };
+	struct counters_plan plan = { watcher->events, &watcher->target,
+				      .listen = meter_listens(watcher->meter) };
 	struct event *dummy =
 		events_add(watcher->events, "dummy", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
-	const struct counter *first;
-	g_autofree char *reason = NULL;
 
 	dummy->attr.read_format = COUNTER_READ_FORMAT;
 	watcher->target.all_cpus = true;
 	if (!target_resolve(&watcher->target, false, error))
 		return false;
 	watcher->counters = counters_open(&plan, error);
-	if (!watcher->counters)
-		return false;
-	first = watcher->counters->all->pdata[0];
-	if (first->listens)
-		return true;
-	reason = listener_open_error(watcher->counters->listen_errno);
-	return fail(error, watcher->counters->listen_errno, "%s", reason);
+	return watcher->counters && meter_prepare(watcher->meter, watcher->counters, error);
 }
 
-static GArray *read_accounts(const struct watcher *watcher, GError **error)
-{
-	const GPtrArray *listeners = watcher->counters->all;
-
-	if (listeners->len)
-		return accounts_read(((const struct counter *)listeners->pdata[0])->fd, error);
-	fail(error, ENODEV, "every CPU that was being watched has gone offline");
-	return NULL;
-}
-
-struct watcher *watcher_start(GError **error)
+struct watcher *watcher_start(enum overhead_source source, GError **error)
 {
 	g_autoptr(watcher_t) watcher = g_new0(struct watcher, 1);
 	g_autoptr(GArray) reading = NULL;
 
 	watcher->events = events_new();
-	if (!listener_probe(error) || !open_listeners(watcher, error))
+	source = source_choose(source, error);
+	if (source == OVERHEAD_NONE || (source == OVERHEAD_SERIES && !listener_probe(error)))
 		return NULL;
-	watcher->meter = meter_new(&(struct meter_options){ 0 });
+	watcher->meter = meter_new(&(struct meter_options){ .source = source, .accounts = true });
+	if (!open_on_each_cpu(watcher, error))
+		return NULL;
 	meter_start(watcher->meter, watcher->counters);
 	if (!counters_enable(watcher->counters, error))
 		return NULL;
-	reading = read_accounts(watcher, error);
+	reading = meter_accounts(watcher->meter, error);
 	if (!reading)
 		return NULL;
 	watcher->accounts = accounts_new(reading);
@@ -81,7 +68,7 @@ bool watcher_poll(struct watcher *watcher, GError **error)
 	/* Otherwise each hotplug and each suspend would cost descriptors for as long as we run. */
 	if (counters_close_retired(watcher->counters))
 		meter_forget_closed(watcher->meter);
-	reading = read_accounts(watcher, error);
+	reading = meter_accounts(watcher->meter, error);
 	if (reading)
 		accounts_update(watcher->accounts, reading);
 	return reading != NULL;

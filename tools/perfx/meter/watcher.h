@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* 'perfx watch' has a listener on every CPU, to measure other profilers. It samples nothing. */
+/* 'perfx watch' measures the other profilers, on every CPU. It samples nothing. */
 #ifndef PERFX_METER_WATCHER_H
 #define PERFX_METER_WATCHER_H
 
@@ -13,8 +13,8 @@ typedef struct watch_span {
 
 typedef struct watcher watcher_t;
 
-/* Returns NULL, with an error, on an unpatched kernel or without the privilege. */
-struct watcher *watcher_start(GError **error);
+/* Returns NULL, with an error, if the kernel or the user's privilege allows no source. */
+struct watcher *watcher_start(enum overhead_source source, GError **error);
 /*
  * Takes a reading, and follows the CPUs that have come or gone. What a profiler costs after the
  * last reading that lists it is "[closed]".

@@ -53,15 +53,14 @@ static bool syscall_is_reachable(void)
 	return perf_open(&attr, 0, -1, -1, ~0UL) < 0 && errno == EINVAL;
 }
 
-/* A seccomp filter may kill the caller, as systemd's do by default, so a child tries the call. */
-static bool syscall_is_fatal(void)
+bool access_would_be_killed(bool (*call)(void))
 {
 	int status = 0;
-	pid_t child = fork();
+	pid_t child = prctl(PR_GET_SECCOMP) == SECCOMP_MODE_FILTER ? fork() : -1;
 
 	if (!child) {
 		prctl(PR_SET_DUMPABLE, 0);
-		syscall_is_reachable();
+		call();
 		_exit(0);
 	}
 	return child > 0 && TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) == child &&
@@ -72,7 +71,7 @@ bool access_check_syscall(GError **error)
 {
 	bool filtered = prctl(PR_GET_SECCOMP) == SECCOMP_MODE_FILTER;
 
-	if (!(filtered && syscall_is_fatal()) && syscall_is_reachable())
+	if (!access_would_be_killed(syscall_is_reachable) && syscall_is_reachable())
 		return true;
 	if (!filtered)
 		return fail(error, ENOSYS,

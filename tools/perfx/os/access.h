@@ -24,6 +24,11 @@ struct perf_event_attr perf_dummy_attr(void);
  * events, and with EPERM if a seccomp filter rejects the call or would kill the caller.
  */
 bool access_check_syscall(GError **error);
+/*
+ * Returns whether a seccomp filter kills the process that makes @call, as systemd's do by default.
+ * If there is a filter, a child tries the call.
+ */
+bool access_would_be_killed(bool (*call)(void));
 /* Returns whether this process has @capability in the initial user namespace. */
 bool access_has_capability(unsigned int capability);
 /* Returns whether this process has CAP_PERFMON or CAP_SYS_ADMIN. */

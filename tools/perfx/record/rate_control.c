@@ -85,7 +85,7 @@ static void choose_once(struct rate_control *rate_control, GPtrArray *events, GP
 	struct calibration calibration;
 	double share = 0, scale, rate = 0;
 
-	if (!calibration_load(&calibration, NULL))
+	if (!calibration_load(OVERHEAD_NONE, &calibration, NULL))
 		calibration_init(&calibration);
 	for (guint i = 0; i < events->len; i++) {
 		const struct perf_event_attr *attr = &((struct event *)events->pdata[i])->attr;

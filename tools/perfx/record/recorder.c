@@ -79,7 +79,8 @@ static bool configure(struct recorder *recorder, GError **error)
 	struct sampling sampling = options->sampling;
 
 	/* The bill shares its cost among cgroups, so each sample must name its cgroup. */
-	sampling.cgroups |= target_is_cpus(options->target) && meter_listens(recorder->meter);
+	sampling.cgroups |=
+		target_is_cpus(options->target) && meter_source(recorder->meter) != OVERHEAD_NONE;
 	recorder->events = events_copy(options->events);
 	recorder->tracker_events = events_new();
 	if (!sampling_configure(&sampling, &needs, recorder->events, recorder->tracker_events,
@@ -151,7 +152,7 @@ static bool set_up(struct recorder *recorder, GError **error)
 {
 	const struct recorder_options *options = recorder->options;
 	struct meter_options metering = {
-		.no_overhead = options->no_overhead,
+		.source = options->overhead_source,
 		.interval_ns = options->overhead_interval_ns,
 		.emit = store_carrier,
 		.context = &recorder->file,
@@ -164,7 +165,8 @@ static bool set_up(struct recorder *recorder, GError **error)
 	recorder->signals = signals_open(options->file.rotation.on_signal ? SIGUSR2 : 0, error);
 	if (!recorder->signals || !fork_command(recorder, error) || !configure(recorder, error) ||
 	    !open_counters(recorder, error) || !map_rings(recorder, error) ||
-	    !record_file_begin(&recorder->file, recorder->event_ids, error))
+	    !record_file_begin(&recorder->file, recorder->event_ids, error) ||
+	    !meter_prepare(recorder->meter, recorder->counters, error))
 		return false;
 
 	if (symbol_embedder_warning(recorder->file.embedder))

@@ -26,8 +26,7 @@ struct recorder_options {
 	/* Write each record as it comes. */
 	bool unbuffered;
 
-	/* --no-overhead: open no listener. */
-	bool no_overhead;
+	enum overhead_source overhead_source;
 	uint64_t overhead_interval_ns;
 	/* --budget: lower the rate to keep the cost under this. It needs a calibration. */
 	double budget_percent;

@@ -50,6 +50,10 @@ static void add_kind_rows(struct table *table, const struct bill_cost *cost)
 			  format_duration(kind->time_ns).text, share_of(cost, kind->time_ns).text,
 			  format_duration(kind->time_ns / kind->count).text,
 			  format_duration(kind->max_ns).text, NULL);
+		if (kind->extrapolated > 0)
+			table_cell(
+				table, "sampled: %s were timed",
+				format_percent(100 - 100 * kind->extrapolated / kind->count).text);
 	}
 }
 
@@ -190,6 +194,10 @@ static void print_remarks(FILE *out, const struct bill *bill)
 			"Of the total, %s was perfx's and %s (%s) other profilers'; 'perfx watch' names them.",
 			format_duration(bill->own_ns).text, format_duration(bill->foreign_ns).text,
 			share_of(&bill->cost, bill->foreign_ns).text);
+	if (bill->outside_scope_ns > 0)
+		print_line(out, "Outside the total: the probes cost other %s about %s.",
+			   bill->scope == SCOPE_CPUS ? "CPUs" : "tasks",
+			   format_duration(bill->outside_scope_ns).text);
 	if (!isnan(bill->setup_ns))
 		print_line(out, "Outside the total: set-up %s, finish %s.",
 			   format_duration(bill->setup_ns).text,

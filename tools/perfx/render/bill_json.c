@@ -36,6 +36,8 @@ static void add_kinds(json_object *parent, const struct bill_cost *cost)
 		add_whole(json, "estimated_ns", kind->estimated_ns);
 		add_whole(json, "foreign_ns", kind->foreign_ns);
 		add_whole(json, "listening_ns", kind->listening_ns);
+		add_whole(json, "extrapolated", kind->extrapolated);
+		json_add_bool(json, "sampled", kind->extrapolated > 0);
 	}
 }
 
@@ -202,6 +204,7 @@ json_object *bill_json(const struct bill *bill)
 	json_object *json = json_object_new_object();
 
 	json_add_bool(json, "available", bill->available);
+	json_add_string(json, "source", overhead_source_name(bill->source));
 	json_add_string(json, "unavailable_reason", bill->unavailable);
 	json_add_bool(json, "lower_bound", bill->lower_bound);
 	json_add_string(json, "lower_bound_reason", bill->missing);
@@ -212,6 +215,7 @@ json_object *bill_json(const struct bill *bill)
 	add_whole(json, "estimated_spread_ns", bill->estimated_spread_ns);
 	add_whole(json, "own_ns", bill->own_ns);
 	add_whole(json, "foreign_ns", bill->foreign_ns);
+	add_whole(json, "outside_scope_ns", bill->outside_scope_ns);
 	add_whole(json, "setup_ns", bill->setup_ns);
 	add_whole(json, "finish_ns", bill->finish_ns);
 	add_whole(json, "elapsed_ns", bill->elapsed_ns);

@@ -50,6 +50,8 @@ GStrv bill_caveats(const struct bill *bill)
 					format_percent(bill->cost.busy_percent).text,
 					bill->worst_cpu->cpu,
 					format_percent(bill->worst_cpu->cost.percent).text));
+	if (bill->source == OVERHEAD_BPF)
+		g_ptr_array_add(lines, g_strdup("The kernel's time was measured with BPF probes."));
 	if (!bill->available)
 		g_ptr_array_add(lines, g_strdup_printf("The kernel's own figures are missing: %s.",
 						       bill->unavailable));

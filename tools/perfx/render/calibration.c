@@ -27,7 +27,7 @@ static void print_listening(FILE *out, const struct calibration *calibration)
 		return;
 	}
 	for (unsigned int cost = 0; cost < NR_LISTENING; cost++) {
-		if (cost != KIND_OTHER)
+		if (calibration_uses_listening(calibration, cost))
 			add_row(table, listening_cost_name(cost), &calibration->listening[cost]);
 	}
 	fputc('\n', out);
@@ -45,11 +45,14 @@ void calibration_print(FILE *out, const struct calibration *calibration)
 	for (unsigned int cost = 0; cost < NR_WHOLE_COSTS; cost++)
 		add_row(whole, whole_cost_name(cost), &calibration->whole[cost]);
 	for (unsigned int kind = 0; kind < NR_UNSEEN; kind++) {
-		if (kind != KIND_OTHER)
+		if (calibration_uses_unseen(calibration, kind))
 			add_row(unseen, unseen_cost_name(kind), &calibration->unseen[kind]);
 		listened |= !isnan(calibration->unseen[kind].ns);
 	}
-	fprintf(out, "CPU:    %s\nKernel: %s\n\n", model, kernel);
+	fprintf(out, "CPU:    %s\nKernel: %s\n", model, kernel);
+	if (listened)
+		fprintf(out, "Source: %s\n", calibration->is_for_bpf ? "bpf" : "series");
+	fputc('\n', out);
 	table_print(whole, out);
 	if (listened) {
 		fputc('\n', out);

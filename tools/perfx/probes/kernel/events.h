@@ -1,0 +1,159 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Keeps the map "events" filled with the machine's open perf events. */
+#ifndef PERFX_PROBES_KERNEL_EVENTS_H
+#define PERFX_PROBES_KERNEL_EVENTS_H
+
+#include "probes/kernel/maps.h"
+
+#include <linux/magic.h>
+
+/* The kernel's MAX_PID_NS_LEVEL. */
+#define MAX_PID_LEVELS 32
+/* The kernel's TASK_TOMBSTONE, which is the owner of its own events. */
+#define KERNEL_OWNER ((void *)-1L)
+
+/* Returns the ID of @event, or of the event that it is an inherited copy of. */
+static __always_inline __u64 primary_id(struct perf_event *event)
+{
+	struct perf_event *parent = BPF_CORE_READ(event, parent);
+
+	event = parent ? parent : event;
+	return BPF_CORE_READ(event, id);
+}
+
+struct pid_search {
+	struct pid *pid;
+	__u32 found;
+};
+
+static long try_pid_level(__u32 level, struct pid_search *search)
+{
+	struct upid *number = (void *)search->pid + bpf_core_field_offset(struct pid, numbers) +
+			      (__u64)level * bpf_core_type_size(struct upid);
+
+	if (BPF_CORE_READ(number, ns, ns.inum) != settings.pid_namespace)
+		return 0;
+	search->found = BPF_CORE_READ(number, nr);
+	return 1;
+}
+
+/* Returns the ID of the process @leader in perfx's PID namespace, or 0 if it has none there. */
+static __always_inline __u32 visible_pid(struct task_struct *leader)
+{
+	struct pid *pid = BPF_CORE_READ(leader, thread_pid);
+	struct pid_search search = { pid, 0 };
+
+	bpf_loop(BPF_CORE_READ(pid, level) + 1, try_pid_level, &search, 0);
+	return search.found;
+}
+
+/* The flags that tell a probe from a tracepoint move between kernels, and BTF cannot find them. */
+static __always_inline __u32 tracing_kind(struct trace_event_call *call)
+{
+	__u64 registrar = (__u64)BPF_CORE_READ(call, class, reg);
+	char name[32] = {};
+
+	bpf_snprintf(name, sizeof(name), "%ps", &registrar, sizeof(registrar));
+	if (!bpf_strncmp(name, sizeof(name), "kprobe_register"))
+		return PERF_KPROBE_OVERHEAD;
+	if (!bpf_strncmp(name, sizeof(name), "trace_uprobe_register"))
+		return PERF_UPROBE_OVERHEAD;
+	return PERF_TRACEPOINT_OVERHEAD;
+}
+
+static __always_inline __u32 hit_kind(const struct perf_event_attr *attr,
+				      struct trace_event_call *call)
+{
+	if (call)
+		return tracing_kind(call);
+	if (attr->type == PERF_TYPE_BREAKPOINT)
+		return PERF_BREAKPOINT_OVERHEAD;
+	if (attr->type != PERF_TYPE_SOFTWARE)
+		return PERF_NMI_OVERHEAD;
+	return software_slot(attr->config) == PERF_TIMER_OVERHEAD ? PERF_TIMER_OVERHEAD
+								  : PERF_SWEVENT_OVERHEAD;
+}
+
+static __always_inline void describe_owner(struct probe_event *entry, struct task_struct *owner)
+{
+	struct task_struct *leader = BPF_CORE_READ(owner, group_leader);
+
+	if (owner == KERNEL_OWNER) {
+		entry->account.owner = PERF_OVERHEAD_OWNER_KERNEL;
+		return;
+	}
+	entry->account.pid = visible_pid(leader);
+	BPF_CORE_READ_STR_INTO(&entry->account.comm, leader, comm);
+	if (entry->account.pid == settings.pid)
+		entry->flags |= PROBE_EVENT_OWN;
+}
+
+/* @holder stands in for the event's opener, if that thread has exited. Returns its causes. */
+static __always_inline __u32 add_event(struct perf_event *event, struct task_struct *holder)
+{
+	struct trace_event_call *call = BPF_CORE_READ(event, tp_event);
+	struct task_struct *owner = BPF_CORE_READ(event, owner);
+	bool on_task = BPF_CORE_READ(event, hw.target), on_cgroup = false;
+	struct probe_event entry = { .flags = on_task ? PROBE_EVENT_ON_TASK : 0 };
+	struct perf_event_attr attr = {};
+
+	bpf_core_read(&attr, PERF_ATTR_SIZE_VER0, &event->attr);
+	/* Since Linux 6.4, the clocks have PMUs of their own, whose types replace the user's. */
+	if (bpf_core_field_exists(event->orig_type))
+		attr.type = BPF_CORE_READ(event, orig_type);
+	if (bpf_core_field_exists(event->cgrp))
+		on_cgroup = BPF_CORE_READ(event, cgrp);
+	entry.account.id = BPF_CORE_READ(event, id);
+	entry.account.cpu = BPF_CORE_READ(event, cpu);
+	entry.account.type = attr.type;
+	entry.account.config = attr.config;
+	entry.account.rate = attr.sample_period;
+	entry.account.flags = attr.freq ? PERF_OVERHEAD_ACCOUNT_FREQ : 0;
+	entry.account.hit_kind = hit_kind(&attr, call);
+	entry.causes = event_causes(&attr, call != NULL, on_task, on_cgroup);
+	describe_owner(&entry, owner ? owner : holder);
+	bpf_map_update_elem(&events, &entry.account.id, &entry, BPF_NOEXIST);
+	return entry.causes;
+}
+
+/* perfx runs this once, for the events that were opened before it came. */
+SEC("iter/task_file")
+int perfx_list(struct bpf_iter__task_file *iterator)
+{
+	struct task_struct *task = iterator->task;
+	struct file *file = iterator->file;
+	char name[16] = {};
+
+	if (!task || !file || file->f_path.dentry->d_sb->s_magic != ANON_INODE_FS_MAGIC)
+		return 0;
+	bpf_probe_read_kernel_str(name, sizeof(name), file->f_path.dentry->d_name.name);
+	if (!bpf_strncmp(name, sizeof(name), "[perf_event]"))
+		add_event(BPF_CORE_READ(file, private_data), task);
+	return 0;
+}
+
+SEC("fentry/perf_install_in_context")
+int BPF_PROG(perfx_install, struct perf_event_context *context, struct perf_event *event)
+{
+	__u32 causes = add_event(event, bpf_get_current_task_btf());
+
+	if (causes)
+		wake_perfx(causes);
+	return 0;
+}
+
+/* perfx deletes the entry once it has read the last of it. */
+SEC("fentry/perf_event_release_kernel")
+int BPF_PROG(perfx_release, struct perf_event *event)
+{
+	__u64 id = event->id;
+	struct probe_event *entry = bpf_map_lookup_elem(&events, &id);
+
+	if (!entry)
+		return 0;
+	entry->flags |= PROBE_EVENT_CLOSED;
+	wake_perfx(entry->causes | SLOT_BIT(PERF_CONTROL_OVERHEAD));
+	return 0;
+}
+
+#endif

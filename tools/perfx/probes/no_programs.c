@@ -1,0 +1,54 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Takes the place of programs.c in a build without clang or libbpf. Nothing is ever open here. */
+#include "probes/programs.h"
+
+#include <errno.h>
+
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+
+bool programs_check(GError **error)
+{
+	return fail(error, ENOSYS, "this perfx was built without clang and libbpf");
+}
+
+struct programs *programs_open(enum probe_scope scope, const GArray *cgroup_ids, uint32_t slots,
+			       GError **error)
+{
+	programs_check(error);
+	return NULL;
+}
+
+uint32_t programs_attach(struct programs *programs, uint32_t slots)
+{
+	return slots;
+}
+
+void programs_detach(struct programs *programs, uint32_t slots)
+{
+}
+
+void programs_close(struct programs *programs)
+{
+}
+
+void programs_set_control(struct programs *programs, struct probe_control control)
+{
+}
+
+void programs_read_cpus(struct programs *programs, GArray *cpus)
+{
+}
+
+void programs_read_events(struct programs *programs, GArray *events)
+{
+}
+
+int programs_wakeup_fd(const struct programs *programs)
+{
+	return -1;
+}
+
+struct wakeups programs_take_wakeups(struct programs *programs)
+{
+	return (struct wakeups){ 0 };
+}

@@ -1,0 +1,285 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "probes/probes.h"
+
+#include "base/clock.h"
+#include "base/sysfs.h"
+#include "counters/scopes.h"
+#include "probes/probe_totals.h"
+#include "probes/programs.h"
+#include "probes/window_budget.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+struct probes {
+	struct programs *programs;
+	bool keeps_accounts;
+	GThread *thread;
+	int stop_fd;
+	/* Only the thread uses these: the slots that it wants hooked, and its CPU time so far. */
+	uint32_t wanted;
+	struct window_budget budget;
+	uint64_t spent_ns;
+
+	/* The lock guards the rest. It is never held while hooks are attached or detached. */
+	GMutex lock;
+	struct probe_totals *totals;
+	GArray *cpus, *events;
+	struct probe_control control;
+	enum window_state window;
+	uint32_t refused;
+	bool events_changed;
+	uint64_t noted_at;
+};
+
+/* Returns the number after @label in a file of /proc, or 0. */
+static uint64_t labelled_number(const char *path, const char *label)
+{
+	g_autofree char *text = sysfs_text("%s", path);
+	const char *found = text ? strstr(text, label) : NULL;
+
+	return found ? strtoull(found + strlen(label), NULL, 10) : 0;
+}
+
+static void read_maps(struct probes *probes, bool with_paces)
+{
+	uint64_t paces[NR_PACES] = { 0 };
+	struct probe_reading reading = {
+		.cpus = probes->cpus,
+		.was_closed = probes->window == WINDOW_CLOSED,
+	};
+
+	if (with_paces || reading.was_closed) {
+		paces[PACE_SWITCHES] = labelled_number("/proc/stat", "\nctxt ");
+		paces[PACE_FAULTS] = labelled_number("/proc/vmstat", "\npgfault ");
+		reading.paces = paces;
+	}
+	programs_read_cpus(probes->programs, probes->cpus);
+	if (probes->keeps_accounts || probes->events_changed) {
+		programs_read_events(probes->programs, probes->events);
+		reading.events = probes->events;
+		probes->events_changed = false;
+	}
+	probe_totals_update(probes->totals, &reading);
+	/* Taking the accounts is what frees those of closed events. */
+	if (reading.events && !probes->keeps_accounts)
+		g_array_unref(probe_totals_take_accounts(probes->totals));
+}
+
+static void attach(struct probes *probes, uint32_t slots)
+{
+	uint32_t refused = programs_attach(probes->programs, slots);
+
+	g_mutex_lock(&probes->lock);
+	probes->refused |= refused;
+	g_mutex_unlock(&probes->lock);
+}
+
+/* Returns the slots that the open events can cause work in. */
+static uint32_t enter_state(struct probes *probes, enum window_state state)
+{
+	uint32_t causes;
+
+	g_mutex_lock(&probes->lock);
+	read_maps(probes, true);
+	if (state == WINDOW_CLOSING)
+		probe_totals_forget_rates(probes->totals);
+	probes->window = state;
+	probes->control.paused = state == WINDOW_CLOSED ? WINDOWED_SLOTS : 0;
+	programs_set_control(probes->programs, probes->control);
+	causes = probe_totals_causes(probes->totals);
+	g_mutex_unlock(&probes->lock);
+	return causes;
+}
+
+static void update_budget(struct probes *probes, unsigned int passes)
+{
+	uint64_t cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+
+	window_budget_update(&probes->budget, monotonic_ns(), passes, cpu_ns - probes->spent_ns);
+	probes->spent_ns = cpu_ns;
+}
+
+static void follow_budget(struct probes *probes, unsigned int passes)
+{
+	enum window_state before = probes->budget.state;
+
+	update_budget(probes, passes);
+	if (probes->budget.state == before)
+		return;
+	if (before == WINDOW_CLOSED)
+		attach(probes, probes->wanted);
+	/* A window is not opened again for events that have gone. */
+	probes->wanted &= enter_state(probes, probes->budget.state) | ~WINDOWED_SLOTS;
+	if (probes->budget.state == WINDOW_CLOSED)
+		programs_detach(probes->programs, WINDOWED_SLOTS);
+}
+
+static void follow_events(struct probes *probes, uint32_t causes)
+{
+	g_mutex_lock(&probes->lock);
+	probes->events_changed = true;
+	g_mutex_unlock(&probes->lock);
+	probes->wanted |= causes;
+	attach(probes, probes->budget.state == WINDOW_CLOSED ? causes & ~WINDOWED_SLOTS : causes);
+}
+
+static gpointer follow(gpointer data)
+{
+	struct probes *probes = data;
+	struct pollfd fds[] = { { .fd = probes->stop_fd, .events = POLLIN },
+				{ .fd = programs_wakeup_fd(probes->programs), .events = POLLIN } };
+
+	for (;;) {
+		struct wakeups wakeups;
+
+		poll(fds, G_N_ELEMENTS(fds), window_budget_wait_ms(&probes->budget));
+		if (fds[0].revents)
+			return NULL;
+		wakeups = programs_take_wakeups(probes->programs);
+		if (wakeups.causes)
+			follow_events(probes, wakeups.causes);
+		follow_budget(probes, wakeups.passes);
+	}
+}
+
+/* The main thread takes signals from a descriptor, which needs all threads to block them. */
+static bool start_thread(struct probes *probes, GError **error)
+{
+	sigset_t all, before;
+
+	probes->stop_fd = eventfd(0, EFD_CLOEXEC);
+	if (probes->stop_fd < 0)
+		return fail_errno(error, "cannot start the BPF probes");
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &before);
+	probes->thread = g_thread_try_new("perfx-probes", follow, probes, error);
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	return probes->thread;
+}
+
+static uint32_t probes_causes(const struct counters *counters)
+{
+	uint32_t causes = 0;
+
+	for (guint i = 0; i < counters->all->len; i++) {
+		const struct counter *counter = counters->all->pdata[i];
+		const struct perf_event_attr *attr = &counter->event->attr;
+
+		causes |= event_causes(attr, attr->type == PERF_TYPE_TRACEPOINT, counter->tid >= 0,
+				       counter->event->cgroup != NULL);
+	}
+	return causes;
+}
+
+/* The NMI watchdog's events have no descriptors, and so are not listed. */
+static uint32_t watchdog_causes(void)
+{
+	int64_t is_on = 0;
+
+	sysfs_number(&is_on, "/proc/sys/kernel/nmi_watchdog");
+	return is_on ? SLOT_BIT(PERF_NMI_OVERHEAD) : 0;
+}
+
+static enum probe_scope scope_of(const struct counters *counters)
+{
+	const struct target *target = counters->plan.target;
+
+	if (!target_is_cpus(target))
+		return PROBE_TASKS;
+	return scopes_are_whole_cpus(counters) ? PROBE_CPUS : PROBE_CGROUPS;
+}
+
+struct probes *probes_open(const struct counters *counters, bool accounts, GError **error)
+{
+	g_autoptr(GArray) cgroup_ids = scopes_cgroup_ids(counters);
+	/* Whoever keeps accounts waits for events of any sort, and must be ready for them. */
+	struct programs *programs = programs_open(
+		scope_of(counters), cgroup_ids,
+		accounts ? ALL_SLOTS : probes_causes(counters) | watchdog_causes(), error);
+	struct probes *probes;
+
+	if (!programs)
+		return NULL;
+	probes = g_new0(struct probes, 1);
+	probes->programs = programs;
+	probes->keeps_accounts = accounts;
+	probes->totals = probe_totals_new(scope_of(counters));
+	probes->cpus = g_array_new(false, false, sizeof(struct probe_cpu));
+	probes->events = g_array_new(false, false, sizeof(struct probe_event));
+	probes->events_changed = true;
+	g_mutex_init(&probes->lock);
+	probes->wanted = enter_state(probes, WINDOW_OPEN) | watchdog_causes();
+	attach(probes, probes->wanted);
+	probes->noted_at = monotonic_ns();
+	probes->budget = window_budget_new(probes->noted_at);
+	if (start_thread(probes, error))
+		return probes;
+	probes_close(probes);
+	return NULL;
+}
+
+void probes_close(struct probes *probes)
+{
+	if (probes->thread) {
+		eventfd_write(probes->stop_fd, 1);
+		g_thread_join(probes->thread);
+	}
+	close(probes->stop_fd);
+	programs_close(probes->programs);
+	g_mutex_clear(&probes->lock);
+	g_array_unref(probes->events);
+	g_array_unref(probes->cpus);
+	probe_totals_free(probes->totals);
+	g_free(probes);
+}
+
+void probes_set_inner(struct probes *probes, double inner_ns)
+{
+	g_mutex_lock(&probes->lock);
+	probe_totals_set_inner(probes->totals, inner_ns);
+	g_mutex_unlock(&probes->lock);
+}
+
+GArray *probes_take_notes(struct probes *probes)
+{
+	GArray *notes = g_array_new(false, true, sizeof(struct probe_note));
+	uint64_t now = monotonic_ns();
+	uint32_t unknown;
+
+	g_mutex_lock(&probes->lock);
+	read_maps(probes, false);
+	probes->control.epoch++;
+	programs_set_control(probes->programs, probes->control);
+	probe_totals_take_notes(probes->totals, notes);
+	unknown = probes->refused;
+	g_mutex_unlock(&probes->lock);
+
+	if (unknown & SLOT_BIT(SLOT_FAULT))
+		unknown |= SLOT_BIT(PERF_SWEVENT_OVERHEAD);
+	if (!notes->len)
+		g_array_append_vals(notes, &(struct probe_note){ .cpu = -1 }, 1);
+	for (guint i = 0; i < notes->len; i++) {
+		struct probe_note *note = &g_array_index(notes, struct probe_note, i);
+
+		note->begin = probes->noted_at;
+		note->end = now;
+		note->kinds = ALL_SLOTS & ~unknown & ~SLOT_BIT(SLOT_FAULT);
+	}
+	probes->noted_at = now;
+	return notes;
+}
+
+GArray *probes_accounts(struct probes *probes)
+{
+	GArray *accounts;
+
+	g_mutex_lock(&probes->lock);
+	accounts = probe_totals_take_accounts(probes->totals);
+	g_mutex_unlock(&probes->lock);
+	return accounts;
+}

@@ -1,0 +1,53 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Loads the BPF programs (kernel/hooks.bpf.c), attaches them by slot, and reads their maps. Only
+ * descriptors hold them, so nothing stays in the kernel when the process dies.
+ *
+ * Masks of slots are as in kernel/shared.h.
+ */
+#ifndef PERFX_PROBES_PROGRAMS_H
+#define PERFX_PROBES_PROGRAMS_H
+
+#include "base/error.h"
+#include "probes/kernel/shared.h"
+
+#include <stdint.h>
+
+#define ALL_SLOTS ((SLOT_BIT(NR_SLOTS) - 1) & ~SLOT_BIT(PERF_UNWIND_OVERHEAD))
+
+struct programs;
+
+/* Checks quickly that this process may trace. If not, the error is a clause that says why. */
+bool programs_check(GError **error);
+
+/*
+ * Makes the maps, lists the machine's events and follows them from then on. The programs of @slots
+ * are loaded too, which is quicker than later. @cgroup_ids is an array of uint64_t, or NULL.
+ */
+struct programs *programs_open(enum probe_scope scope, const GArray *cgroup_ids, uint32_t slots,
+			       GError **error);
+/* Returns those of @slots that the kernel has refused. They are not tried again. */
+uint32_t programs_attach(struct programs *programs, uint32_t slots);
+/* This blocks for a grace period for each function, and so for up to seconds. */
+void programs_detach(struct programs *programs, uint32_t slots);
+/* A child process does the blocking instead, and exits when it is done. */
+void programs_close(struct programs *programs);
+
+void programs_set_control(struct programs *programs, struct probe_control control);
+/* Fills @cpus with a struct probe_cpu for each possible CPU. */
+void programs_read_cpus(struct programs *programs, GArray *cpus);
+/* Fills @events with each struct probe_event. One that is closed is given only once. */
+void programs_read_events(struct programs *programs, GArray *events);
+
+struct wakeups {
+	/* How often the windowed hooks were passed. */
+	unsigned int passes;
+	/* The causes of the events that were opened or closed. */
+	uint32_t causes;
+};
+
+/* The descriptor is readable while there are wake-ups to take. */
+int programs_wakeup_fd(const struct programs *programs);
+struct wakeups programs_take_wakeups(struct programs *programs);
+
+#endif
