@@ -173,7 +173,7 @@ static bool needs_counter(const struct event *event)
 static const char *why_not_counted(const struct count_row *row, bool others_had_counters)
 {
 	if (row->event->tool)
-		return "it is known only for a command that is measured from start to end";
+		return "it is known only for a command that is measured by itself, from start to end";
 	/* A pinned event that gets no hardware counter reads as zero, its times included. */
 	if (!row->enabled_ns && !(row->event->leader->attr.pinned && needs_counter(row->event)))
 		return "nothing that it watches ran while it was enabled";

@@ -1,34 +1,64 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "base/file.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 /* @bytes may map a file that has shrunk. write() then fails, where stdio would raise SIGBUS. */
-static bool write_and_close(int fd, const char *bytes, size_t size, int mode)
+bool write_all(int fd, const void *bytes, size_t size)
 {
-	bool written = !fchmod(fd, mode);
+	for (size_t done = 0; done < size;) {
+		ssize_t count = write(fd, (const char *)bytes + done, size - done);
 
-	for (size_t done = 0; written && done < size;) {
-		ssize_t count = write(fd, bytes + done, size - done);
-
-		written = count > 0;
+		if (count <= 0)
+			return false;
 		done += count;
 	}
+	return true;
+}
+
+bool file_is_recording_at(int fd, off_t offset)
+{
+	/* Today's format in both byte orders, and the first one. */
+	static const char *const magics[] = { "PERFILE2", "2ELIFREP", "PERFFILE", NULL };
+	char start[sizeof("PERFILE2")] = "";
+
+	return pread(fd, start, sizeof(start) - 1, offset) > 0 && g_strv_contains(magics, start);
+}
+
+bool file_check_no_recording(const char *path, GError **error)
+{
+	int fd = g_file_test(path, G_FILE_TEST_IS_REGULAR) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+	bool is_recording = fd >= 0 && file_is_recording_at(fd, 0);
+
+	if (fd >= 0)
+		close(fd);
+	return !is_recording ||
+	       fail(error, EEXIST, "%s is a recording; give the output another name", path);
+}
+
+static bool write_and_close(int fd, const void *bytes, size_t size, int mode)
+{
+	bool written = !fchmod(fd, mode) && write_all(fd, bytes, size);
+
 	return !close(fd) && written;
 }
 
 bool file_replace(const char *path, const void *bytes, size_t size, int mode, GError **error)
 {
-	g_autofree char *draft = g_strconcat(path, ".XXXXXX", NULL);
-	int fd = g_mkstemp_full(draft, O_WRONLY | O_CLOEXEC, 0600);
+	g_autofree char *temporary = g_strconcat(path, ".XXXXXX", NULL);
+	int fd;
 
-	if (fd >= 0 && write_and_close(fd, bytes, size, mode) && !rename(draft, path))
+	if (!file_check_no_recording(path, error))
+		return false;
+	fd = g_mkstemp_full(temporary, O_WRONLY | O_CLOEXEC, 0600);
+	if (fd >= 0 && write_and_close(fd, bytes, size, mode) && !rename(temporary, path))
 		return true;
 	fail_errno(error, "cannot write %s", path);
 	if (fd >= 0)
-		unlink(draft);
+		unlink(temporary);
 	return false;
 }

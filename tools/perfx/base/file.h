@@ -4,9 +4,19 @@
 
 #include "base/error.h"
 
+#include <sys/types.h>
+
+/* Leaves the cause of a failure in errno. */
+bool write_all(int fd, const void *bytes, size_t size);
+/* Returns whether a perf.data header begins at @offset; false for a stream. */
+bool file_is_recording_at(int fd, off_t offset);
+/* Fails with EEXIST if @path is a perf.data file, which no other kind of output may overwrite. */
+bool file_check_no_recording(const char *path, GError **error);
+
 /*
  * Replaces a file atomically: readers see the old contents or the new, also if this fails. Unlike
  * g_file_set_contents(), it does not wait for the disk, so use it for files that can be made again.
+ * It refuses to replace a recording. For an output that is written once, see draft.h.
  */
 bool file_replace(const char *path, const void *bytes, size_t size, int mode, GError **error);
 

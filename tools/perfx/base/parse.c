@@ -102,6 +102,16 @@ struct quantity {
 	bool rounds;
 };
 
+/* Much of the world writes a thousand as 1.000. Only seconds often have three decimals. */
+static bool may_group_thousands(const struct number *number)
+{
+	const char *point = number->digits + strspn(number->digits, DIGITS);
+
+	return !*number->unit && *point == '.' && point > number->digits &&
+	       point - number->digits <= 3 && *number->digits != '0' && strlen(point) == 4 &&
+	       strspn(point + 1, DIGITS) == 3;
+}
+
 static bool parse_quantity(const char *text, const struct quantity *quantity, uint64_t *result,
 			   GError **error)
 {
@@ -110,6 +120,11 @@ static bool parse_quantity(const char *text, const struct quantity *quantity, ui
 	bool whole;
 
 	if (split_number(text, &number)) {
+		if (quantity->bare_factor != NS_PER_S && may_group_thousands(&number))
+			return fail(
+				error, EINVAL,
+				"'%s' is ambiguous, as the point may group thousands; write the digits alone",
+				text);
 		if (!*number.unit)
 			factor = quantity->bare_factor;
 		for (const struct unit *unit = quantity->units; unit->name; unit++) {

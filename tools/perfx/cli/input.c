@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/units.h"
 #include "cli/command.h"
 #include "render/message.h"
@@ -14,6 +15,16 @@
 #define DEFAULT_PATH "perf.data"
 #define PIPE_PATIENCE_MS 1000
 #define SYMBOL_WARNINGS_SHOWN 3
+
+bool option_input(void *value, const char *text, GError **error)
+{
+	const char *earlier = *(const char **)value;
+
+	if (earlier && !g_str_equal(earlier, text))
+		say_warning("%s is ignored: perfx reads one recording, that of the last -i",
+			    earlier);
+	return option_string(value, text, error);
+}
 
 /*
  * As in perf, a pipe on standard input comes before perf.data. But ssh, CI runners and the like
@@ -24,6 +35,9 @@ static const char *default_path(void)
 	struct pollfd pipe = { .fd = STDIN_FILENO, .events = POLLIN };
 	struct stat status;
 
+	if (file_is_recording_at(STDIN_FILENO, 0))
+		say_warning("the recording on standard input is ignored, and this is " DEFAULT_PATH
+			    "; '-i -' reads standard input");
 	if (fstat(STDIN_FILENO, &status) || !S_ISFIFO(status.st_mode))
 		return DEFAULT_PATH;
 	if (!poll(&pipe, 1, access(DEFAULT_PATH, F_OK) ? -1 : PIPE_PATIENCE_MS))
@@ -172,6 +186,9 @@ static void say_oddities(const struct recording_input *input)
 		say_warning(
 			"%s of the records were too far out of order to be sorted; some samples may have the wrong names",
 			format_count(late).text);
+	if (session->recording->is_followed)
+		say_warning("%s holds more than one recording, and all but the first are ignored",
+			    input->name);
 	if (session->recording->has_hardware_trace)
 		say_note("the hardware trace in %s is skipped; stock perf decodes it", input->name);
 }

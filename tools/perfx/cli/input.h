@@ -29,9 +29,12 @@ typedef struct recording_input {
 
 /* The first parser fills a struct time_range. The others add to a set, which they create. */
 option_parser option_time_range, option_id_set, option_name_set;
+/* Stores a path, and warns if that overrides another. */
+option_parser option_input;
 
-#define FILE_OPTIONS(in)                                                                       \
-	OPT_STRING('i', "input", &(in)->path, "FILE", "read FILE, not perf.data; - is stdin"), \
+#define FILE_OPTIONS(in)                                          \
+	OPT_CALL('i', "input", option_input, &(in)->path, "FILE", \
+		 "read FILE, not perf.data; - is stdin"),         \
 		OPT_IGNORED('f', "force", NULL)
 
 #define SAMPLE_OPTIONS(in)                                                                    \

@@ -5,6 +5,7 @@
 #include "cli/record_values.h"
 #include "meter/calibration_store.h"
 #include "meter/source_choice.h"
+#include "record/calibration_note.h"
 #include "render/message.h"
 
 #include <errno.h>
@@ -164,10 +165,13 @@ static const char *contradiction(const struct recorder_options *options)
 static bool ensure_calibration(enum overhead_source wanted, GError **error)
 {
 	enum overhead_source source = source_choose(wanted, NULL);
+	g_autofree char *note = calibration_note(source);
 	struct calibration calibration;
 
 	if (calibration_load(source, &calibration, NULL))
 		return true;
+	if (note)
+		say_note("%s", note);
 	say_note("--budget needs a calibration of this machine; that takes a few seconds, once");
 	return calibrate(source, &calibration, error) && calibration_save(&calibration, error);
 }

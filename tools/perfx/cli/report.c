@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <math.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
+#include "base/draft.h"
 #include "cli/command.h"
 #include "cli/report_options.h"
 #include "render/bill.h"
@@ -102,23 +101,13 @@ static bool write_page(const struct report *report)
 		.caveats = report->caveats,
 		.complete = !reader_incomplete(report->session->reader),
 	};
+	const char *const sources[] = { report->options->input.path, NULL };
 	g_autoptr(GError) error = NULL;
 
-	if (html_report_write(&page, report->options->html, &error))
+	if (html_report_write(&page, report->options->html, sources, &error))
 		return true;
 	say_error("%s", error->message);
 	return false;
-}
-
-static bool page_would_replace_input(const struct report_options *options)
-{
-	const char *path = options->input.path;
-	struct stat page, input;
-
-	if (!options->html || stat(options->html, &page) ||
-	    (g_str_equal(path, "-") ? fstat(STDIN_FILENO, &input) : stat(path, &input)))
-		return false;
-	return page.st_dev == input.st_dev && page.st_ino == input.st_ino;
 }
 
 static int apply_gate(const struct report *report, int status)
@@ -184,16 +173,15 @@ static int report_header(struct report_options *options)
 static int run_report(int argc, char **argv)
 {
 	g_auto(report_options_t) options = { 0 };
+	g_autoptr(GError) error = NULL;
 	int status;
 
 	if (!report_options_parse(&options, argc, argv, &status))
 		return status;
+	if (options.html && !draft_check(options.html, &error))
+		return say_failure(error, error->code == EEXIST ? EXIT_USAGE : EXIT_FAILED);
 	if (!input_open(&options.input, true))
 		return EXIT_FAILED;
-	if (page_would_replace_input(&options)) {
-		say_error("%s is the recording itself; give --html another name", options.html);
-		return EXIT_USAGE;
-	}
 	return options.header_only ? report_header(&options) : report_samples(&options);
 }
 

@@ -6,6 +6,7 @@
 #include "cli/selection.h"
 #include "counters/counters.h"
 #include "ledger/bill.h"
+#include "perfdata/sink.h"
 #include "render/counts.h"
 
 struct stat_options {
@@ -46,9 +47,11 @@ void readings_free(struct readings *readings);
 
 typedef struct stat_output stat_output_t;
 
-struct stat_output *stat_output_new(const struct stat_options *options);
-/* Call this only once set-up has succeeded, so that a failure leaves an earlier file alone. */
-bool stat_output_open(struct stat_output *output, GError **error);
+/* Fails if the output could not be written, and changes nothing. */
+bool stat_output_check(const struct stat_options *options, GError **error);
+/* @wait is called before each write. */
+struct stat_output *stat_output_new(const struct stat_options *options, sink_waiter *wait,
+				    void *wait_context);
 /* Prints a note once, in a form that does not spoil what programs read from the same stream. */
 void stat_output_note(struct stat_output *output, const char *format, ...) G_GNUC_PRINTF(2, 3);
 bool stat_output_interval(struct stat_output *output, const struct count_table *counts,

@@ -6,8 +6,11 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/draft.h"
+#include "base/file.h"
 #include "base/text.h"
 #include "render/bill.h"
 #include "render/message.h"
@@ -19,14 +22,23 @@ struct stat_output {
 	/* The intervals so far, for --format=json. */
 	json_object *intervals;
 	bool has_heading;
+	/* Where the rows go. It is opened only when there are some, as @style.out is. */
+	struct draft draft;
+	time_t started;
+	sink_waiter *wait;
+	void *wait_context;
 };
 
-struct stat_output *stat_output_new(const struct stat_options *options)
+struct stat_output *stat_output_new(const struct stat_options *options, sink_waiter *wait,
+				    void *wait_context)
 {
 	struct stat_output *output = g_new0(struct stat_output, 1);
 
 	output->options = options;
 	output->style = options->style;
+	output->started = time(NULL);
+	output->wait = wait;
+	output->wait_context = wait_context;
 	output->notes = g_ptr_array_new_with_free_func(g_free);
 	output->intervals = json_object_new_array();
 	return output;
@@ -42,38 +54,79 @@ static bool goes_to_file(const struct stat_options *options)
 	return options->path && strcmp(options->path, "-") != 0;
 }
 
+static int descriptor_of(const struct stat_options *options)
+{
+	return options->path ? STDOUT_FILENO : (int)options->log_fd;
+}
+
 static bool fail_writing(const struct stat_options *options, GError **error)
 {
+	int code = errno;
+	const char *cause = code == ECANCELED ? "its reader has stalled" : g_strerror(code);
+
 	if (goes_to_file(options))
-		return fail_errno(error, "cannot write '%s'", options->path);
-	return fail_errno(error, "cannot write to descriptor %d",
-			  options->path ? STDOUT_FILENO : (int)options->log_fd);
+		return fail(error, code, "cannot write %s: %s", options->path, cause);
+	return fail(error, code, "cannot write to descriptor %d: %s", descriptor_of(options),
+		    cause);
+}
+
+bool stat_output_check(const struct stat_options *options, GError **error)
+{
+	int flags;
+
+	if (goes_to_file(options))
+		return draft_check(options->path, error);
+	flags = fcntl(descriptor_of(options), F_GETFL);
+	errno = EBADF;
+	return (flags >= 0 && (flags & O_ACCMODE) != O_RDONLY) || fail_writing(options, error);
+}
+
+/* A pipe that has room takes PIPE_BUF bytes without blocking, so signals never have to wait. */
+static ssize_t write_when_ready(void *cookie, const char *bytes, size_t size)
+{
+	const struct stat_output *output = cookie;
+
+	for (size_t done = 0; done < size; done += PIPE_BUF) {
+		if (!output->wait(output->wait_context, output->draft.fd)) {
+			errno = ECANCELED;
+			return 0;
+		}
+		if (!write_all(output->draft.fd, bytes + done, MIN(size - done, PIPE_BUF)))
+			return 0;
+	}
+	return (ssize_t)size;
+}
+
+static bool open_descriptor(struct stat_output *output, GError **error)
+{
+	const struct stat_options *options = output->options;
+
+	if (goes_to_file(options) && !options->append)
+		return draft_open(&output->draft, options->path, NULL, error);
+	output->draft.name = g_strdup(options->path ?: "the log");
+	output->draft.fd = goes_to_file(options)
+				   ? open(options->path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC,
+					  DEFFILEMODE)
+				   : fcntl(descriptor_of(options), F_DUPFD_CLOEXEC, 0);
+	return output->draft.fd >= 0 || fail_writing(options, error);
 }
 
 /* A stream of our own is buffered, so that the workload's output cannot split a line. */
-static FILE *open_stream(const struct stat_options *options)
-{
-	int fd;
-
-	if (goes_to_file(options))
-		return fopen(options->path, options->append ? "ae" : "we");
-	fd = fcntl(options->path ? STDOUT_FILENO : (int)options->log_fd, F_DUPFD_CLOEXEC, 0);
-	return fd < 0 ? NULL : fdopen(fd, "w");
-}
-
-bool stat_output_open(struct stat_output *output, GError **error)
+static bool open_stream(struct stat_output *output, GError **error)
 {
 	enum counts_layout layout = output->style.layout;
-	time_t now = time(NULL);
 	char date[32];
 
 	if (output->style.out)
 		return true;
-	output->style.out = open_stream(output->options);
+	if (!open_descriptor(output, error))
+		return false;
+	output->style.out =
+		fopencookie(output, "w", (cookie_io_functions_t){ .write = write_when_ready });
 	if (!output->style.out)
 		return fail_writing(output->options, error);
 	if (goes_to_file(output->options) && (layout == LAYOUT_TEXT || layout == LAYOUT_SEPARATED))
-		fprintf(output->style.out, "# started on %s\n", ctime_r(&now, date));
+		fprintf(output->style.out, "# started on %s\n", ctime_r(&output->started, date));
 	return true;
 }
 
@@ -104,10 +157,19 @@ void stat_output_note(struct stat_output *output, const char *format, ...)
 	}
 }
 
+/* The earlier file is replaced once the first rows are written, so that tail can follow -I. */
 static bool flush(struct stat_output *output, GError **error)
 {
-	return (!fflush(output->style.out) && !ferror(output->style.out)) ||
-	       fail_writing(output->options, error);
+	struct stat file;
+
+	if (fflush(output->style.out) || ferror(output->style.out))
+		return fail_writing(output->options, error);
+	if (goes_to_file(output->options) && !fstat(output->draft.fd, &file) && !file.st_nlink &&
+	    !path_names_descriptor(output->options->path))
+		stat_output_note(output,
+				 "%s was removed or replaced during the run, and the rows are lost",
+				 output->options->path);
+	return draft_commit(&output->draft, error);
 }
 
 /* Bare rows have no column for why an event was not counted, so that becomes a note. */
@@ -134,6 +196,8 @@ bool stat_output_interval(struct stat_output *output, const struct count_table *
 		counts_add_json(interval, counts);
 		return true;
 	}
+	if (!open_stream(output, error))
+		return false;
 	if (output->style.layout == LAYOUT_TEXT && !output->has_heading)
 		counts_print_interval_heading(&output->style, counts->split);
 	output->has_heading = true;
@@ -211,8 +275,10 @@ bool stat_output_end(struct stat_output *output, const struct count_table *count
 	bool wants_totals = !options->interval_ns || options->summary;
 	g_autofree char *subject = subject_of(options);
 
+	if (!open_stream(output, error))
+		return false;
 	if (options->quiet)
-		return true;
+		return flush(output, error);
 	if (output->style.layout == LAYOUT_DOCUMENT) {
 		print_document(output, counts, bill, complete);
 		return flush(output, error);
@@ -232,6 +298,7 @@ void stat_output_free(struct stat_output *output)
 		return;
 	if (output->style.out)
 		fclose(output->style.out);
+	draft_clear(&output->draft);
 	g_ptr_array_unref(output->notes);
 	json_object_put(output->intervals);
 	g_free(output);

@@ -8,8 +8,10 @@
 #include "base/units.h"
 #include "cli/command.h"
 #include "counters/open_target.h"
+#include "counters/survivors.h"
 #include "meter/meter.h"
 #include "os/workload.h"
+#include "record/calibration_note.h"
 #include "render/message.h"
 
 /* How often to look for tasks that have exited and CPUs that have come back. */
@@ -25,6 +27,8 @@ struct stat_state {
 	/* NULL without --show-overhead, so that nothing listens. */
 	struct meter *meter;
 	struct count_table *totals;
+	/* The current run's command once it is released, or NULL. */
+	struct workload *workload;
 	/* The first exit status that was not 0. */
 	int status;
 	bool interrupted;
@@ -35,15 +39,46 @@ struct run {
 	GPtrArray *events;
 	struct workload *workload;
 	struct counters *counters;
+	struct survivor_watch *survivors;
 	struct readings *readings;
 	/* On the monotonic clock; @began is 0 during the delay. */
 	uint64_t began, ended, interval_began;
 	uint64_t start_at, stop_at, interval_at, watch_at;
 	uint64_t intervals;
-	bool released, exec_failed;
+	bool exec_failed;
 	/* The measurement has ended before the command. */
 	bool cut_short;
 };
+
+static bool measures_command(const struct stat_state *state)
+{
+	return !target_is_cpus(state->target) && !target_is_attached(state->target);
+}
+
+static void take_notes(struct run *run)
+{
+	GPtrArray *notes = run->counters->notes;
+
+	for (unsigned int i = 0; i < notes->len; i++)
+		stat_output_note(run->state->output, "%s", (char *)notes->pdata[i]);
+	g_ptr_array_set_size(notes, 0);
+}
+
+static void take_signal(void *context, struct caught_signal caught)
+{
+	struct stat_state *state = context;
+
+	state->interrupted |= caught.stop;
+	if (state->workload && caught.stop)
+		workload_forward(state->workload, caught);
+}
+
+static bool wait_for_reader(void *context, int fd)
+{
+	struct stat_state *state = context;
+
+	return signals_wait_writable(state->signals, fd, take_signal, state);
+}
 
 static bool set_up(struct run *run, GError **error)
 {
@@ -56,6 +91,7 @@ static bool set_up(struct run *run, GError **error)
 		.listen = state->meter && meter_listens(state->meter),
 		.skip_unsupported = true,
 	};
+	char *note;
 
 	if (*options->command) {
 		run->workload = workload_fork(options->command, -1, state->signals, error);
@@ -64,12 +100,15 @@ static bool set_up(struct run *run, GError **error)
 		plan.pid = workload_pid(run->workload);
 	}
 	run->counters = counters_open(&plan, error);
-	if (!run->counters ||
-	    (state->meter && !meter_prepare(state->meter, run->counters, error)) ||
-	    !stat_output_open(state->output, error))
+	if (!run->counters || (state->meter && !meter_prepare(state->meter, run->counters, error)))
 		return false;
-	for (unsigned int i = 0; i < run->counters->notes->len; i++)
-		stat_output_note(state->output, "%s", (char *)run->counters->notes->pdata[i]);
+	/* One more event would add to the very cost that -n and --show-overhead are about. */
+	if (run->workload && measures_command(state) && run->events->len && !state->meter)
+		run->survivors = survivor_watch_new(plan.pid);
+	note = state->meter ? calibration_note(meter_source(state->meter)) : NULL;
+	if (note)
+		counters_note(run->counters, note);
+	take_notes(run);
 	run->readings = readings_new(run->counters, options->split);
 	if (!state->totals)
 		state->totals = count_table_new(run->events, options->split, !options->scale);
@@ -127,6 +166,7 @@ static bool watch_machine(struct run *run, uint64_t now, GError **error)
 	if (!counters_follow_cpus(run->counters, changes, error))
 		return false;
 	readings_adopt(run->readings);
+	take_notes(run);
 	for (unsigned int i = 0; i < changes->len; i++)
 		note_cpu_change(run, &g_array_index(changes, struct cpu_change, i), now);
 	if (run->state->meter && changes->len)
@@ -171,10 +211,8 @@ static bool follow(struct run *run, GError **error)
 		struct caught_signal caught = sleep_until_due(run);
 
 		run->ended = monotonic_ns();
-		run->state->interrupted |= caught.stop;
-		if (run->workload && caught.stop)
-			workload_forward(run->workload, caught);
-		if (run->workload ? workload_poll(run->workload) != NULL : caught.stop)
+		take_signal(run->state, caught);
+		if (run->workload ? workload_poll(run->workload) != NULL : run->state->interrupted)
 			return true;
 		if (!do_what_is_due(run, run->ended, error))
 			return false;
@@ -191,7 +229,7 @@ static struct run_times times_of(const struct run *run)
 		run->workload && !run->cut_short ? workload_poll(run->workload) : NULL;
 	struct run_times times = { run->began ? (double)(run->ended - run->began) : 0, NAN, NAN };
 
-	if (result && !run->state->target->delay_ns) {
+	if (result && measures_command(run->state) && !run->state->target->delay_ns) {
 		times.user = (double)timeval_ns(result->usage.ru_utime);
 		times.system = (double)timeval_ns(result->usage.ru_stime);
 	}
@@ -214,6 +252,9 @@ static bool stop_counting(struct run *run, GError **error)
 		meter_stop(state->meter);
 		meter_finish(state->meter);
 	}
+	take_notes(run);
+	if (!run->cut_short && !state->interrupted && survivor_watch_sees_any(run->survivors))
+		stat_output_note(state->output, SURVIVORS_NOTE);
 	if (!readings_take(run->readings, error))
 		return false;
 	/* Part of a run would drag down the mean of the whole ones. */
@@ -233,9 +274,9 @@ static bool measure(struct run *run, GError **error)
 	else if (!start_counting(run, error))
 		return false;
 	/* A lone command needs no watching, and perfx stays asleep while it runs. */
-	if (target_is_cpus(target) || target_is_attached(target))
+	if (!measures_command(run->state))
 		run->watch_at = monotonic_ns() + WATCH_INTERVAL_NS;
-	run->released = run->workload;
+	run->state->workload = run->workload;
 	run->exec_failed = run->workload && !workload_release(run->workload, error);
 	return !run->exec_failed && follow(run, error) && stop_counting(run, error);
 }
@@ -260,8 +301,9 @@ static void run_clear(struct run *run)
 {
 	readings_free(run->readings);
 	counters_close(run->counters);
-	if (run->released)
-		workload_wait(run->workload, run->state->signals);
+	survivor_watch_free(run->survivors);
+	if (run->state->workload)
+		workload_wait(g_steal_pointer(&run->state->workload), run->state->signals);
 	workload_free(run->workload);
 	g_ptr_array_unref(run->events);
 }
@@ -301,18 +343,20 @@ static bool run_once(struct stat_state *state)
 
 int stat_run(const struct stat_options *options)
 {
+	struct stat_state state = { options, &options->selection.target, .status = EXIT_DONE };
 	g_autoptr(GError) error = NULL;
 	g_autoptr(signals_t) signals = signals_open(0, &error);
-	g_autoptr(stat_output_t) output = stat_output_new(options);
+	g_autoptr(stat_output_t) output = stat_output_new(options, wait_for_reader, &state);
 	g_autoptr(meter_t) meter =
 		options->show_overhead
 			? meter_new(&(struct meter_options){ .source = options->source })
 			: NULL;
-	struct stat_state state = { options, &options->selection.target, signals, output,
-				    meter,   .status = EXIT_DONE };
 
-	if (!signals)
+	if (!signals || !stat_output_check(options, &error))
 		return say_failure(error, EXIT_PERFX_FAILED);
+	state.signals = signals;
+	state.output = output;
+	state.meter = meter;
 	while (run_once(&state))
 		continue;
 	count_table_free(state.totals);

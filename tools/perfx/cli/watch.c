@@ -4,8 +4,10 @@
 #include "base/file.h"
 #include "cli/command.h"
 #include "cli/options.h"
+#include "meter/source_choice.h"
 #include "os/signals.h"
 #include "os/uevents.h"
+#include "record/calibration_note.h"
 #include "render/message.h"
 #include "render/prometheus.h"
 
@@ -169,6 +171,7 @@ static int watch_main(int argc, char **argv)
 	g_autoptr(watcher_t) watcher = NULL;
 	g_autoptr(GError) error = NULL;
 	g_auto(uevents_fd) uevents = -1;
+	g_autofree char *note = NULL;
 	const char *complaint;
 	int status;
 
@@ -182,6 +185,9 @@ static int watch_main(int argc, char **argv)
 	watcher = signals ? watcher_start(watch.source, &error) : NULL;
 	if (!watcher)
 		return say_failure(error, EXIT_FAILED);
+	note = calibration_note(source_choose(watch.source, NULL));
+	if (note)
+		say_note("%s", note);
 	if (watch.prometheus && !g_str_has_suffix(watch.prometheus, ".prom"))
 		say_warning("node_exporter reads only files whose names end in .prom");
 	watch.watcher = watcher;

@@ -74,6 +74,24 @@ void counters_note(struct counters *counters, char *note)
 		g_ptr_array_add(counters->notes, note);
 }
 
+void counters_check_cgroups(struct counters *counters)
+{
+	const GArray *cgroups = counters->state->cgroups;
+
+	for (unsigned int i = 0; i < cgroups->len; i++) {
+		struct run_cgroup *cgroup = &g_array_index(cgroups, struct run_cgroup, i);
+
+		if (cgroup->removed || !faccessat(cgroup->fd, "cgroup.procs", F_OK, 0))
+			continue;
+		cgroup->removed = true;
+		counters_note(
+			counters,
+			g_strdup_printf(
+				"the cgroup %s was removed, and a new one of that name is not measured; to follow a service through restarts, give -G its parent",
+				cgroup->name));
+	}
+}
+
 static bool switch_some(struct counters *counters, unsigned int first, bool listeners, bool on,
 			GError **error)
 {
@@ -111,7 +129,10 @@ bool counters_enable_from(struct counters *counters, unsigned int first, GError 
 
 bool counters_disable(struct counters *counters, GError **error)
 {
-	return switch_from(counters, 0, false, error);
+	bool disabled = switch_from(counters, 0, false, error);
+
+	counters_check_cgroups(counters);
+	return disabled;
 }
 
 /* A group reads as its size and the two times, then each member's value, ID and lost samples. */

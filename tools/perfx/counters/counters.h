@@ -76,6 +76,8 @@ struct counters *counters_new(const struct counters_plan *plan);
 bool counters_close_retired(struct counters *counters);
 /* Adds @note to counters->notes, unless it is there already. Takes ownership of it. */
 void counters_note(struct counters *counters, char *note);
+/* Adds a note, once, for each cgroup that has been removed. Disabling the counters does so too. */
+void counters_check_cgroups(struct counters *counters);
 /*
  * These enable or disable the counters: from the index @first on, or all. They stop at the first
  * ioctl that fails, with an error that names the event.

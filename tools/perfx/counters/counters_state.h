@@ -15,7 +15,9 @@ struct event_state {
 
 struct run_cgroup {
 	int fd;
-	bool is_root;
+	/* The name that the user gave, which an event owns. */
+	const char *name;
+	bool is_root, removed;
 	/* The nearest of the run's cgroups above this one, numbered as event_state.scope. */
 	unsigned int enclosing_scope;
 };

@@ -180,6 +180,7 @@ bool counters_follow_cpus(struct counters *counters, GArray *changes, GError **e
 
 	if (!state->hotplug_generations)
 		return true;
+	counters_check_cgroups(counters);
 	online = cpus_online(error);
 	if (!online)
 		return false;

@@ -51,7 +51,9 @@ bool scopes_open_cgroups(struct counters *counters, GError **error)
 			return false;
 		if (!g_ptr_array_find_with_equal_func(paths, path, g_str_equal, &known)) {
 			int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-			struct run_cgroup cgroup = { .fd = fd, .is_root = cgroup_is_root(path) };
+			struct run_cgroup cgroup = { .fd = fd,
+						     .name = name,
+						     .is_root = cgroup_is_root(path) };
 
 			if (fd < 0)
 				return fail_errno(error, "cannot open the cgroup %s", path);

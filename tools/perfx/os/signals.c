@@ -7,8 +7,12 @@
 #include <sys/signalfd.h>
 #include <unistd.h>
 
+#define READER_PATIENCE_MS 1000
+
 struct signals {
 	int fd;
+	/* The signals so far that asked perfx to stop. */
+	unsigned int stops;
 	sigset_t old_mask;
 	sighandler_t old_pipe;
 	sighandler_t old_file_size;
@@ -62,19 +66,32 @@ struct caught_signal signals_next(struct signals *signals, int64_t timeout_ns)
 	struct pollfd readable = { .fd = signals->fd, .events = POLLIN };
 	struct timespec timeout = ns_timespec(timeout_ns);
 	struct signalfd_siginfo info;
-	int number;
+	struct caught_signal caught = { 0 };
 
 	if (timeout_ns)
 		ppoll(&readable, 1, timeout_ns < 0 ? NULL : &timeout, NULL);
 	if (read(signals->fd, &info, sizeof(info)) != sizeof(info))
-		return (struct caught_signal){ 0 };
+		return caught;
 
-	number = (int)info.ssi_signo;
-	return (struct caught_signal){
-		.number = number,
-		.stop = number == SIGINT || number == SIGTERM || number == SIGHUP,
-		.from_terminal = number == SIGINT && info.ssi_code == SI_KERNEL,
-	};
+	caught.number = (int)info.ssi_signo;
+	caught.stop =
+		caught.number == SIGINT || caught.number == SIGTERM || caught.number == SIGHUP;
+	caught.from_terminal = caught.number == SIGINT && info.ssi_code == SI_KERNEL;
+	signals->stops += caught.stop;
+	return caught;
+}
+
+bool signals_wait_writable(struct signals *signals, int fd, signal_handler *handle, void *context)
+{
+	struct pollfd fds[] = { { .fd = fd, .events = POLLOUT },
+				{ .fd = signals->fd, .events = POLLIN } };
+
+	while (poll(fds, G_N_ELEMENTS(fds), signals->stops > 1 ? READER_PATIENCE_MS : -1)) {
+		if (fds[0].revents)
+			return true;
+		handle(context, signals_next(signals, 0));
+	}
+	return false;
 }
 
 static void restore(const struct signals *signals)

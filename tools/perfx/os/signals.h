@@ -32,6 +32,15 @@ int signals_fd(const struct signals *signals);
 /* Takes the next signal, waiting up to @timeout_ns for it; for ever if negative. */
 struct caught_signal signals_next(struct signals *signals, int64_t timeout_ns);
 
+/* Is given each signal that comes during a wait. */
+typedef void signal_handler(void *context, struct caught_signal caught);
+
+/*
+ * Waits until @fd takes more bytes, or has failed. The first signal that asks perfx to stop leaves
+ * the reader all the time it needs. After a later one it has a second; then this returns false.
+ */
+bool signals_wait_writable(struct signals *signals, int fd, signal_handler *handle, void *context);
+
 /* For a forked child: undoes signals_open(). Async-signal-safe. */
 void signals_reset_in_child(const struct signals *signals);
 

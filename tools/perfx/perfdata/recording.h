@@ -60,6 +60,8 @@ struct recording {
 	bool pipe_mode;
 	bool compressed;
 	bool has_hardware_trace;
+	/* Another recording follows it in the same input, as after "cat a b", and is not read. */
+	bool is_followed;
 	bool is_directory_index;
 	bool by_perfx;
 

@@ -43,6 +43,8 @@ static size_t write_bytes(struct sink *sink, const uint8_t *bytes, size_t size)
 
 		if (count >= 0)
 			done += count;
+		else if (errno == EAGAIN && sink->wait)
+			sink->failure = sink->wait(sink->wait_context, sink->fd) ? 0 : ECANCELED;
 		else if (errno == EAGAIN)
 			poll(&writable, 1, -1);
 		else if (errno != EINTR)

@@ -7,14 +7,21 @@
 #define PERFX_PERFDATA_SINK_H
 
 #include <glib.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <zstd.h>
 
 /* The most input for one compressed record. Even incompressible input then fits the record. */
 #define SINK_PIECE_SIZE ((size_t)60 * 1024)
 
+/* Waits until @fd may take more. Returns false to give up, which is the failure ECANCELED. */
+typedef bool sink_waiter(void *context, int fd);
+
 struct sink {
 	int fd;
+	/* Called when a non-blocking @fd is full. Without it, the sink waits for ever. */
+	sink_waiter *wait;
+	void *wait_context;
 	/* Bytes written, to the end of the last whole record. */
 	uint64_t written;
 	/* The errno of the first failure, after which nothing is written. */

@@ -235,6 +235,11 @@ static const void *next_in_file(struct stream *stream, GError **error)
 		return NULL;
 	if (input->size >= sizeof(header))
 		memcpy(&header, input->at, sizeof(header));
+	if (!memcmp(&header, &(uint64_t){ PERF_DATA_MAGIC }, sizeof(header))) {
+		stream->recording.is_followed = true;
+		note_end(stream, true);
+		return NULL;
+	}
 	if (header.size > stream->end - input->offset) {
 		fail_damaged(error, "record", input->offset, "it runs past the end of the data");
 		return NULL;

@@ -25,6 +25,9 @@ struct stream {
 	/* Aligned room for one record. */
 	struct perf_event_header *aligned;
 
+	/* Where the last of the header's sections ends. */
+	uint64_t sections_end;
+
 	/* Why the recording is not whole, or NULL. */
 	char *incomplete;
 	/* The first damage found. Records can be read in spite of a damaged feature. */

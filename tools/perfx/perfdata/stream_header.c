@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <inttypes.h>
 
+#include "base/file.h"
 #include "perfdata/stream.h"
 
 /* The size of the header before perf added the feature bits. */
@@ -164,6 +165,7 @@ static bool read_feature(struct stream *stream, unsigned int feature, struct fil
 				  input->file_size);
 		return true;
 	}
+	stream->sections_end = MAX(stream->sections_end, section.offset + section.size);
 	if (!recording_wants_feature(feature))
 		return true;
 	if (section.size > RECORDING_FEATURE_SIZE_MAX)
@@ -216,6 +218,9 @@ static bool read_file_header(struct stream *stream, struct file_header *header, 
 		stream->end = header->data.offset + header->data.size;
 	if (stream->end <= input->file_size)
 		read_features(stream, header);
+	if (!stream->unfinished)
+		stream->recording.is_followed = file_is_recording_at(
+			input->fd, (off_t)MAX(stream->end, stream->sections_end));
 	if (stream->recording.is_directory_index)
 		return fail(
 			error, ENOTSUP,

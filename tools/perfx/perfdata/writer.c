@@ -175,6 +175,8 @@ struct writer *writer_new(const struct writer_options *options, const struct wri
 	struct writer *writer = g_new0(struct writer, 1);
 
 	sink_init(&writer->sink, options->fd, options->compression);
+	writer->sink.wait = options->wait;
+	writer->sink.wait_context = options->wait_context;
 	writer->name = g_strdup(options->name);
 	writer->pipe_mode = options->pipe_mode;
 	writer->compression = options->compression;
@@ -239,6 +241,9 @@ static bool check(const struct writer *writer, GError **error)
 	if (failure == EFBIG)
 		return fail(error, failure,
 			    "cannot write %s: it has reached the file size limit (ulimit -f)",
+			    writer->name);
+	if (failure == ECANCELED)
+		return fail(error, failure, "cannot write %s: its reader has stalled",
 			    writer->name);
 	if (failure == EPIPE)
 		return fail(error, failure, "cannot write %s: the reader has closed the pipe",

@@ -9,6 +9,7 @@
 
 #include "base/error.h"
 #include "perfdata/format.h"
+#include "perfdata/sink.h"
 
 struct writer_event {
 	/* The attr is written without attr.overhead, and at the smallest size that holds it. */
@@ -28,6 +29,9 @@ struct writer_options {
 	bool pipe_mode;
 	/* A zstd level, or 0. */
 	int compression;
+	/* Called whenever a pipe is full. May be NULL. */
+	sink_waiter *wait;
+	void *wait_context;
 };
 
 struct writer;

@@ -3,6 +3,7 @@
 #include "record/recorder.h"
 
 #include "counters/open_target.h"
+#include "record/calibration_note.h"
 #include "record/recorder_state.h"
 
 #include <unistd.h>
@@ -157,8 +158,11 @@ static bool set_up(struct recorder *recorder, GError **error)
 		.emit = store_carrier,
 		.context = &recorder->file,
 	};
+	char *note;
 
 	recorder->meter = meter_new(&metering);
+	recorder->file.wait = recorder_wait_for_reader;
+	recorder->file.wait_context = recorder;
 	/* Opening a FIFO waits for its reader, and Ctrl-C must still work meanwhile. */
 	if (!record_file_open(&recorder->file, &options->file, error))
 		return false;
@@ -169,6 +173,9 @@ static bool set_up(struct recorder *recorder, GError **error)
 	    !meter_prepare(recorder->meter, recorder->counters, error))
 		return false;
 
+	note = calibration_note(meter_source(recorder->meter));
+	if (note)
+		g_ptr_array_add(recorder->notes, note);
 	if (symbol_embedder_warning(recorder->file.embedder))
 		g_ptr_array_add(recorder->notes,
 				g_strdup(symbol_embedder_warning(recorder->file.embedder)));

@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "base/units.h"
+#include "counters/survivors.h"
 #include "perfdata/encode.h"
 #include "record/file/existing_tasks.h"
 #include "record/recorder_state.h"
@@ -93,16 +94,29 @@ static bool take_signal(struct recorder *recorder, struct caught_signal caught)
 	return true;
 }
 
+static void take_signal_while_stalled(void *context, struct caught_signal caught)
+{
+	struct recorder *recorder = context;
+
+	recorder->ended |= take_signal(recorder, caught);
+}
+
+bool recorder_wait_for_reader(void *context, int fd)
+{
+	struct recorder *recorder = context;
+
+	return signals_wait_writable(recorder->signals, fd, take_signal_while_stalled, recorder);
+}
+
 static bool release_command(struct recorder *recorder, GError **error)
 {
 	if (!recorder->workload)
 		return true;
+	if (recorder->ended)
+		return fail(error, EINTR, "stopped by a signal before the command had started");
 	recorder->released = true;
-	if (!workload_release(recorder->workload, error)) {
-		recorder->result.exec_failed = true;
-		return false;
-	}
-	return output_publish(recorder->file.output, error);
+	recorder->result.exec_failed = !workload_release(recorder->workload, error);
+	return !recorder->result.exec_failed;
 }
 
 /* Returns false if the recording was ended during the delay. */
@@ -155,6 +169,16 @@ static bool start_measuring(struct recorder *recorder, GError **error)
 	return true;
 }
 
+static bool finish_file(struct recorder *recorder, GError **error)
+{
+	struct output *output = recorder->file.output;
+	bool finished = record_file_finish_file(&recorder->file, error);
+
+	if (output->displaced)
+		g_ptr_array_add(recorder->notes, g_steal_pointer(&output->displaced));
+	return finished;
+}
+
 static bool rotate(struct recorder *recorder, GError **error)
 {
 	g_autoptr(GByteArray) opening = g_byte_array_new();
@@ -174,7 +198,7 @@ static bool rotate(struct recorder *recorder, GError **error)
 	record_file_keep_names(file);
 	meter_charge(recorder->meter, OWN_UPKEEP);
 	meter_end_span(recorder->meter);
-	if (!record_file_finish_file(file, error))
+	if (!finish_file(recorder, error))
 		return false;
 	g_ptr_array_add(recorder->notes, g_strdup_printf("wrote %s", file->output->name));
 	if (!record_file_next_file(file, error))
@@ -270,7 +294,7 @@ static bool record_until_end(struct recorder *recorder, GError **error)
 
 	/* Enabling the events and starting the command cost the same at any rate. */
 	meter_charge(recorder->meter, OWN_UPKEEP);
-	while (!recorder->drain.full) {
+	while (!recorder->drain.full && !recorder->ended) {
 		unsigned int woken = sleep_until_needed(recorder, &due);
 		bool check;
 
@@ -293,6 +317,16 @@ static bool record_until_end(struct recorder *recorder, GError **error)
 	return true;
 }
 
+static void note_survivors(struct recorder *recorder)
+{
+	const struct target *target = recorder->options->target;
+
+	if (recorder->released && !recorder->result.stop_signal && !target_is_cpus(target) &&
+	    !target_is_attached(target) && workload_poll(recorder->workload) &&
+	    survivors_of_counters(recorder->counters))
+		g_ptr_array_add(recorder->notes, g_strdup(SURVIVORS_NOTE));
+}
+
 static bool finish(struct recorder *recorder, GError **error)
 {
 	struct recorder_result *result = &recorder->result;
@@ -306,6 +340,7 @@ static bool finish(struct recorder *recorder, GError **error)
 	}
 	if (recorder->trackers)
 		counters_disable(recorder->trackers, NULL);
+	note_survivors(recorder);
 	if (result->command_cut_short)
 		workload_kill(recorder->workload, SIGTERM);
 	if (file->writer) {
@@ -320,7 +355,7 @@ static bool finish(struct recorder *recorder, GError **error)
 			rate_control_finish(recorder->rate_control, result->bill, recorder->notes);
 	}
 	if (file->writer)
-		finished = record_file_finish_file(file, error);
+		finished = finish_file(recorder, error);
 
 	result->samples = recorder->drain.samples;
 	result->bytes = file->bytes;
@@ -335,26 +370,18 @@ static bool finish(struct recorder *recorder, GError **error)
 	return finished;
 }
 
-/* Publishes the file before the run, unless the command is sure to fail: that keeps NAME.old. */
-static bool publish_early(struct recorder *recorder, GError **error)
-{
-	g_autofree char *program =
-		recorder->workload ? g_find_program_in_path(recorder->options->command[0]) : NULL;
-
-	return (recorder->workload && !program) || output_publish(recorder->file.output, error);
-}
-
 bool recorder_run(struct recorder *recorder, GError **error)
 {
 	bool delayed = recorder->options->target->delay_ns;
 	bool going = true, recorded = true;
 
-	if (!publish_early(recorder, error))
+	if (!output_publish(recorder->file.output, error))
 		return false;
 	if ((!delayed && !start_measuring(recorder, error)) || !release_command(recorder, error)) {
 		output_withdraw(recorder->file.output);
 		return false;
 	}
+	output_commit(recorder->file.output);
 	if (delayed) {
 		going = wait_for_delay(recorder);
 		if (going)

@@ -17,6 +17,8 @@ struct recorder {
 	/* NULL without a command. */
 	struct workload *workload;
 	bool released;
+	/* A signal that ends the recording came while it waited for a pipe's reader. */
+	bool ended;
 
 	GPtrArray *events;
 	struct counters *counters;
@@ -43,5 +45,7 @@ struct recorder {
 
 /* Passes the pending messages to options->notify(). */
 void recorder_notify(struct recorder *recorder);
+/* Waits for a full pipe, and meanwhile passes signals on to the command. */
+sink_waiter recorder_wait_for_reader;
 
 #endif

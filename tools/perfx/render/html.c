@@ -2,6 +2,7 @@
 /* The words and tables are written here; the page's script draws the charts from embedded JSON. */
 #include "render/html.h"
 
+#include "base/draft.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "render/bill.h"
@@ -311,18 +312,11 @@ static void put_page(GString *page, const struct html_report *report)
 	g_string_append_printf(page, "<script>%s</script>\n</body>\n</html>\n", page_script);
 }
 
-bool html_report_write(const struct html_report *report, const char *path, GError **error)
+bool html_report_write(const struct html_report *report, const char *path,
+		       const char *const *sources, GError **error)
 {
 	g_autoptr(GString) page = g_string_new(NULL);
-	bool to_stdout = g_str_equal(path, "-"), written;
-	FILE *out;
 
 	put_page(page, report);
-	out = to_stdout ? stdout : fopen(path, "we");
-	if (!out)
-		return fail_errno(error, "cannot write %s", path);
-	written = fwrite(page->str, 1, page->len, out) == page->len;
-	if ((to_stdout ? fflush(out) : fclose(out)) || !written)
-		return fail_errno(error, "cannot write %s", path);
-	return true;
+	return draft_save(path, page->str, page->len, sources, error);
 }

@@ -15,7 +15,8 @@ struct html_report {
 	bool complete;
 };
 
-/* Writes the page to @path, or to standard output if that is "-". */
-bool html_report_write(const struct html_report *report, const char *path, GError **error);
+/* Writes the page as draft_save() does. */
+bool html_report_write(const struct html_report *report, const char *path,
+		       const char *const *sources, GError **error);
 
 #endif

@@ -28,6 +28,8 @@ struct output {
 	bool is_stdout;
 	/* The current file, for messages. */
 	char *name;
+	/* A message if the last file closed had lost its name, or NULL. The caller takes it. */
+	char *displaced;
 	struct output_state *state;
 };
 
@@ -38,11 +40,16 @@ struct output {
  * of those are kept, unless that is 0.
  */
 struct output *output_open(const char *path, bool stamped, uint64_t max_files, GError **error);
-/* Gives the file its name, and renames an earlier file to NAME.old. Later calls do nothing. */
+/*
+ * Gives the file its name, and renames an earlier file to NAME.old. Nothing is deleted yet. Follow
+ * a success with one of the next two.
+ */
 bool output_publish(struct output *output, GError **error);
 /* Undoes output_publish(), for a recording that never started. */
 void output_withdraw(struct output *output);
-/* Closes the finished file. output->name is then its final name. */
+/* Deletes the earlier NAME.old, now that the recording has started. */
+void output_commit(struct output *output);
+/* Closes the finished file. output->name is then its final name, even if it was displaced. */
 bool output_close(struct output *output, GError **error);
 /* After output_close(): starts the next file of the series. */
 bool output_reopen(struct output *output, GError **error);

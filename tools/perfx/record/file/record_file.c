@@ -29,6 +29,8 @@ static bool begin_file(struct record_file *file, GError **error)
 		.name = file->output->name,
 		.pipe_mode = file->output->is_pipe,
 		.compression = file->options->compression,
+		.wait = file->wait,
+		.wait_context = file->wait_context,
 	};
 
 	file->first_time = UINT64_MAX;

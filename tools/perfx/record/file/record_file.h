@@ -28,6 +28,9 @@ struct record_file {
 	const struct record_file_options *options;
 	const struct event_ids *event_ids;
 	struct output *output;
+	/* Called whenever a pipe is full. Set these before record_file_begin(). */
+	sink_waiter *wait;
+	void *wait_context;
 	struct symbol_embedder *embedder;
 	struct features features;
 	/* The current file's writer, or NULL between two files. */

@@ -114,7 +114,7 @@ EXECS=sched:sched_process_exec
 	echo earlier >kept
 	refuses 125 "rejects the filter" stat -o kept -e $EXECS --filter 'nonesuch == 1' touch ran
 	refuses 125 "no cgroup" stat -o kept -G nonesuch touch ran
-	refuses 125 "cannot write 'no/such'" stat -o no/such touch ran
+	refuses 125 "cannot write no/such" stat -o no/such touch ran
 	[ "$(<kept)" = earlier ]
 }
 

@@ -176,3 +176,16 @@ resumes_on_cpu1() {
 	"$PERFX" script >samples
 	run -1 grep " $subject " samples
 }
+
+@test "record and stat say that the cgroup of -G was removed" {
+	local group=/sys/fs/cgroup/restarted
+
+	mkdir "$group"
+	for command in record stat; do
+		run -0 "$PERFX" "$command" -a -e cpu-clock -G restarted -- sh -c "rmdir $group; mkdir $group"
+		[[ $output == *'the cgroup restarted was removed'* ]]
+	done
+	run -0 "$PERFX" stat -a -e cpu-clock -G restarted -- true
+	rmdir "$group"
+	[[ $output != *removed* ]]
+}

@@ -43,14 +43,24 @@ static void assert_parses(bool (*parse)(const char *, uint64_t *, GError **),
 TEST(counts)
 {
 	static const struct parsed good[] = {
-		{ "4000", 4000 }, { " 4,000 ", 4000 }, { "1_000_000", 1000000 },
-		{ "4k", 4000 },	  { "1.1K", 1100 },    { "1e6", 1000000 },
-		{ "0x1f", 31 },	  { "010", 10 },       { "18446744073709551615", UINT64_MAX },
+		{ "4000", 4000 },
+		{ " 4,000 ", 4000 },
+		{ "1_000_000", 1000000 },
+		{ "4k", 4000 },
+		{ "4.000k", 4000 },
+		{ "4.0", 4 },
+		{ "1.1K", 1100 },
+		{ "1e6", 1000000 },
+		{ "0x1f", 31 },
+		{ "010", 10 },
+		{ "18446744073709551615", UINT64_MAX },
 		{ NULL, 0 },
 	};
-	static const char *const bad[] = { "",	   "-1", "1.5", "0,500", "4,00",
-					   "ten",  "0x", "1 2", "nan",	 "18446744073709551616",
-					   "1e30", NULL };
+	static const char *const bad[] = {
+		"",	"-1",	 "1.5",	   "0,500", "4,00",
+		"ten",	"0x",	 "1 2",	   "nan",   "18446744073709551616",
+		"1e30", "1.000", "10.000", NULL
+	};
 
 	assert_parses(parse_count, good, bad);
 }
@@ -67,10 +77,13 @@ TEST(sizes)
 
 TEST(durations)
 {
-	static const struct parsed good[] = {
-		{ "2s", 2 * NS_PER_S },	  { "0.5", 500 * NS_PER_MS }, { "100 ms", 100 * NS_PER_MS },
-		{ "5m", 300 * NS_PER_S }, { "1.5us", 1500 },	      { NULL, 0 }
-	};
+	static const struct parsed good[] = { { "2s", 2 * NS_PER_S },
+					      { "0.5", 500 * NS_PER_MS },
+					      { "100 ms", 100 * NS_PER_MS },
+					      { "5m", 300 * NS_PER_S },
+					      { "1.5us", 1500 },
+					      { "1.000", NS_PER_S },
+					      { NULL, 0 } };
 	static const char *const bad[] = { "2x", "0,5", "-2s", "inf", "0.1ns", "99999d", NULL };
 
 	assert_parses(parse_seconds, good, bad);
