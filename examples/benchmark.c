@@ -8,6 +8,7 @@
 #include <perfx.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum {
 	ROUNDS = 31,
@@ -67,6 +68,18 @@ static void print_figure(const char *label, double *values)
 	printf("%-26s %12.2f %12.2f\n", label, middle, median(values));
 }
 
+/* On a hybrid CPU, "cycles" becomes an event for each kind of core, such as "cpu_atom/cycles/". */
+static double count_per_iteration(const struct perfx_set *set, const char *name)
+{
+	double sum = 0;
+
+	for (size_t i = 0; i < perfx_events(set); i++) {
+		if (strstr(perfx_event_name(set, i), name))
+			sum += perfx_count(set, i);
+	}
+	return sum / (double)ITERATIONS;
+}
+
 static int fail(void)
 {
 	fprintf(stderr, "benchmark: %s\n", perfx_error());
@@ -91,9 +104,9 @@ int main(void)
 		if (perfx_stop(set))
 			return fail();
 
-		figures[TIME][round] = perfx_count(set, 0) / (double)ITERATIONS;
-		figures[INSTRUCTIONS][round] = perfx_count(set, 1) / (double)ITERATIONS;
-		figures[CYCLES][round] = perfx_count(set, 2) / (double)ITERATIONS;
+		figures[TIME][round] = count_per_iteration(set, "task-clock");
+		figures[INSTRUCTIONS][round] = count_per_iteration(set, "instructions");
+		figures[CYCLES][round] = count_per_iteration(set, "cycles");
 		figures[MEASURED][round] = perfx_measured_ns(set) / (double)ITERATIONS;
 		figures[ESTIMATED][round] = perfx_estimated_ns(set) / (double)ITERATIONS;
 	}

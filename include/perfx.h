@@ -47,9 +47,12 @@ const char *perfx_note(const struct perfx_set *set, size_t index);
 size_t perfx_events(const struct perfx_set *set);
 /* NULL past the last. */
 const char *perfx_event_name(const struct perfx_set *set, size_t event);
-/* The count, scaled up for time spent without a counter; NAN if it never had one. */
+/*
+ * The count, scaled up for time spent without a counter; NAN if it never had one. On a hybrid CPU
+ * it is what happened on that kind of core, so add up the events that one name has made.
+ */
 double perfx_count(const struct perfx_set *set, size_t event);
-/* The share of the span, 0 to 1, for which it had a counter. */
+/* The share of the span, 0 to 1, for which it had a counter; see the manual for hybrid CPUs. */
 double perfx_running_share(const struct perfx_set *set, size_t event);
 
 /*

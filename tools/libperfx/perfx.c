@@ -7,12 +7,13 @@
 
 #include "counters/listener.h"
 #include "counters/open_target.h"
+#include "counters/pmu_cpus.h"
 #include "events/parse.h"
 #include "meter/calibration_store.h"
 
 /* The counts and the listener's totals only grow, so a span is the difference of two readings. */
 struct reading {
-	struct count *counts; /* by event */
+	struct count *counts; /* by counter */
 	struct overhead_totals overhead;
 };
 
@@ -23,6 +24,8 @@ struct perfx_set {
 	struct calibration calibration;
 	bool started;
 	struct reading at_start, at_stop, span;
+	/* The span's enabled times leave out the time on other kinds of core. */
+	bool times_fitted;
 };
 
 static GPrivate last_error = G_PRIVATE_INIT(g_free);
@@ -107,9 +110,9 @@ static bool open_set(struct perfx_set *set, const char *events, GError **error)
 	set->counters = counters_open(&plan, error);
 	if (!set->counters)
 		return false;
-	set->at_start.counts = g_new0(struct count, set->events->len);
-	set->at_stop.counts = g_new0(struct count, set->events->len);
-	set->span.counts = g_new0(struct count, set->events->len);
+	set->at_start.counts = g_new0(struct count, set->counters->all->len);
+	set->at_stop.counts = g_new0(struct count, set->counters->all->len);
+	set->span.counts = g_new0(struct count, set->counters->all->len);
 	note_lacking_events(set);
 	find_listener(set);
 	return true;
@@ -150,7 +153,7 @@ static bool take_reading(const struct perfx_set *set, struct reading *reading, G
 	for (unsigned int i = 0; i < set->counters->all->len; i++) {
 		const struct counter *counter = set->counters->all->pdata[i];
 
-		if (!counter_read(counter, &reading->counts[counter->index], error))
+		if (!counter_read(counter, &reading->counts[i], error))
 			return false;
 	}
 	return !set->listener || listener_read(set->listener->fd, -1, &reading->overhead, error);
@@ -190,9 +193,10 @@ int perfx_stop(struct perfx_set *set)
 	if (!counters_disable(set->counters, &error) || !take_reading(set, &set->at_stop, &error))
 		return report(error);
 
-	for (unsigned int i = 0; i < set->events->len; i++)
+	for (unsigned int i = 0; i < set->counters->all->len; i++)
 		set->span.counts[i] =
 			count_between(&set->at_start.counts[i], &set->at_stop.counts[i]);
+	set->times_fitted = pmu_cpus_fit_times(set->counters, set->span.counts);
 	set->span.overhead = set->at_stop.overhead;
 	overhead_subtract(&set->span.overhead, &set->at_start.overhead);
 	return 0;
@@ -215,16 +219,52 @@ const char *perfx_event_name(const struct perfx_set *set, size_t event)
 	return event < set->events->len ? ((struct event *)set->events->pdata[event])->name : NULL;
 }
 
+/* An event has several counters only where the kernel needs one for each CPU. */
+static struct count span_of(const struct perfx_set *set, size_t event, bool *confined)
+{
+	struct count sum = { 0 };
+
+	for (unsigned int i = 0; i < set->counters->all->len; i++) {
+		const struct counter *counter = set->counters->all->pdata[i];
+
+		if (counter->index != event)
+			continue;
+		sum.value += set->span.counts[i].value;
+		sum.enabled_ns += set->span.counts[i].enabled_ns;
+		sum.running_ns += set->span.counts[i].running_ns;
+		*confined = counter_is_confined(counter);
+	}
+	return sum;
+}
+
+static bool has_run(const struct perfx_set *set)
+{
+	for (unsigned int i = 0; i < set->counters->all->len; i++) {
+		if (set->span.counts[i].running_ns)
+			return true;
+	}
+	return false;
+}
+
 double perfx_count(const struct perfx_set *set, size_t event)
 {
-	return event < set->events->len ? count_scaled(&set->span.counts[event]) : NAN;
+	bool confined = false;
+	struct count count = span_of(set, event, &confined);
+
+	if (confined && !set->times_fitted)
+		return count.running_ns ? (double)count.value : NAN;
+	/* The thread spent the whole span on other kinds of core. */
+	if (confined && !count.enabled_ns && has_run(set))
+		return 0;
+	return count_scaled(&count);
 }
 
 double perfx_running_share(const struct perfx_set *set, size_t event)
 {
-	if (event >= set->events->len || !set->span.counts[event].enabled_ns)
-		return NAN;
-	return (double)set->span.counts[event].running_ns / set->span.counts[event].enabled_ns;
+	bool confined;
+	struct count count = span_of(set, event, &confined);
+
+	return count.enabled_ns ? (double)count.running_ns / (double)count.enabled_ns : NAN;
 }
 
 /* No kind is measured until a listener has been through a span. */

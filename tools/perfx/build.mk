@@ -6,10 +6,10 @@ CFLAGS ?= -O2 -g
 PERFX_PACKAGES := glib-2.0 libelf libdw libtraceevent libtracefs smartcols json-c libzstd
 PACKAGE_CFLAGS = $(call once,PACKAGE_CFLAGS,$(PKG_CONFIG) --cflags $(PERFX_PACKAGES))
 PACKAGE_LIBS = $(call once,PACKAGE_LIBS,$(PKG_CONFIG) --libs $(PERFX_PACKAGES))
-PERFX_CPPFLAGS = -D_GNU_SOURCE -Itools/perfx -Iinclude -Iinclude/uapi \
+PERFX_CPPFLAGS = -D_GNU_SOURCE -Itools/perfx -Iinclude -Iinclude/uapi -include base/compat.h \
 	$(patsubst -I%,-isystem %,$(PACKAGE_CFLAGS))
 PERFX_CFLAGS := -std=gnu11 -Wall -Wextra -Wshadow -Wmissing-prototypes -Wformat=2
-PERFX_LIBS = -Wl,--as-needed $(PACKAGE_LIBS) -liberty -lm
+PERFX_LIBS = -Wl,--as-needed $(PACKAGE_LIBS) -liberty -lm -ldl -pthread
 
 # Lowest first: a folder may include only those before it, and cli/ any.
 PERFX_FOLDERS := base perfdata events symbols ledger analysis os counters probes/kernel probes \

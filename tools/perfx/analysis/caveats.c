@@ -10,6 +10,8 @@
 #define LEAST_SAMPLES 20
 /* Timers fire late and tasks end between two samples, so some CPU time is always unsampled. */
 #define LEAST_UNSAMPLED_PERCENT 30
+/* The kernel tells user from system time by its ticks, and this is five of the longest. */
+#define LEAST_MODE_NS (50.0 * NS_PER_MS)
 
 struct event_check {
 	GArray *caveats;
@@ -163,24 +165,47 @@ static void check_symbols(const struct event_check *check)
  * A clock's periods are nanoseconds, so their sum should be the workload's CPU time. Lost and
  * throttled samples have warnings of their own, and count as taken.
  */
+static double unsampled_by_clock(const struct event_check *check, const struct bill *bill,
+				 const struct perf_event_attr *attr)
+{
+	double period_ns = attr->freq ? (double)NS_PER_S / (double)attr->sample_freq
+				      : (double)attr->sample_period;
+	double missing_ns = bill->cost.denominator_ns - (double)check->quality->period -
+			    period_ns * (double)check->session->totals.lost_records -
+			    (bill->trust.throttled_ns > 0 ? bill->trust.throttled_ns : 0);
+
+	return missing_ns >= LEAST_SAMPLES * period_ns ? missing_ns : 0;
+}
+
+/* Of cycles, only what :u or :k leaves out can be told. */
+static double unsampled_by_cycles(const struct event_check *check, const struct bill *bill,
+				  const struct perf_event_attr *attr)
+{
+	const struct mode_times *times = &check->session->mode_times;
+	double left_out_ns = (double)(attr->exclude_kernel ? times->system_ns : times->user_ns);
+
+	if (left_out_ns < LEAST_MODE_NS)
+		return 0;
+	return bill->cost.denominator_ns * left_out_ns /
+	       ((double)times->user_ns + (double)times->system_ns);
+}
+
 static void check_coverage(const struct event_check *check, const struct bill *bill)
 {
 	const struct sample_filter *filter = &check->session->options.filter;
 	const struct perf_event_attr *attr =
 		&recording_event(check->session->recording, check->event)->attr;
-	double cpu_ns = bill->cost.denominator_ns, period_ns, missing_ns;
+	double cpu_ns = bill->cost.denominator_ns, missing_ns = 0;
 	g_autofree char *text = NULL;
 
-	if (!event_is_clock(attr) || !attr->sample_period || bill->scope == SCOPE_CPUS ||
-	    !bill->complete || filter->from || filter->until || filter->cpus)
+	if (!attr->sample_period || bill->scope == SCOPE_CPUS || !bill->complete || filter->from ||
+	    filter->until || filter->cpus)
 		return;
-	period_ns = attr->freq ? (double)NS_PER_S / (double)attr->sample_freq
-			       : (double)attr->sample_period;
-	missing_ns = cpu_ns - (double)check->quality->period -
-		     period_ns * (double)check->session->totals.lost_records -
-		     (bill->trust.throttled_ns > 0 ? bill->trust.throttled_ns : 0);
-	if (!(missing_ns >= LEAST_SAMPLES * period_ns &&
-	      100 * missing_ns >= LEAST_UNSAMPLED_PERCENT * cpu_ns))
+	if (event_is_clock(attr))
+		missing_ns = unsampled_by_clock(check, bill, attr);
+	else if (event_is_cycles_of_one_mode(attr))
+		missing_ns = unsampled_by_cycles(check, bill, attr);
+	if (!(missing_ns > 0 && 100 * missing_ns >= LEAST_UNSAMPLED_PERCENT * cpu_ns))
 		return;
 	text = g_strdup_printf(
 		"(%s of %s) has no samples: %s", format_duration(missing_ns).text,

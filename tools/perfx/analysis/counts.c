@@ -21,6 +21,8 @@ struct count_table_state {
 	GPtrArray *events;
 	/* The set of rows, by index and aggr.key. */
 	GHashTable *rows;
+	/* For each event, the index of the event in whose rows it is counted. */
+	unsigned int *counted_in;
 	GArray *elapsed, *user, *system;
 };
 
@@ -61,8 +63,66 @@ struct count_table *count_table_new(const GPtrArray *events, enum count_split sp
 	counts->state = g_new(struct count_table_state, 1);
 	*counts->state = (struct count_table_state){ events_copy(events),
 						     g_hash_table_new(row_hash, row_equal),
-						     doubles_new(), doubles_new(), doubles_new() };
+						     g_new(unsigned int, events->len),
+						     doubles_new(),
+						     doubles_new(),
+						     doubles_new() };
+	for (unsigned int i = 0; i < events->len; i++)
+		counts->state->counted_in[i] = i;
 	return counts;
+}
+
+/* A box that is missing, or in other units, would make the sum wrong. */
+static bool can_be_summed(const struct event *a, const struct event *b)
+{
+	return a->scale == b->scale && !g_strcmp0(a->unit, b->unit) &&
+	       !g_strcmp0(a->unsupported, b->unsupported);
+}
+
+static void merge_into_first(struct count_table_state *state, const GArray *boxes)
+{
+	const unsigned int *index = (const unsigned int *)boxes->data;
+	struct event *first = state->events->pdata[index[0]];
+
+	for (unsigned int i = 1; i < boxes->len; i++) {
+		if (!can_be_summed(first, state->events->pdata[index[i]]))
+			return;
+	}
+	for (unsigned int i = 1; i < boxes->len; i++)
+		state->counted_in[index[i]] = index[0];
+	g_free(first->name);
+	first->name = g_strdup(first->merged_name);
+}
+
+void count_table_merge_boxes(struct count_table *counts)
+{
+	g_autoptr(GHashTable) sums = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
+							   (GDestroyNotify)g_array_unref);
+	g_autoptr(GHashTable) repeats =
+		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	GHashTableIter each;
+	GArray *boxes;
+
+	for (unsigned int i = 0; i < counts->state->events->len; i++) {
+		const struct event *event = counts->state->events->pdata[i];
+		const char *cgroup = event->cgroup ?: "";
+		unsigned int repeat;
+		char *key;
+
+		if (!event->merged_name)
+			continue;
+		/* An event that the user has given twice makes two sums. */
+		key = g_strdup_printf("%u %s %s", event->attr.type, event->merged_name, cgroup);
+		repeat = GPOINTER_TO_UINT(g_hash_table_lookup(repeats, key));
+		g_hash_table_insert(repeats, key, GUINT_TO_POINTER(repeat + 1));
+		key = g_strdup_printf("%u %s %s", repeat, event->merged_name, cgroup);
+		boxes = g_hash_table_lookup(sums, key);
+		boxes = boxes ? g_array_ref(boxes) : g_array_new(false, false, sizeof(i));
+		g_hash_table_insert(sums, key, g_array_append_val(boxes, i));
+	}
+	g_hash_table_iter_init(&each, sums);
+	while (g_hash_table_iter_next(&each, NULL, (void **)&boxes))
+		merge_into_first(counts->state, boxes);
 }
 
 const struct count_row *count_table_row(const struct count_table *counts, unsigned int index,
@@ -92,11 +152,11 @@ static struct row *row_for(struct count_table *counts, unsigned int index,
 void count_table_add(struct count_table *counts, unsigned int index, const struct aggr_id *aggr,
 		     const struct reading *reading)
 {
-	struct row *row = row_for(counts, index, aggr);
+	struct row *row = row_for(counts, counts->state->counted_in[index], aggr);
 	double value = (double)reading->value, enabled = (double)reading->enabled_ns;
 	double running = (double)reading->running_ns;
 
-	row->shown.nr_cpus += reading->new_cpu && !counts->runs;
+	row->shown.nr_cpus += reading->new_cpu && !counts->runs && row->shown.index == index;
 	row->shown.raw += value;
 	row->shown.enabled_ns += enabled;
 	row->shown.running_ns += running;
@@ -150,7 +210,8 @@ static void add_missing_rows(struct count_table *counts)
 	unsigned int opened = counts->rows->len;
 
 	for (unsigned int index = 0; index < events->len; index++) {
-		if (!((const struct event *)events->pdata[index])->unsupported)
+		if (!((const struct event *)events->pdata[index])->unsupported ||
+		    counts->state->counted_in[index] != index)
 			continue;
 		if (!opened)
 			row_for(counts, index, &nowhere);
@@ -174,11 +235,11 @@ static const char *why_not_counted(const struct count_row *row, bool others_had_
 {
 	if (row->event->tool)
 		return "it is known only for a command that is measured by itself, from start to end";
+	if (row->event->cpus && !row->event->uncore)
+		return "the task did not run on its CPUs, or another program holds the counters";
 	/* A pinned event that gets no hardware counter reads as zero, its times included. */
 	if (!row->enabled_ns && !(row->event->leader->attr.pinned && needs_counter(row->event)))
 		return "nothing that it watches ran while it was enabled";
-	if (row->event->cpus && !row->event->uncore)
-		return "the task did not run on its CPUs, or another program holds the counters";
 	if (others_had_counters)
 		return "no counter was free: the run was too short for its turn, or another program (or kernel.nmi_watchdog) holds the counters";
 	return "no counter was free: another program (or kernel.nmi_watchdog) probably holds the counters";
@@ -241,6 +302,7 @@ void count_table_free(struct count_table *counts)
 		return;
 	g_hash_table_unref(counts->state->rows);
 	g_ptr_array_unref(counts->rows);
+	g_free(counts->state->counted_in);
 	g_ptr_array_unref(counts->state->events);
 	g_array_unref(counts->state->elapsed);
 	g_array_unref(counts->state->user);

@@ -79,6 +79,8 @@ struct count_table {
 
 /* Copies @events, which have been opened. */
 struct count_table *count_table_new(const GPtrArray *events, enum count_split split, bool no_scale);
+/* Has the boxes of an uncore PMU share their rows. Call it before adding any counter. */
+void count_table_merge_boxes(struct count_table *counts);
 /* Adds one counter of the event at @index to the current run. */
 void count_table_add(struct count_table *counts, unsigned int index, const struct aggr_id *aggr,
 		     const struct reading *reading);

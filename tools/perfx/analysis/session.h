@@ -9,6 +9,7 @@
 #include "analysis/tasks.h"
 #include "base/cpus.h"
 #include "ledger/ledger.h"
+#include "perfdata/mode_times.h"
 #include "perfdata/rate_change.h"
 #include "perfdata/reader.h"
 
@@ -66,6 +67,8 @@ typedef struct session {
 	struct session_totals totals;
 	/* struct rate_change: the first RATE_CHANGES_KEPT. */
 	GArray *rate_changes;
+	/* Zero unless the recording states them. */
+	struct mode_times mode_times;
 
 	/* Private */
 	struct session_options options;

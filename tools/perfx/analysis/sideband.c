@@ -141,6 +141,12 @@ static bool take_carrier(struct session *session, const struct record *record, G
 	if (carrier.subtype == CARRIER_RATE_CHANGE && carrier.version == 1 &&
 	    !take_rate_change(session, carrier.payload, error))
 		return false;
+	if (carrier.subtype == CARRIER_MODE_TIMES && carrier.version == 1) {
+		struct cursor payload = carrier.payload;
+
+		cursor_copy(&payload, &session->mode_times, sizeof(session->mode_times));
+		return cursor_check(&payload, error);
+	}
 	if (!ledger_add_carrier(session->ledger, &carrier, &cause))
 		return fail_note(record, error, cause);
 	return symbolizer_add_embedded(session->symbolizer, &carrier, error);

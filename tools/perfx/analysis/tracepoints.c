@@ -130,7 +130,6 @@ struct tracepoints *tracepoints_new(GBytes *data, uint64_t offset, struct addres
 	tracepoints->tep = tep_alloc();
 	if (!tracepoints->tep)
 		g_error("out of memory");
-	tep_set_loglevel(TEP_LOG_NONE);
 	tep_set_file_bigendian(tracepoints->tep, order);
 	tep_set_local_bigendian(tracepoints->tep, order);
 	tep_set_function_resolver(tracepoints->tep, resolve_function, tracepoints);
@@ -200,7 +199,7 @@ static void print_sample(struct tracepoints *tracepoints, struct tep_event *even
 	/* libtraceevent picks the format by the type in the data, which must be the checked one. */
 	if (event->flags & TEP_EVENT_FL_FAILED ||
 	    tep_find_event_by_record(tracepoints->tep, &record) != event)
-		tep_record_print_fields(text, &record, event);
+		tep_print_fields(text, record.data, record.size, event);
 	else
 		tep_print_event(tracepoints->tep, text, &record, "%s", TEP_PRINT_INFO);
 	g_string_append_len(out, text->buffer, text->len);

@@ -125,6 +125,7 @@ bool option_clock(void *value, const char *text, GError **error)
 		{ "realtime", CLOCK_REALTIME },
 		{ "boottime", CLOCK_BOOTTIME },
 		{ "tai", CLOCK_TAI },
+		{ "perf", SAMPLING_PERF_CLOCK },
 		{ "mono", CLOCK_MONOTONIC },
 		{ "raw", CLOCK_MONOTONIC_RAW },
 		{ "real", CLOCK_REALTIME },

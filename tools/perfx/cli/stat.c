@@ -9,6 +9,7 @@
 #include "base/sysfs.h"
 #include "cli/command.h"
 #include "events/parse.h"
+#include "events/topdown.h"
 
 #define RUNS_MAX 1000000
 
@@ -138,6 +139,7 @@ static bool resolve_events(struct stat_options *options, const struct stat_flags
 		return false;
 	for (unsigned int i = 0; i < selection->events->len; i++)
 		prepare_event(selection->events->pdata[i], flags);
+	topdown_regroup(selection->events);
 	return true;
 }
 
@@ -172,6 +174,7 @@ static int parse_and_run(struct stat_options *o, int argc, char **argv)
 		OPT_FLAG(0, "per-die", &flags.splits[SPLIT_DIE], "a row for each die"),
 		OPT_FLAG(0, "per-socket", &flags.splits[SPLIT_SOCKET], "a row for each socket"),
 		OPT_FLAG(0, "per-thread", &flags.splits[SPLIT_THREAD], "a row for each thread"),
+		OPT_FLAG(0, "no-merge", &o->no_merge, "a row for each box of an uncore PMU"),
 		OPT_FLAG(0, "scale", &o->scale, "scale multiplexed counts; --no-scale does not"),
 		OPT_FLAG('B', "big-num", &o->style.big_numbers,
 			 "group digits; --no-big-num does not"),
@@ -184,7 +187,6 @@ static int parse_and_run(struct stat_options *o, int argc, char **argv)
 		OPT_COUNT(0, "log-fd", &o->log_fd, "FD", "print to this descriptor"),
 		OPT_FLAG('q', "quiet", &o->quiet, "print nothing but errors"),
 		OPT_IGNORED('v', "verbose", NULL),
-		OPT_IGNORED(0, "no-merge", NULL),
 		OPT_REFUSED(0, "for-each-cgroup", "repeat the events, and give -G a name for each"),
 		OPT_END,
 	};

@@ -14,7 +14,7 @@ struct stat_options {
 	/* The command to run; empty if there is none. */
 	char **command;
 	enum count_split split;
-	bool scale, show_overhead, quiet, summary;
+	bool scale, no_merge, show_overhead, quiet, summary;
 	/* The number of runs; 0 repeats until a signal. */
 	uint64_t runs;
 	enum overhead_source source;

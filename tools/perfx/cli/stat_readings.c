@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "base/sysfs.h"
+#include "counters/pmu_cpus.h"
 #include "os/proc.h"
 
 struct counter_reading {
@@ -136,28 +137,36 @@ static void give_times(const GPtrArray *events, struct count_table *counts,
 	}
 }
 
+static struct count count_since(const struct count *before, const struct count *now)
+{
+	return (struct count){
+		.value = now->value - MIN(now->value, before->value),
+		.enabled_ns = now->enabled_ns - before->enabled_ns,
+		.running_ns = now->running_ns - MIN(now->running_ns, before->running_ns),
+	};
+}
+
 static void give(const struct readings *readings, struct count_table *counts, bool whole,
 		 const struct run_times *times)
 {
-	static const struct count nothing;
+	const struct counter_reading *all = (const struct counter_reading *)readings->all->data;
+	g_autofree struct count *spans = g_new(struct count, readings->all->len);
+	bool fitted;
 
+	for (unsigned int i = 0; i < readings->all->len; i++)
+		spans[i] = whole ? all[i].now : count_since(&all[i].before, &all[i].now);
+	fitted = pmu_cpus_fit_times(readings->counters, spans);
 	for (unsigned int i = 0; i < readings->all->len; i++) {
-		const struct counter_reading *at =
-			&g_array_index(readings->all, struct counter_reading, i);
 		const struct counter *counter = readings->counters->all->pdata[i];
-		const struct count *before = whole ? &nothing : &at->before;
 		const struct reading reading = {
-			.value = at->now.value - MIN(at->now.value, before->value),
-			.enabled_ns = at->now.enabled_ns - before->enabled_ns,
-			.running_ns =
-				at->now.running_ns - MIN(at->now.running_ns, before->running_ns),
-			.confined =
-				counter->tid != -1 && (counter->cpu >= 0 || counter->event->cpus ||
-						       counter->event->leader->cpus),
-			.new_cpu = at->new_cpu,
+			.value = spans[i].value,
+			.enabled_ns = spans[i].enabled_ns,
+			.running_ns = spans[i].running_ns,
+			.confined = !fitted && counter_is_confined(counter),
+			.new_cpu = all[i].new_cpu,
 		};
 
-		count_table_add(counts, counter->index, &at->aggr, &reading);
+		count_table_add(counts, counter->index, &all[i].aggr, &reading);
 	}
 	give_times(readings->counters->plan.events, counts, times);
 	count_table_end_run(counts, times);

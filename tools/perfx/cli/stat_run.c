@@ -80,6 +80,16 @@ static bool wait_for_reader(void *context, int fd)
 	return signals_wait_writable(state->signals, fd, take_signal, state);
 }
 
+static struct count_table *new_table(const struct run *run)
+{
+	const struct stat_options *options = run->state->options;
+	struct count_table *counts = count_table_new(run->events, options->split, !options->scale);
+
+	if (!options->no_merge)
+		count_table_merge_boxes(counts);
+	return counts;
+}
+
 static bool set_up(struct run *run, GError **error)
 {
 	struct stat_state *state = run->state;
@@ -111,7 +121,7 @@ static bool set_up(struct run *run, GError **error)
 	take_notes(run);
 	run->readings = readings_new(run->counters, options->split);
 	if (!state->totals)
-		state->totals = count_table_new(run->events, options->split, !options->scale);
+		state->totals = new_table(run);
 	return true;
 }
 
@@ -138,8 +148,7 @@ static bool start_counting(struct run *run, GError **error)
 static bool show_interval(struct run *run, uint64_t now, GError **error)
 {
 	const struct stat_options *options = run->state->options;
-	g_autoptr(count_table_t) counts =
-		count_table_new(run->events, options->split, !options->scale);
+	g_autoptr(count_table_t) counts = new_table(run);
 
 	readings_give_interval(run->readings, counts, now - run->interval_began);
 	count_table_finish(counts);

@@ -52,8 +52,9 @@ bool listener_kernel_fits(GError **error)
 char *listener_open_error(int code)
 {
 	if (code == EACCES)
-		return g_strdup(
-			"measuring the kernel's overhead needs CAP_PERFMON, or kernel.perf_event_paranoid at 1 or less");
+		return g_strdup_printf(
+			"measuring the kernel's overhead needs %s, or kernel.perf_event_paranoid at 1 or less",
+			access_capability_needed());
 	if (code == EUSERS)
 		return g_strdup(
 			"the kernel allows 32 overhead listeners on one CPU, task or cgroup, and others have them all; end a perfx record, stat or watch, or close a libperfx set");

@@ -17,26 +17,26 @@ bool open_error_is_unsupported(int code)
 	       code == EINVAL || code == ENOSYS;
 }
 
-static bool opens_as(const struct open_attempt *attempt, const struct perf_event_attr *attr)
+bool attempt_opens_as(const struct open_attempt *attempt, const struct perf_event_attr *attr)
 {
-	int fd = perf_open(attr, attempt->pid, attempt->cpu, -1, attempt->flags);
+	struct perf_event_attr disabled = *attr;
+	int fd;
 
+	disabled.disabled = 1;
+	fd = perf_open(&disabled, attempt->pid, attempt->cpu, -1, attempt->flags);
 	return fd >= 0 && !close(fd);
 }
 
 bool attempt_opens_alone(const struct open_attempt *attempt)
 {
-	struct perf_event_attr attr = attempt->attr;
-
-	attr.disabled = 1;
-	return attempt->group_fd >= 0 && opens_as(attempt, &attr);
+	return attempt->group_fd >= 0 && attempt_opens_as(attempt, &attempt->attr);
 }
 
 static char *needs_level(const char *what, int level)
 {
 	return g_strdup_printf(
-		"%s is not allowed while kernel.perf_event_paranoid is %d; run as root or with CAP_PERFMON, or have root run 'sysctl kernel.perf_event_paranoid=%d'",
-		what, access_paranoid(), level);
+		"%s is not allowed while kernel.perf_event_paranoid is %d; run as root or with %s, or have root run 'sysctl kernel.perf_event_paranoid=%d'",
+		what, access_paranoid(), access_capability_needed(), level);
 }
 
 static bool is_foreign_task(pid_t pid)
@@ -49,9 +49,13 @@ static bool is_foreign_task(pid_t pid)
 static char *explain_permission(const struct open_attempt *attempt, int code)
 {
 	const struct perf_event_attr *attr = &attempt->attr;
-	struct perf_event_attr dummy = perf_dummy_attr();
 	int level = access_is_privileged() ? -1 : access_paranoid();
 
+	if (access_is_closed())
+		return needs_level("any use of perf events",
+				   attempt_is_cpu_wide(attempt)				   ? 0
+				   : attempt->event->levels_given && !attr->exclude_kernel ? 1
+											   : 2);
 	if (level > 0 && attempt_is_cpu_wide(attempt))
 		return needs_level("watching whole CPUs", 0);
 	if (!attempt_is_cpu_wide(attempt) && is_foreign_task(attempt->pid))
@@ -60,9 +64,6 @@ static char *explain_permission(const struct open_attempt *attempt, int code)
 			attempt->pid);
 	if (level > 1 && !attr->exclude_kernel)
 		return needs_level("measuring the kernel", 1);
-	/* Debian, Ubuntu and Android add levels that forbid everything. */
-	if (level > 2 && perf_try(&dummy, 0, -1))
-		return needs_level("any use of perf events", 2);
 	if (level > -1 && attr->type == PERF_TYPE_TRACEPOINT)
 		return needs_level("sampling this tracepoint", -1);
 	if (!access_is_privileged())
@@ -90,32 +91,31 @@ static const char *find_rejected_field(const struct open_attempt *attempt)
 {
 	struct perf_event_attr attr = attempt->attr;
 
-	attr.disabled = 1;
 	/* If the unchanged attr opens now, the failure was transient and no field is to blame. */
-	if (opens_as(attempt, &attr))
+	if (attempt_opens_as(attempt, &attr))
 		return NULL;
 	attr.sample_type &= ~(uint64_t)PERF_SAMPLE_BRANCH_STACK;
 	attr.branch_sample_type = 0;
-	if (opens_as(attempt, &attr))
+	if (attempt_opens_as(attempt, &attr))
 		return "it has no branch records (LBR) on this machine; use --call-graph fp or dwarf";
 	attr.precise_ip = 0;
-	if (opens_as(attempt, &attr))
+	if (attempt_opens_as(attempt, &attr))
 		return "this machine cannot sample it that precisely; use fewer p modifiers, or P";
 	attr.sample_type &= ~(uint64_t)PERF_SAMPLE_READ;
-	if (opens_as(attempt, &attr))
+	if (attempt_opens_as(attempt, &attr))
 		return "this kernel cannot put counts (:S) in the samples of inherited events; add -i or -a";
 	attr.exclude_idle = 0;
-	if (opens_as(attempt, &attr))
+	if (attempt_opens_as(attempt, &attr))
 		return "its PMU cannot leave out idle time; drop the I modifier";
 	attr.use_clockid = 0;
-	if (opens_as(attempt, &attr))
+	if (attempt_opens_as(attempt, &attr))
 		return "the chosen clock cannot be read in its interrupt; use the monotonic clock";
 	attr.exclude_user = attr.exclude_kernel = attr.exclude_hv = 0;
 	attr.exclude_host = attr.exclude_guest = 0;
-	if (opens_as(attempt, &attr))
+	if (attempt_opens_as(attempt, &attr))
 		return "its PMU cannot tell user, kernel and guest apart; drop the modifiers";
 	attr.sample_period = attr.freq = attr.sample_type = 0;
-	if (opens_as(attempt, &attr))
+	if (attempt_opens_as(attempt, &attr))
 		return "it can be counted (perfx stat), but not sampled in this way";
 	return NULL;
 }
@@ -132,6 +132,10 @@ static char *explain_unsupported(const struct open_attempt *attempt, int code)
 			(uint64_t)attr->sample_freq, access_rate_ceiling());
 	if (attempt->event->uncore && !attempt_is_cpu_wide(attempt))
 		return g_strdup("its PMU counts for the whole machine, not for a task; add -a");
+	if (attempt->event->topdown == TOPDOWN_METRIC &&
+	    (attr->sample_period || attempt->event->leader->topdown != TOPDOWN_SLOTS))
+		return g_strdup(
+			"it cannot be sampled, and is counted only in a group that slots leads, as in {slots,topdown-retiring}");
 	if (attempt_opens_alone(attempt))
 		return g_strdup(
 			"it does not fit in its group, whose events must all be on one PMU at once; split the group, or give it the W modifier");

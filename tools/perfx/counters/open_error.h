@@ -12,4 +12,7 @@ bool open_error_is_unsupported(int code);
 /* Returns why the open failed with the errno @code, and the remedy. The caller frees it. */
 char *open_error_explain(const struct open_attempt *attempt, int code);
 
+/* Returns whether @attr opens where @attempt does, by itself and disabled. */
+bool attempt_opens_as(const struct open_attempt *attempt, const struct perf_event_attr *attr);
+
 #endif

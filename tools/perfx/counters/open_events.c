@@ -22,6 +22,8 @@ struct open_site {
 	int leader_fd;
 	/* The result of scopes_choose(). */
 	const bool *stands_for_scope;
+	/* A group was dissolved, so all must be opened again. */
+	bool regrouped;
 };
 
 static int open_as(const struct open_attempt *attempt, bool listens)
@@ -66,20 +68,38 @@ static int open_with_fallbacks(struct counters *counters, struct open_attempt *a
 	}
 }
 
-/* Regroups the members after @index: under the first of them or, if @apart, each by itself. */
-static void regroup_after(GPtrArray *events, unsigned int index, bool apart)
+/* Has the first member of the group at @index lead the others. */
+static void pass_on_lead(GPtrArray *events, unsigned int index)
 {
-	const struct event *old = ((struct event *)events->pdata[index])->leader;
-	struct event *leader = NULL;
+	const struct event *old = events->pdata[index];
 
 	for (unsigned int i = index + 1; i < events->len; i++) {
 		struct event *member = events->pdata[i];
 
 		if (member->leader != old)
 			break;
-		leader = leader && !apart ? leader : member;
-		member->leader = leader;
+		member->leader = events->pdata[index + 1];
 	}
+}
+
+/*
+ * As in perf, the members that did open stand alone too. The kernel checks a group against an empty
+ * PMU, so the largest that it accepts never runs while the NMI watchdog holds a counter.
+ */
+static bool dissolve(GPtrArray *events, const struct event *leader)
+{
+	bool changed = false;
+
+	for (unsigned int i = 0; i < events->len; i++) {
+		struct event *member = events->pdata[i];
+
+		if (member != leader && member->leader == leader &&
+		    member->topdown != TOPDOWN_METRIC) {
+			member->leader = member;
+			changed = true;
+		}
+	}
+	return changed;
 }
 
 static struct open_attempt attempt_for(const struct open_site *site, unsigned int index)
@@ -147,7 +167,7 @@ static enum open_result handle_open_error(struct open_site *site, unsigned int i
 	event->unsupported = g_steal_pointer(&reason);
 	event->busy = code == EBUSY;
 	if (event->leader == event)
-		regroup_after(counters->plan.events, index, false);
+		pass_on_lead(counters->plan.events, index);
 	return OPEN_DONE;
 }
 
@@ -185,11 +205,9 @@ static enum open_result open_event(struct open_site *site, unsigned int index, G
 	attempt.notes = notes;
 	counter.fd = open_with_fallbacks(counters, &attempt, &counter.listens);
 	if (counter.fd < 0 && event->weak_group && !state->already_open &&
-	    attempt_opens_alone(&attempt)) {
-		regroup_after(counters->plan.events, index - 1, true);
-		attempt = attempt_for(site, index);
-		attempt.notes = notes;
-		counter.fd = open_with_fallbacks(counters, &attempt, &counter.listens);
+	    attempt_opens_alone(&attempt) && dissolve(counters->plan.events, event->leader)) {
+		site->regrouped = true;
+		return OPEN_DONE;
 	}
 	if (counter.fd < 0)
 		return handle_open_error(site, index, &attempt, -counter.fd, error);
@@ -213,7 +231,7 @@ static enum open_result open_each(struct open_site *site, GError **error)
 	const GPtrArray *events = site->counters->plan.events;
 	enum open_result result = OPEN_DONE;
 
-	for (unsigned int i = 0; i < events->len && result == OPEN_DONE; i++) {
+	for (unsigned int i = 0; i < events->len && result == OPEN_DONE && !site->regrouped; i++) {
 		const struct event *event = events->pdata[i];
 
 		if (event_opens_on(event, site->cpu) &&
@@ -241,7 +259,7 @@ enum open_result open_events(struct counters *counters, pid_t tid, int cpu, GErr
 		const struct event *event = events->pdata[i];
 
 		if (event->tool && event->leader == event)
-			regroup_after(events, i, false);
+			pass_on_lead(events, i);
 	}
 	/* If an event that was to stand for a scope proves unsupported, choose and open again. */
 	for (;;) {
@@ -249,7 +267,7 @@ enum open_result open_events(struct counters *counters, pid_t tid, int cpu, GErr
 		struct open_site site = { counters, tid, cpu, .stands_for_scope = chosen };
 		enum open_result result = open_each(&site, error);
 
-		if (result == OPEN_DONE && !any_unsupported(events, chosen))
+		if (result == OPEN_DONE && !site.regrouped && !any_unsupported(events, chosen))
 			return OPEN_DONE;
 		g_ptr_array_set_size(counters->all, (int)before);
 		if (result != OPEN_DONE)

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <inttypes.h>
 
+#include "base/attr_flags.h"
 #include "counters/open_error.h"
 #include "os/access.h"
 
@@ -16,12 +17,16 @@ typedef void feature_copier(struct perf_event_attr *to, const struct perf_event_
 		to->field = from->field;                                                         \
 	}
 
-FLAG_COPIER(build_id)
 FLAG_COPIER(text_poke)
 FLAG_COPIER(bpf_event)
 FLAG_COPIER(ksymbol)
 FLAG_COPIER(sample_max_stack)
 FLAG_COPIER(use_clockid)
+
+static void copy_build_id(struct perf_event_attr *to, const struct perf_event_attr *from)
+{
+	attr_set_flag(to, ATTR_BUILD_ID, attr_flag(from, ATTR_BUILD_ID));
+}
 
 static void copy_lost(struct perf_event_attr *to, const struct perf_event_attr *from)
 {
@@ -113,6 +118,20 @@ static bool leave_kernel_frames_out(struct open_attempt *attempt)
 	return true;
 }
 
+/* AMD's precise events are IBS events, which refuse every exclusion. */
+static bool let_guests_in(struct open_attempt *attempt)
+{
+	struct perf_event_attr attr = attempt->attr;
+
+	attr.exclude_guest = 0;
+	/* An event that opens by itself was refused for its group. */
+	if (!attempt->event->host_implied || !attempt->attr.exclude_guest ||
+	    attempt_opens_alone(attempt) || !attempt_opens_as(attempt, &attr))
+		return false;
+	attempt->attr.exclude_guest = 0;
+	return true;
+}
+
 static bool lower_precision(struct open_attempt *attempt)
 {
 	if (!attempt->event->most_precise || !attempt->attr.precise_ip)
@@ -163,8 +182,8 @@ bool open_fallback(struct open_attempt *attempt, int code)
 	if (code == EACCES)
 		return leave_kernel_out(attempt) || leave_kernel_frames_out(attempt);
 	return open_error_is_unsupported(code) &&
-	       ((code == EINVAL && drop_unknown_features(attempt)) || lower_precision(attempt) ||
-		(code == EOPNOTSUPP && leave_guests_out(attempt)) ||
+	       ((code == EINVAL && (drop_unknown_features(attempt) || let_guests_in(attempt))) ||
+		lower_precision(attempt) || (code == EOPNOTSUPP && leave_guests_out(attempt)) ||
 		(code != EINVAL && use_clock(attempt)));
 }
 

@@ -11,6 +11,7 @@
 #include "counters/counters_state.h"
 #include "counters/listener.h"
 #include "counters/open_events.h"
+#include "counters/pmu_cpus.h"
 #include "counters/scopes.h"
 
 #define ATTACH_TRIES 3
@@ -35,6 +36,8 @@ static bool prepare_events(struct counters *counters, GError **error)
 		if (event->most_precise)
 			event->attr.precise_ip = 3;
 	}
+	pmu_cpus_fit_generic_events(counters);
+	pmu_cpus_fit_uncore_events(counters);
 	return true;
 }
 

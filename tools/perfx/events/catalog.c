@@ -124,6 +124,6 @@ bool catalog_fail_unknown(const struct event_sources *sources, const char *name,
 		if (entry->alias)
 			guess_offer(&guess, entry->alias);
 	}
-	hint = guess_hint(&guess, "");
+	hint = vendor_event_hint(&guess);
 	return fail(error, ENOENT, "there is no such event%s", *hint ? hint : "; see 'perfx list'");
 }

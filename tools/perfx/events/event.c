@@ -13,6 +13,7 @@ static void event_free(void *data)
 	g_free(event->cgroup);
 	g_free(event->pmu);
 	g_free(event->cpus);
+	g_free(event->merged_name);
 	g_free(event->unit);
 	g_free(event->unsupported);
 	g_free(event);
@@ -33,6 +34,7 @@ struct event *events_add_copy(GPtrArray *events, const struct event *event)
 	copy->cgroup = g_strdup(event->cgroup);
 	copy->pmu = g_strdup(event->pmu);
 	copy->cpus = cpus_copy(event->cpus);
+	copy->merged_name = g_strdup(event->merged_name);
 	copy->unit = g_strdup(event->unit);
 	copy->unsupported = g_strdup(event->unsupported);
 	g_ptr_array_add(events, copy);
@@ -66,6 +68,17 @@ GPtrArray *events_copy(const GPtrArray *events)
 	return copies;
 }
 
+void event_join(struct event *member, struct event *leader)
+{
+	member->leader = leader;
+	if (member == leader)
+		return;
+	/* Only a group's leader may be pinned or exclusive. */
+	leader->attr.pinned |= member->attr.pinned;
+	leader->attr.exclusive |= member->attr.exclusive;
+	member->attr.pinned = member->attr.exclusive = 0;
+}
+
 bool event_opens_on(const struct event *event, int cpu)
 {
 	return !event->unsupported && !event->tool &&
@@ -96,4 +109,11 @@ bool event_is_clock(const struct perf_event_attr *attr)
 {
 	return event_is(attr, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK) ||
 	       event_is(attr, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_TASK_CLOCK);
+}
+
+bool event_is_cycles_of_one_mode(const struct perf_event_attr *attr)
+{
+	return attr->exclude_user != attr->exclude_kernel &&
+	       (event_is(attr, PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES) ||
+		event_is(attr, PERF_TYPE_HARDWARE, PERF_COUNT_HW_REF_CPU_CYCLES));
 }

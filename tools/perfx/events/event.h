@@ -26,6 +26,12 @@ enum tool_event {
 	TOOL_SYSTEM_TIME,
 };
 
+enum topdown_role {
+	TOPDOWN_NONE,
+	TOPDOWN_SLOTS,
+	TOPDOWN_METRIC,
+};
+
 struct event {
 	/* As perf would show it: "cycles:u", "sched:sched_switch", "cpu_atom/cycles/". */
 	char *name;
@@ -48,6 +54,13 @@ struct event {
 	struct cpus *cpus;
 	/* Its PMU counts for a whole package or machine, and cannot follow a task. */
 	bool uncore;
+	/* If its PMU is that of one kind of core among several, how many there are; else 0. */
+	unsigned int nr_core_pmus;
+	/* If the user's text named several boxes of an uncore PMU, the name of their sum; or NULL.
+	 */
+	char *merged_name;
+	/* See topdown.h. */
+	enum topdown_role topdown;
 	/* A count times @scale is in @unit, which may be NULL. */
 	double scale;
 	char *unit;
@@ -61,6 +74,8 @@ struct event {
 	bool name_given, name_has_modifiers;
 	/* The user chose among u, k and h, so opening may not narrow them. */
 	bool levels_given;
+	/* attr.exclude_guest comes from :p or :P alone, so opening may clear it. */
+	bool host_implied;
 	/* :P, the highest precise_ip that opens. */
 	bool most_precise;
 	/* :S, samples carry the group's counts. */
@@ -90,6 +105,9 @@ struct event *events_add_copy(GPtrArray *events, const struct event *event);
 /* Returns a deep copy, groups included. Opening changes events, so each run takes a copy. */
 GPtrArray *events_copy(const GPtrArray *events);
 
+/* Puts @member in the group of @leader. The caller places it after that leader. */
+void event_join(struct event *member, struct event *leader);
+
 /* Returns whether @event is the kernel's, is not known to be unsupported, and exists on @cpu. */
 bool event_opens_on(const struct event *event, int cpu);
 
@@ -100,6 +118,8 @@ void event_name_modifiers(struct event *event, const char *modifiers);
 bool event_is(const struct perf_event_attr *attr, uint32_t type, uint64_t config);
 /* Returns true for cpu-clock and task-clock, whose counts and periods are nanoseconds. */
 bool event_is_clock(const struct perf_event_attr *attr);
+/* Returns true for cycles:u and cycles:k. */
+bool event_is_cycles_of_one_mode(const struct perf_event_attr *attr);
 /*
  * Returns perf's name for a generic, cache, software, raw or breakpoint event, and
  * "type=N/config=0xN" for any other. It reads nothing on this machine. The caller frees it.

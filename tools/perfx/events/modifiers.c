@@ -40,6 +40,7 @@ bool modifiers_apply(struct event *event, const char *modifiers, GError **error)
 	attr->exclude_host = has(modifiers, 'G') && !has(modifiers, 'H');
 	/* Precise samples are written to an address that means nothing in a guest. */
 	attr->exclude_guest = strpbrk(modifiers, "HpP") && !has(modifiers, 'G');
+	event->host_implied = attr->exclude_guest && !has(modifiers, 'H');
 
 	attr->pinned = has(modifiers, 'D');
 	attr->exclusive = has(modifiers, 'e');

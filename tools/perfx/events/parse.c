@@ -103,13 +103,7 @@ static void form_groups(GPtrArray *members, GPtrArray *events)
 			if (!member || (pmu && member->pmu && strcmp(pmu, member->pmu) != 0))
 				continue;
 			pmu = pmu ? pmu : member->pmu;
-			member->leader = leader;
-			/* Only a group's leader may be pinned or exclusive. */
-			if (member != leader) {
-				leader->attr.pinned |= member->attr.pinned;
-				leader->attr.exclusive |= member->attr.exclusive;
-				member->attr.pinned = member->attr.exclusive = 0;
-			}
+			event_join(member, leader);
 			g_ptr_array_add(events, g_steal_pointer(&members->pdata[i]));
 		}
 	}

@@ -57,7 +57,7 @@ GPtrArray *pmus_load(const struct event_sources *sources)
 	const char *folder = sources && sources->pmus ? sources->pmus : PMUS_PATH;
 	GPtrArray *pmus = g_ptr_array_new_with_free_func(pmu_free);
 	g_autoptr(GPtrArray) names = sysfs_names("%s", folder);
-	bool hybrid;
+	unsigned int cores;
 
 	for (unsigned int i = 0; i < names->len; i++) {
 		struct pmu *pmu = pmu_load(folder, names->pdata[i]);
@@ -66,11 +66,13 @@ GPtrArray *pmus_load(const struct event_sources *sources)
 			g_ptr_array_add(pmus, pmu);
 	}
 	/* A machine's only core PMU also serves the CPUs that it does not list yet. */
-	hybrid = pmus_count_cores(pmus) > 1;
+	cores = pmus_count_cores(pmus);
 	for (unsigned int i = 0; i < pmus->len; i++) {
 		struct pmu *pmu = pmus->pdata[i];
 
-		if (pmu->core && !hybrid)
+		if (pmu->core && cores > 1)
+			pmu->nr_core_pmus = cores;
+		else if (pmu->core)
 			g_clear_pointer(&pmu->cpus, g_free);
 	}
 	return pmus;
@@ -150,6 +152,16 @@ __u64 *attr_config_field(struct perf_event_attr *attr, const char *name)
 	return !strcmp(name, "config2") ? &attr->config2 : NULL;
 }
 
+char *vendor_event_hint(const struct guess *guess)
+{
+	g_autofree char *hint = guess_hint(guess, "");
+
+	if (!strpbrk(guess->typed, *hint ? "." : "._"))
+		return g_steal_pointer(&hint);
+	return g_strdup(
+		"; perfx lacks perf's tables of vendor events, so give such an event by its terms, as in cpu/event=0xd1,umask=0x8/; 'perf list --details' shows them");
+}
+
 static bool fail_unknown_term(const struct pmu *pmu, const char *term, GError **error)
 {
 	g_autoptr(GPtrArray) aliases = pmu_aliases(pmu);
@@ -161,7 +173,7 @@ static bool fail_unknown_term(const struct pmu *pmu, const char *term, GError **
 		guess_offer(&guess, terms->pdata[i]);
 	for (unsigned int i = 0; i < aliases->len; i++)
 		guess_offer(&guess, aliases->pdata[i]);
-	hint = guess_hint(&guess, "");
+	hint = vendor_event_hint(&guess);
 	return fail(error, ENOENT, "the PMU %s has no term or event '%s'%s", pmu->name, term,
 		    *hint ? hint : "; see 'perfx list pmu'");
 }

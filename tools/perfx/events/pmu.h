@@ -3,6 +3,7 @@
 #ifndef PERFX_EVENTS_PMU_H
 #define PERFX_EVENTS_PMU_H
 
+#include "base/text.h"
 #include "events/event.h"
 
 struct pmu {
@@ -10,6 +11,8 @@ struct pmu {
 	uint32_t type;
 	/* It is a CPU's own PMU. A hybrid machine has several of those. */
 	bool core;
+	/* For such a PMU on such a machine, how many; else 0. */
+	unsigned int nr_core_pmus;
 	bool uncore;
 	/* The CPUs that it serves, or NULL for all. */
 	struct cpus *cpus;
@@ -37,6 +40,11 @@ void pmu_alias_unit(const struct pmu *pmu, const char *alias, struct event *even
  */
 bool pmu_set_term(const struct pmu *pmu, const char *term, uint64_t value,
 		  struct perf_event_attr *attr, GError **error);
+/*
+ * Like guess_hint(), but for a name that looks like a vendor's (mem_load_retired.l1_miss), it says
+ * how to give that event.
+ */
+char *vendor_event_hint(const struct guess *guess);
 /* Returns the field config, config1 or config2 by its name; NULL for any other name. */
 __u64 *attr_config_field(struct perf_event_attr *attr, const char *name);
 

@@ -9,6 +9,7 @@
 #include "events/catalog.h"
 #include "events/generic.h"
 #include "events/terms.h"
+#include "events/topdown.h"
 #include "events/tracepoint.h"
 
 static const GPtrArray *pmus_of(struct resolver *resolver)
@@ -28,6 +29,7 @@ static struct event *add_on_pmu(GPtrArray *events, const struct pmu *pmu, const 
 	struct event *event = events_add(events, full_name, pmu->type, 0);
 
 	event->uncore = pmu->uncore;
+	event->nr_core_pmus = pmu->nr_core_pmus;
 	event->cpus = cpus_copy(pmu->cpus);
 	event->pmu = pmu->cpus ? g_strdup(pmu->name) : NULL;
 	return terms_apply(event, pmu, all, error) ? event : NULL;
@@ -190,6 +192,27 @@ static bool add_events(struct resolver *resolver, char **parts, const char *term
 	return true;
 }
 
+/* Returns whether the events from @first on are one event on several PMUs, none of them a core's.
+ */
+static bool are_boxes(const GPtrArray *events, unsigned int first)
+{
+	for (unsigned int i = first; i < events->len; i++) {
+		const struct event *event = events->pdata[i];
+
+		if (event->nr_core_pmus || event->attr.type < PERF_TYPE_MAX)
+			return false;
+	}
+	return events->len > first + 1;
+}
+
+static char *name_as_written(const struct event_spec *spec)
+{
+	if (!spec->terms)
+		return g_strdup_printf("%s%s%s", spec->head, *spec->modifiers ? ":" : "",
+				       spec->modifiers);
+	return g_strdup_printf("%s/%s/%s", spec->head, spec->terms, spec->modifiers);
+}
+
 bool resolve_event(struct resolver *resolver, const struct event_spec *spec, GPtrArray *events,
 		   GError **error)
 {
@@ -197,6 +220,7 @@ bool resolve_event(struct resolver *resolver, const struct event_spec *spec, GPt
 	g_autoptr(GString) modifiers = g_string_new(NULL);
 	unsigned int first = events->len;
 	char **rest;
+	bool merge;
 
 	if (!parts[0] || !*parts[0])
 		return fail(error, EINVAL, "the event's name is missing");
@@ -205,9 +229,18 @@ bool resolve_event(struct resolver *resolver, const struct event_spec *spec, GPt
 	for (; *rest; rest++)
 		g_string_append(modifiers, *rest);
 	g_string_append(modifiers, spec->modifiers);
+	merge = are_boxes(events, first);
 	for (unsigned int i = first; i < events->len; i++) {
-		if (!modifiers_apply(events->pdata[i], modifiers->str, error))
+		struct event *event = events->pdata[i];
+
+		if (!modifiers_apply(event, modifiers->str, error))
 			return false;
+		if (merge)
+			event->merged_name =
+				event->name_given ? g_strdup(event->name) : name_as_written(spec);
+		if (topdown_role_of(&event->attr) &&
+		    topdown_is_on(pmus_of(resolver), event->attr.type))
+			event->topdown = topdown_role_of(&event->attr);
 	}
 	return true;
 }

@@ -3,10 +3,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
-#include <linux/seccomp.h>
-#include <sys/prctl.h>
 #include <sys/syscall.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/sysfs.h"
@@ -53,27 +50,11 @@ static bool syscall_is_reachable(void)
 	return perf_open(&attr, 0, -1, -1, ~0UL) < 0 && errno == EINVAL;
 }
 
-bool access_would_be_killed(bool (*call)(void))
-{
-	int status = 0;
-	pid_t child = prctl(PR_GET_SECCOMP) == SECCOMP_MODE_FILTER ? fork() : -1;
-
-	if (!child) {
-		prctl(PR_SET_DUMPABLE, 0);
-		call();
-		_exit(0);
-	}
-	return child > 0 && TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) == child &&
-	       WIFSIGNALED(status) && WTERMSIG(status) == SIGSYS;
-}
-
 bool access_check_syscall(GError **error)
 {
-	bool filtered = prctl(PR_GET_SECCOMP) == SECCOMP_MODE_FILTER;
-
 	if (!access_would_be_killed(syscall_is_reachable) && syscall_is_reachable())
 		return true;
-	if (!filtered)
+	if (!access_is_filtered())
 		return fail(error, ENOSYS,
 			    "this kernel has no perf events; it needs CONFIG_PERF_EVENTS=y");
 	return fail(
@@ -104,6 +85,19 @@ int access_paranoid(void)
 
 	sysfs_number(&level, "/proc/sys/kernel/perf_event_paranoid");
 	return (int)level;
+}
+
+bool access_is_closed(void)
+{
+	struct perf_event_attr attr = perf_dummy_attr();
+
+	return access_paranoid() > 2 && !access_has_capability(CAP_SYS_ADMIN) &&
+	       perf_try(&attr, 0, -1) == EACCES;
+}
+
+const char *access_capability_needed(void)
+{
+	return access_is_closed() ? "CAP_SYS_ADMIN" : "CAP_PERFMON";
 }
 
 uint64_t access_rate_ceiling(void)

@@ -9,6 +9,7 @@
 #include <sys/resource.h>
 #include <sys/types.h>
 
+#include "base/access_filter.h"
 #include "base/error.h"
 
 /* Calls perf_event_open() with close-on-exec. Returns the descriptor, or -1 and sets errno. */
@@ -24,17 +25,19 @@ struct perf_event_attr perf_dummy_attr(void);
  * events, and with EPERM if a seccomp filter rejects the call or would kill the caller.
  */
 bool access_check_syscall(GError **error);
-/*
- * Returns whether a seccomp filter kills the process that makes @call, as systemd's do by default.
- * If there is a filter, a child tries the call.
- */
-bool access_would_be_killed(bool (*call)(void));
 /* Returns whether this process has @capability in the initial user namespace. */
 bool access_has_capability(unsigned int capability);
 /* Returns whether this process has CAP_PERFMON or CAP_SYS_ADMIN. */
 bool access_is_privileged(void);
 /* Returns kernel.perf_event_paranoid, or the kernel's default of 2 if it cannot be read. */
 int access_paranoid(void);
+/*
+ * Returns whether this process may open no event at all. Debian's kernels add a paranoid level 3,
+ * which only CAP_SYS_ADMIN gets past. Upstream's treat 3 as 2.
+ */
+bool access_is_closed(void);
+/* Returns the name of the capability that would lift kernel.perf_event_paranoid here. */
+const char *access_capability_needed(void);
 /* Returns kernel.perf_event_max_sample_rate, or UINT64_MAX if it cannot be read. */
 uint64_t access_rate_ceiling(void);
 

@@ -17,7 +17,7 @@ static void close_all_but(const int *fds, size_t count, int also_kept)
 				kept = MIN(kept, (unsigned int)fds[i]);
 		}
 		if (kept > from)
-			syscall(SYS_close_range, from, kept - 1, 0);
+			syscall(__NR_close_range, from, kept - 1, 0);
 	}
 }
 

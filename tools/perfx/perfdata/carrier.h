@@ -20,6 +20,7 @@ enum carrier_subtype {
 	CARRIER_FEATURE = 1, /* struct carrier_feature */
 	CARRIER_END = 2,     /* the last record of a recording that was finished */
 	CARRIER_RATE_CHANGE = 3,
+	CARRIER_MODE_TIMES = 4, /* struct mode_times */
 	/* 16 to 31: the bill */
 	CARRIER_OVERHEAD = 16,
 	CARRIER_USAGE = 17,

@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/units.h"
 #include "counters/listener.h"
+#include "counters/perf_clock.h"
 #include "counters/scopes.h"
 #include "meter/calibration_store.h"
 #include "perfdata/carrier.h"
@@ -180,7 +181,7 @@ static void set_rates(const struct rate_control *rate_control, const struct coun
 		if (ioctl(counter->fd, PERF_EVENT_IOC_RATE, &rate) || recorded[counter->index])
 			continue;
 		recorded[counter->index] = true;
-		change = (struct rate_change){ clock_ns(attr->clockid), rate.value,
+		change = (struct rate_change){ event_clock_ns(attr), rate.value,
 					       position_in_file(counters, counter),
 					       rate.flags & PERF_RATE_FREQ };
 		carrier_append(records, CARRIER_RATE_CHANGE, 1, &change, sizeof(change));

@@ -79,9 +79,13 @@ static bool configure(struct recorder *recorder, GError **error)
 	};
 	struct sampling sampling = options->sampling;
 
-	/* The bill shares its cost among cgroups, so each sample must name its cgroup. */
-	sampling.cgroups |=
-		target_is_cpus(options->target) && meter_source(recorder->meter) != OVERHEAD_NONE;
+	/*
+	 * The bill shares its cost among cgroups, so each sample names its cgroup. But that would
+	 * rule out the large PEBS that -k perf is for.
+	 */
+	sampling.cgroups |= sampling.clock != SAMPLING_PERF_CLOCK &&
+			    target_is_cpus(options->target) &&
+			    meter_source(recorder->meter) != OVERHEAD_NONE;
 	recorder->events = events_copy(options->events);
 	recorder->tracker_events = events_new();
 	if (!sampling_configure(&sampling, &needs, recorder->events, recorder->tracker_events,
@@ -149,6 +153,18 @@ static bool map_rings(struct recorder *recorder, GError **error)
 	return recorder->rings;
 }
 
+static void advise_clock(struct recorder *recorder)
+{
+	for (guint i = 0; i < recorder->events->len; i++) {
+		if (sampling_misses_large_pebs(&recorder->options->sampling,
+					       recorder->events->pdata[i]))
+			counters_note(
+				recorder->counters,
+				g_strdup(
+					"each sample takes an interrupt because of the monotonic clock; with '-k perf', Skylake and later CPUs take one for a buffer of samples (large PEBS)"));
+	}
+}
+
 static bool set_up(struct recorder *recorder, GError **error)
 {
 	const struct recorder_options *options = recorder->options;
@@ -173,6 +189,7 @@ static bool set_up(struct recorder *recorder, GError **error)
 	    !meter_prepare(recorder->meter, recorder->counters, error))
 		return false;
 
+	advise_clock(recorder);
 	note = calibration_note(meter_source(recorder->meter));
 	if (note)
 		g_ptr_array_add(recorder->notes, note);

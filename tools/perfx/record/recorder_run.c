@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/units.h"
 #include "counters/survivors.h"
+#include "perfdata/carrier.h"
 #include "perfdata/encode.h"
 #include "record/file/existing_tasks.h"
 #include "record/recorder_state.h"
@@ -154,6 +155,8 @@ static bool start_measuring(struct recorder *recorder, GError **error)
 	if (!writer_flush(recorder->file.writer, error))
 		return false;
 
+	recorder->knows_modes_before = modes_are_wanted(recorder->events) &&
+				       modes_of_target(options->target, &recorder->modes_before);
 	meter_start(recorder->meter, recorder->counters);
 	recorder->measuring = true;
 	if (!on_exec && !counters_enable(recorder->counters, error))
@@ -327,6 +330,35 @@ static void note_survivors(struct recorder *recorder)
 		g_ptr_array_add(recorder->notes, g_strdup(SURVIVORS_NOTE));
 }
 
+static bool find_mode_times(struct recorder *recorder, struct mode_times *times)
+{
+	const struct target *target = recorder->options->target;
+	const struct workload_result *result =
+		recorder->released ? workload_poll(recorder->workload) : NULL;
+
+	if (target_is_attached(target)) {
+		if (!recorder->knows_modes_before || !modes_of_target(target, times))
+			return false;
+		times->user_ns -= MIN(times->user_ns, recorder->modes_before.user_ns);
+		times->system_ns -= MIN(times->system_ns, recorder->modes_before.system_ns);
+		return true;
+	}
+	if (!result || target_is_cpus(target) || target->delay_ns || target->no_inherit)
+		return false;
+	*times = modes_of_command(result);
+	return true;
+}
+
+/* The times are those of the whole run, so the last of several files does not get them. */
+static void add_mode_times(struct recorder *recorder, GByteArray *out)
+{
+	struct mode_times times;
+
+	if (!recorder->file.files && modes_are_wanted(recorder->events) &&
+	    find_mode_times(recorder, &times))
+		carrier_append(out, CARRIER_MODE_TIMES, 1, &times, sizeof(times));
+}
+
 static bool finish(struct recorder *recorder, GError **error)
 {
 	struct recorder_result *result = &recorder->result;
@@ -346,6 +378,7 @@ static bool finish(struct recorder *recorder, GError **error)
 	if (file->writer) {
 		drain_rings(&recorder->drain);
 		drain_last_losses(&recorder->drain);
+		store(recorder, add_mode_times);
 		record_file_keep_names(file);
 	}
 	if (recorder->measuring) {

@@ -7,6 +7,7 @@
 #include "record/hotplug.h"
 #include "record/rate_control.h"
 #include "record/recorder_options.h"
+#include "record/workload_modes.h"
 
 struct recorder {
 	const struct recorder_options *options;
@@ -35,6 +36,9 @@ struct recorder {
 	struct hotplug *hotplug;
 	/* The processes to describe in each file; see existing_tasks_new(). */
 	GHashTable *existing_tasks;
+	/* The times of the tasks of -p and -t when measuring began. */
+	struct mode_times modes_before;
+	bool knows_modes_before;
 	/* The meter has been started. */
 	bool measuring;
 	/* The size of the current file before its first sample, unless it is the first file. */

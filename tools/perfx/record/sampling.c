@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "record/sampling.h"
 
+#include "base/attr_flags.h"
 #include "base/sysfs.h"
 #include "counters/counters.h"
 #include "symbols/unwind.h"
@@ -28,6 +29,27 @@ bool sampling_rate_can_change(const struct perf_event_attr *attr)
 	/* With a fixed period, PERF_SAMPLE_PERIOD would make the kernel sample every hit. */
 	return attr->sample_period && !is_dummy(attr) &&
 	       (attr->freq || !sampling_counts_hits(attr));
+}
+
+/*
+ * With large PEBS an Intel CPU stores samples by itself, and interrupts once for a buffer of them.
+ * The conditions are those of intel_pmu_hw_config(). Only Intel's PMUs state a precision above 0.
+ */
+bool sampling_misses_large_pebs(const struct sampling *sampling, const struct event *event)
+{
+	const uint64_t stored_by_cpu =
+		PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR |
+		PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD | PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_WEIGHT |
+		PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_PHYS_ADDR | PERF_SAMPLE_BRANCH_STACK;
+	uint64_t implied = sampling->cgroups ? 0 : PERF_SAMPLE_CGROUP;
+	const struct perf_event_attr *attr = &event->attr;
+	int64_t precision = 0;
+
+	return !sampling->clock_given && attr->precise_ip && attr->sample_period && !attr->freq &&
+	       !(attr->sample_type & ~(stored_by_cpu | implied)) &&
+	       sysfs_number(&precision, "/sys/bus/event_source/devices/%s/caps/max_precise",
+			    event->pmu ?: "cpu") &&
+	       precision;
 }
 
 static void set_rate(const struct sampling *sampling, struct perf_event_attr *attr,
@@ -152,7 +174,7 @@ static void set_side_band(const struct sampling *sampling, bool copies_stacks,
 	attr->ksymbol = 1;
 	/* Stock perf reads a file's unwind tables through the mapping that holds them. */
 	attr->mmap_data = copies_stacks || sampling->fields & PERF_SAMPLE_ADDR;
-	attr->build_id = sampling->build_id_mmap;
+	attr_set_flag(attr, ATTR_BUILD_ID, sampling->build_id_mmap);
 	attr->context_switch = sampling->switch_events;
 	attr->namespaces = sampling->namespaces;
 	attr->cgroup = sampling->cgroups;
@@ -186,14 +208,16 @@ static struct event *choose_tracker(const struct target *target, GPtrArray *even
 static void set_shared(const struct sampling *sampling, const struct sampling_needs *needs,
 		       GPtrArray *events, uint64_t fields)
 {
+	clockid_t clock = sampling->clock_given ? sampling->clock : CLOCK_MONOTONIC;
+
 	for (guint i = 0; i < events->len; i++) {
 		struct perf_event_attr *attr = &((struct event *)events->pdata[i])->attr;
 
 		attr->sample_type |= fields;
 		attr->sample_id_all = 1;
 		attr->read_format |= COUNTER_READ_FORMAT | PERF_FORMAT_LOST;
-		attr->use_clockid = 1;
-		attr->clockid = sampling->clock_given ? sampling->clock : CLOCK_MONOTONIC;
+		attr->use_clockid = clock != SAMPLING_PERF_CLOCK;
+		attr->clockid = attr->use_clockid ? clock : 0;
 		attr->watermark = 1;
 		attr->wakeup_watermark = needs->wakeup_bytes;
 	}

@@ -9,6 +9,8 @@
 #define SAMPLING_DEFAULT_HZ 4000
 #define SAMPLING_DEFAULT_STACK 8192
 #define SAMPLING_MAX_STACK 65528
+/* The kernel's own clock for perf, which has no clock ID. */
+#define SAMPLING_PERF_CLOCK INT32_MAX
 
 /* A struct sampling that is all zero gives perf's defaults. */
 struct sampling {
@@ -28,7 +30,7 @@ struct sampling {
 	/* Record each thread's counts when it exits. */
 	bool thread_counts;
 	bool switch_events, namespaces, cgroups, build_id_mmap;
-	/* Unless a clock is given, samples use CLOCK_MONOTONIC. */
+	/* Unless a clock is given, samples use CLOCK_MONOTONIC. It may be SAMPLING_PERF_CLOCK. */
 	bool clock_given;
 	clockid_t clock;
 };
@@ -60,5 +62,7 @@ bool sampling_configure(const struct sampling *sampling, const struct sampling_n
 bool sampling_counts_hits(const struct perf_event_attr *attr);
 /* Returns whether the event's rate can change while its samples' periods stay right. */
 bool sampling_rate_can_change(const struct perf_event_attr *attr);
+/* Returns whether no clock was given, and -k perf would give the opened @event large PEBS. */
+bool sampling_misses_large_pebs(const struct sampling *sampling, const struct event *event);
 
 #endif

@@ -2,6 +2,8 @@
 /* A perf_event_attr, spelled as perf spells it. */
 #include <inttypes.h>
 
+#include "base/attr_flags.h"
+
 #include "render/recording.h"
 
 /* The names of bits, from bit 0 up. */
@@ -49,6 +51,7 @@ static void add_bits(struct description *out, const char *name, uint64_t bits, c
 }
 
 #define NUMBER(field) add_number(out, #field, attr->field, false)
+#define FLAG(field, flag) add_number(out, #field, attr_flag(attr, flag), false)
 #define HEX(field) add_number(out, #field, attr->field, true)
 
 static void add_flags(struct description *out, const struct perf_event_attr *attr)
@@ -61,8 +64,8 @@ static void add_flags(struct description *out, const struct perf_event_attr *att
 	NUMBER(exclude_callchain_kernel), NUMBER(exclude_callchain_user), NUMBER(mmap2);
 	NUMBER(comm_exec), NUMBER(use_clockid), NUMBER(context_switch), NUMBER(write_backward);
 	NUMBER(namespaces), NUMBER(ksymbol), NUMBER(bpf_event), NUMBER(aux_output), NUMBER(cgroup);
-	NUMBER(text_poke), NUMBER(build_id), NUMBER(inherit_thread), NUMBER(remove_on_exec);
-	NUMBER(sigtrap);
+	NUMBER(text_poke), FLAG(build_id, ATTR_BUILD_ID), FLAG(inherit_thread, ATTR_INHERIT_THREAD);
+	FLAG(remove_on_exec, ATTR_REMOVE_ON_EXEC), FLAG(sigtrap, ATTR_SIGTRAP);
 }
 
 char *attr_describe(const struct perf_event_attr *attr, const char *equals)
@@ -80,6 +83,9 @@ char *attr_describe(const struct perf_event_attr *attr, const char *equals)
 	add_number(out, "{ bp_len, config2 }", attr->config2, true);
 	add_bits(out, "branch_sample_type", attr->branch_sample_type, BRANCH_BITS);
 	HEX(sample_regs_user), NUMBER(sample_stack_user), NUMBER(clockid), HEX(sample_regs_intr);
-	NUMBER(aux_watermark), NUMBER(sample_max_stack), NUMBER(aux_sample_size), NUMBER(sig_data);
+	NUMBER(aux_watermark), NUMBER(sample_max_stack), NUMBER(aux_sample_size);
+#ifdef PERF_ATTR_SIZE_VER7
+	NUMBER(sig_data);
+#endif
 	return g_string_free(description.text, false);
 }

@@ -53,7 +53,8 @@ enum kallsyms_update {
 /*
  * Returns the running kernel's symbols, or NULL if their addresses are hidden. They come from the
  * cache if that is up to date. Otherwise they are read, and cached as @update says.
+ * With @ask_bpf, it calls bpf() to see whether the cached symbols of BPF programs are stale.
  */
-struct kallsyms *kallsyms_running(const GArray *modules, enum kallsyms_update update);
+struct kallsyms *kallsyms_running(const GArray *modules, enum kallsyms_update update, bool ask_bpf);
 
 #endif

@@ -4,6 +4,7 @@
  * the rest of a short recording. So the parsed table is kept, under a key that
  * changes with anything that would make it untrue.
  */
+#include "base/access_filter.h"
 #include "symbols/build_id_cache.h"
 #include "symbols/cache.h"
 #include "symbols/kallsyms.h"
@@ -56,19 +57,33 @@ static void hash_modules(GChecksum *hash, const GArray *modules)
 	}
 }
 
-static void hash_bpf_programs(GChecksum *hash)
+static bool next_bpf_program(uint32_t *id)
 {
 	union bpf_attr attr;
 
 	memset(&attr, 0, sizeof(attr));
-	while (!syscall(SYS_bpf, BPF_PROG_GET_NEXT_ID, &attr, sizeof(attr))) {
-		attr.start_id = attr.next_id;
-		g_checksum_update(hash, (const guchar *)&attr.next_id, sizeof(attr.next_id));
-	}
+	attr.start_id = *id;
+	if (syscall(SYS_bpf, BPF_PROG_GET_NEXT_ID, &attr, sizeof(attr)))
+		return false;
+	*id = attr.next_id;
+	return true;
+}
+
+static bool has_bpf_programs(void)
+{
+	return next_bpf_program(&(uint32_t){ 0 });
+}
+
+static void hash_bpf_programs(GChecksum *hash)
+{
+	if (access_would_be_killed(has_bpf_programs))
+		return;
+	for (uint32_t id = 0; next_bpf_program(&id);)
+		g_checksum_update(hash, (const guchar *)&id, sizeof(id));
 }
 
 /* Returns false if /proc/kallsyms hides its addresses, so that reading on is of no use. */
-static bool make_key(uint8_t key[KEY_SIZE], const GArray *modules)
+static bool make_key(uint8_t key[KEY_SIZE], const GArray *modules, bool ask_bpf)
 {
 	g_autoptr(GChecksum) hash = g_checksum_new(G_CHECKSUM_SHA256);
 	size_t size = KEY_SIZE;
@@ -83,7 +98,8 @@ static bool make_key(uint8_t key[KEY_SIZE], const GArray *modules)
 	for (char *rest = text; rest && !shown;)
 		shown = strtoull(strsep(&rest, "\n"), NULL, 16) != 0;
 	hash_modules(hash, modules);
-	hash_bpf_programs(hash);
+	if (ask_bpf)
+		hash_bpf_programs(hash);
 	g_checksum_get_digest(hash, key, &size);
 	return shown;
 }
@@ -135,13 +151,13 @@ static void store(const struct kallsyms *kallsyms, const uint8_t key[KEY_SIZE])
 	cache_store(CACHE_NAME, file->data, file->len);
 }
 
-struct kallsyms *kallsyms_running(const GArray *modules, enum kallsyms_update update)
+struct kallsyms *kallsyms_running(const GArray *modules, enum kallsyms_update update, bool ask_bpf)
 {
 	g_autofree char *text = NULL;
 	struct kallsyms *kallsyms;
 	uint8_t key[KEY_SIZE];
 
-	if (!make_key(key, modules))
+	if (!make_key(key, modules, ask_bpf))
 		return NULL;
 	kallsyms = load(key);
 	if (!kallsyms && !g_file_get_contents(KALLSYMS_PATH, &text, NULL, NULL))

@@ -107,7 +107,8 @@ static void read_kernel(struct symbol_embedder *embedder, GArray *modules)
 	enum kallsyms_update update =
 		embedder->options.no_cache_update ? UPDATE_NO_CACHE : UPDATE_OWN_CACHE;
 	struct kallsyms *kallsyms =
-		kallsyms_running(modules, fills_cache(embedder) ? UPDATE_PERF_CACHE_TOO : update);
+		kallsyms_running(modules, fills_cache(embedder) ? UPDATE_PERF_CACHE_TOO : update,
+				 !embedder->options.no_bpf);
 
 	if (!kallsyms) {
 		g_array_unref(modules);

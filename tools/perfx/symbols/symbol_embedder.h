@@ -17,6 +17,7 @@ struct symbol_embedder_options {
 	bool kernel;	      /* some event samples the kernel */
 	bool no_build_ids;    /* -B: open no mapped file */
 	bool no_cache_update; /* -N: write nothing under ~/.debug or ~/.cache/perfx */
+	bool no_bpf;	      /* --no-bpf-event: do not call bpf() */
 };
 
 struct symbol_embedder;

@@ -19,7 +19,7 @@ struct record_file_options {
 	uint64_t max_size;
 	struct rotation rotation;
 	bool timestamp_filename;
-	bool no_build_ids, no_cache_update;
+	bool no_build_ids, no_cache_update, no_bpf;
 	/* perfx's own command line, for the header. May be NULL. */
 	char *const *command_line;
 };
