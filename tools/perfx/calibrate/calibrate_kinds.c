@@ -178,7 +178,7 @@ static uint64_t mux_interval_ms(void)
 	struct event_note note = { 0 };
 	struct counters *counters;
 
-	experiment_add_counter(&experiment, PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES);
+	experiment_add_cycles(&experiment, 0);
 	counters = counters_open(&(struct counters_plan){ .events = experiment.events }, NULL);
 	if (counters)
 		event_facts(counters, 0, &note);

@@ -89,8 +89,7 @@ static uint64_t cycles_per_period(void)
 	struct count count = { 0 };
 	struct loop_timing timing;
 
-	experiment_add_counter(&experiment, PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES)
-		->read_format = COUNTER_READ_FORMAT;
+	experiment_add_cycles(&experiment, 0)->read_format = COUNTER_READ_FORMAT;
 	counters = counters_open(&(struct counters_plan){ .events = experiment.events }, NULL);
 	if (counters && counters_enable(counters, NULL) &&
 	    loop_run(&experiment.loop, NS_PER_MS, &timing, NULL))
@@ -108,8 +107,7 @@ static void calibrate_interrupts(struct calibrator *calibrator, uint64_t pmu_per
 	struct measurement *whole = calibrator->calibration->whole;
 
 	if (pmu_period) {
-		experiment_add_sampler(&pmu, PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES,
-				       pmu_period);
+		experiment_add_cycles(&pmu, pmu_period);
 		whole[WHOLE_PMU_SAMPLE] = calibrator_measure_kind(calibrator, &pmu);
 	}
 	add_timer(&timer);

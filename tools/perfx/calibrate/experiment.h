@@ -47,5 +47,10 @@ struct perf_event_attr *experiment_add_counter(struct experiment *experiment, ui
 					       uint64_t config);
 struct perf_event_attr *experiment_add_sampler(struct experiment *experiment, uint32_t type,
 					       uint64_t config, uint64_t period);
+/*
+ * Adds cycles on this CPU's PMU. With a @period it samples, as precisely as record does by default:
+ * by PEBS or IBS where there is one.
+ */
+struct perf_event_attr *experiment_add_cycles(struct experiment *experiment, uint64_t period);
 
 #endif

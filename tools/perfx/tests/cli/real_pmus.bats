@@ -97,6 +97,14 @@ NEAR='def near($wanted): . > 0.95 * $wanted and . < 1.05 * $wanted;
 	[[ $output != *"'-k perf'"* ]]
 }
 
+@test "a recording with -k perf has its bill, and stock perf reads it" {
+	"$PERFX" record -k perf -e cpu-clock -- "$SUBJECT" spin 50
+	run -0 "$PERFX" evlist -v
+	[[ $output == *sample_type* && $output != *use_clockid* ]]
+	report_holds perf.data '.complete and .overhead.denominator_ns > 4e7'
+	stock_agrees perf.data
+}
+
 @test "Intel: slots leads the topdown events, named or not" {
 	local all_counted='all(.events[]; .status == "counted")'
 
@@ -229,4 +237,12 @@ NEAR='def near($wanted): . > 0.95 * $wanted and . < 1.05 * $wanted;
 	subject=$!
 	played "$PERFX" record -e cycles:u -p "$subject" --duration 0.6
 	report_holds perf.data "$missed"' | .[0].percent > 60'
+}
+
+@test "calibrate finds the PMU of a small core, and prices record's precise samples" {
+	two_kinds intel
+	# A busy machine may be too noisy for any figure, which is status 1.
+	PERFX_MAY_EXIT=1 played taskset -c 1 "$PERFX" calibrate --dry-run >figures || true
+	[ "$(grep sampling=1 machine/log | sort -u)" = 'cpu_atom cpu=-1 sampling=1 precise=3 exclude_guest=0 large_pebs=0' ]
+	grep -i pmu figures
 }

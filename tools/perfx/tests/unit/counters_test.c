@@ -4,12 +4,15 @@
 #include <errno.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "counters/listener.h"
 #include "counters/open_target.h"
+#include "counters/perf_clock.h"
 #include "events/parse.h"
+#include "os/access.h"
 #include "tests/unit/test.h"
 
 /* Returns an errno, or 0 to let the attr, which it may change, go on to the kernel. */
@@ -218,6 +221,48 @@ TEST(task_listeners_ask_for_scope_only_and_do_without_it)
 	}
 }
 
+static void fault_once(void)
+{
+	volatile char *page = mmap(NULL, 1, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	*page = 1;
+	munmap((void *)page, 1);
+}
+
+TEST(the_perf_clock_is_read_between_two_of_its_own_samples)
+{
+	struct perf_event_attr attr = perf_dummy_attr();
+	size_t page = (size_t)getpagesize();
+	struct {
+		struct perf_event_header header;
+		uint64_t time;
+	} * samples;
+	uint64_t now;
+	char *ring;
+	int fd;
+
+	played_kernel = NULL;
+	attr.config = PERF_COUNT_SW_PAGE_FAULTS;
+	attr.sample_period = 1;
+	attr.sample_type = PERF_SAMPLE_TIME;
+	fd = perf_open(&attr, 0, -1, -1, 0);
+	ring = mmap(NULL, 2 * page, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+	assert_true(ring != MAP_FAILED);
+	samples = (void *)(ring + page);
+	ioctl(fd, PERF_EVENT_IOC_ENABLE, NULL);
+	fault_once();
+	now = event_clock_ns(&attr);
+	g_usleep(1000);
+	fault_once();
+	ioctl(fd, PERF_EVENT_IOC_DISABLE, NULL);
+	assert_in_range(
+		now, samples[0].time,
+		samples[((struct perf_event_mmap_page *)ring)->data_head / sizeof(*samples) - 1]
+			.time);
+	munmap(ring, 2 * page);
+	close(fd);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -227,6 +272,7 @@ int main(void)
 		cmocka_unit_test(an_event_opens_only_on_the_cpus_of_its_pmu),
 		cmocka_unit_test(each_task_gets_one_listener_or_if_one_is_full_none_does),
 		cmocka_unit_test(task_listeners_ask_for_scope_only_and_do_without_it),
+		cmocka_unit_test(the_perf_clock_is_read_between_two_of_its_own_samples),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
