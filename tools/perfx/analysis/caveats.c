@@ -198,8 +198,8 @@ static void check_coverage(const struct event_check *check, const struct bill *b
 	double cpu_ns = bill->cost.denominator_ns, missing_ns = 0;
 	g_autofree char *text = NULL;
 
-	if (!attr->sample_period || bill->scope == SCOPE_CPUS || !bill->complete || filter->from ||
-	    filter->until || filter->cpus)
+	if (!attr->sample_period || attr->write_backward || bill->scope == SCOPE_CPUS ||
+	    bill->paused_ns > 0 || !bill->complete || filter->from || filter->until || filter->cpus)
 		return;
 	if (event_is_clock(attr))
 		missing_ns = unsampled_by_clock(check, bill, attr);

@@ -290,6 +290,7 @@ void count_table_finish(struct count_table *counts)
 	for (unsigned int i = 0; i < counts->rows->len; i++)
 		finish_row(counts->rows->pdata[i], MAX(counts->runs, 1), had_counters);
 	g_ptr_array_sort_with_data(counts->rows, compare_rows, counts);
+	counts->elapsed_by_run = counts->state->elapsed;
 	counts->elapsed = summarize(counts->state->elapsed);
 	counts->user = summarize(counts->state->user);
 	counts->system = summarize(counts->state->system);

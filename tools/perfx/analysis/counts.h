@@ -74,6 +74,8 @@ struct count_table {
 	/* After count_table_finish(): struct count_row *, in the order to show them. */
 	GPtrArray *rows;
 	struct summary elapsed, user, system;
+	/* The elapsed time of each run, as doubles. */
+	const GArray *elapsed_by_run;
 	struct count_table_state *state;
 };
 

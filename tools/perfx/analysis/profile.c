@@ -2,6 +2,8 @@
 /* Adds the samples to the trie. A report's speed depends on this loop. */
 #include "analysis/profile.h"
 
+#include "analysis/address_profile.h"
+
 #define RECENT_CONTEXT_BITS 8
 
 struct collector {
@@ -45,7 +47,7 @@ gboolean row_key_equal(const void *a, const void *b)
 	return !memcmp(a, b, sizeof(struct row_key));
 }
 
-static struct profile_event *event_at(struct profile *profile, unsigned int index)
+struct profile_event *profile_event_at(struct profile *profile, unsigned int index)
 {
 	for (; profile->nr_events <= index; profile->nr_events++) {
 		profile->events =
@@ -78,22 +80,28 @@ static void fill_sort_keys(struct collector *collector, const struct resolved_sa
 	}
 }
 
+struct context *profile_context(struct profile *profile, GHashTable *contexts,
+				const struct row_key *key)
+{
+	struct context *context = g_hash_table_lookup(contexts, key);
+
+	if (!context) {
+		context = g_new(struct context, 1);
+		context->key = *key;
+		context->node = trie_child(&profile->trie, 0, profile->contexts->len);
+		g_ptr_array_add(profile->contexts, context);
+		g_hash_table_add(contexts, context);
+	}
+	return context;
+}
+
 static uint32_t context_node(struct collector *collector, const struct row_key *key)
 {
 	struct context **recent =
 		&collector->recent[row_key_hash(key) >> (32 - RECENT_CONTEXT_BITS)];
-	struct profile *profile = collector->profile;
 
-	if (*recent && row_key_equal(&(*recent)->key, key))
-		return (*recent)->node;
-	*recent = g_hash_table_lookup(collector->contexts, key);
-	if (!*recent) {
-		*recent = g_new(struct context, 1);
-		(*recent)->key = *key;
-		(*recent)->node = trie_child(&profile->trie, 0, profile->contexts->len);
-		g_ptr_array_add(profile->contexts, *recent);
-		g_hash_table_add(collector->contexts, *recent);
-	}
+	if (!*recent || !row_key_equal(&(*recent)->key, key))
+		*recent = profile_context(collector->profile, collector->contexts, key);
 	return (*recent)->node;
 }
 
@@ -134,21 +142,45 @@ static inline uint32_t descend_frame(struct collector *collector, uint32_t node,
 		       : descend(collector->profile, node, frame_symbol(frame));
 }
 
-/* Adds the frames that lead to @leaf, and not that itself. */
-static uint32_t descend_callers(struct collector *collector, const struct resolved_sample *resolved,
-				uint32_t node, const struct symbol *leaf)
+/* Fills the collector's stack. Returns how many of its outer frames lead to @leaf. */
+static size_t find_callers(struct collector *collector, const struct resolved_sample *resolved,
+			   const struct symbol *leaf)
 {
 	struct profile *profile = collector->profile;
+	struct profile_event *event = &profile->events[resolved->event->index];
 	struct stack *stack = &collector->stack;
-	size_t first_caller;
 
+	if (!profile->options.stacks || !attr_has_stacks(resolved->attr))
+		return 0;
+	event->has_stacks = true;
 	stack_fill(stack, collector->session, resolved, profile->options.max_depth);
-	quality_add_stack(&profile->events[resolved->event->index].quality, stack, resolved);
+	quality_add_stack(&event->quality, stack, resolved);
 	/* A precise sample's chain starts where the interrupt came, which may be elsewhere. */
-	first_caller = stack->depth && (stack->frames[0].address == resolved->sample->ip ||
-					frame_symbol(&stack->frames[0]) == leaf);
-	for (size_t i = stack->depth; i-- > first_caller;)
-		node = descend_frame(collector, node, &stack->frames[i]);
+	return stack->depth - (stack->depth && (stack->frames[0].address == resolved->sample->ip ||
+						frame_symbol(&stack->frames[0]) == leaf));
+}
+
+/* Adds the sample's frames under the context of @key, and returns the innermost one's node. */
+static uint32_t descend_stack(struct collector *collector, const struct resolved_sample *resolved,
+			      const struct row_key *key, const struct stack_frame *leaf)
+{
+	struct profile *profile = collector->profile;
+	const struct symbol *symbol = frame_symbol(leaf);
+	size_t nr_callers = find_callers(collector, resolved, symbol);
+	const struct stack_frame *callers =
+		collector->stack.frames + (nr_callers ? collector->stack.depth - nr_callers : 0);
+	uint32_t node = context_node(collector, key);
+
+	quality_add_sample(&profile->events[key->event].quality, symbol);
+	for (size_t i = nr_callers; i--;)
+		node = descend_frame(collector, node, &callers[i]);
+	node = collector->needs_source ? descend_source(collector, node, leaf)
+				       : descend(profile, node, symbol);
+	if (profile->options.addresses &&
+	    profile_passes_filters(&profile->options, symbol->object->name,
+				   profile_symbol(profile, node)))
+		address_profile_add(profile->options.addresses, resolved, *key, callers,
+				    nr_callers);
 	return node;
 }
 
@@ -158,7 +190,7 @@ static void add_hit(struct collector *collector, const struct resolved_sample *r
 	const struct stack_frame leaf = sampled_frame(collector->session, resolved);
 	struct row_key key = { .pending_comm = resolved->task->comm,
 			       .event = resolved->event->index };
-	struct profile_event *event = event_at(profile, key.event);
+	struct profile_event *event = profile_event_at(profile, key.event);
 	uint32_t node;
 
 	event->whole_period += resolved->period;
@@ -166,19 +198,11 @@ static void add_hit(struct collector *collector, const struct resolved_sample *r
 	if (!resolved->selected)
 		return;
 	fill_sort_keys(collector, resolved, &key);
-	if (!collector->needs_symbols)
-		key.object = address_space_object(leaf.space, leaf.address)->name;
-	node = context_node(collector, &key);
 	if (collector->needs_symbols) {
-		const struct symbol *symbol = frame_symbol(&leaf);
-
-		quality_add_sample(&event->quality, symbol);
-		if (profile->options.stacks && attr_has_stacks(resolved->attr)) {
-			event->has_stacks = true;
-			node = descend_callers(collector, resolved, node, symbol);
-		}
-		node = collector->needs_source ? descend_source(collector, node, &leaf)
-					       : descend(profile, node, symbol);
+		node = descend_stack(collector, resolved, &key, &leaf);
+	} else {
+		key.object = address_space_object(leaf.space, leaf.address)->name;
+		node = context_node(collector, &key);
 	}
 	weight_add(&profile->trie.nodes[node].self, (struct weight){ resolved->period, 1 });
 }
@@ -198,14 +222,15 @@ static void collect(struct profile *profile, struct session *session, GError **e
 				   sort_has(&options->sort, SORT_SYMBOL);
 	collector->contexts = g_hash_table_new(row_key_hash, row_key_equal);
 	collector->trace = g_string_new(NULL);
+	if (options->addresses)
+		address_profile_begin(options->addresses, session);
 	while ((resolved = session_next(session, error)))
 		add_hit(collector, resolved);
 	g_string_free(collector->trace, true);
 	g_hash_table_unref(collector->contexts);
 }
 
-struct profile *profile_read(struct session *session, const struct profile_options *options,
-			     GError **error)
+struct profile *profile_new(const struct profile_options *options)
 {
 	struct profile *profile = g_new0(struct profile, 1);
 
@@ -214,11 +239,23 @@ struct profile *profile_read(struct session *session, const struct profile_optio
 	profile->symbols = g_ptr_array_new();
 	profile->traces = g_string_chunk_new(4096);
 	trie_init(&profile->trie);
-	collect(profile, session, error);
+	return profile;
+}
 
-	for (unsigned int i = 0; i < session->recording->events->len; i++)
-		event_at(profile, i)->name =
-			session_event_name(session, recording_event(session->recording, i));
+struct profile *profile_read(struct session *session, const struct profile_options *options,
+			     GError **error)
+{
+	struct profile *profile = profile_new(options);
+
+	collect(profile, session, error);
+	for (unsigned int i = 0; i < session->recording->events->len; i++) {
+		const struct recorded_event *recorded = recording_event(session->recording, i);
+		struct profile_event *event = profile_event_at(profile, i);
+
+		event->name = session_event_name(session, recorded);
+		event->type = recorded->attr.type;
+		event->config = recorded->attr.config;
+	}
 	for (unsigned int i = 0; i < profile->contexts->len; i++) {
 		struct context *context = profile->contexts->pdata[i];
 

@@ -42,6 +42,8 @@ struct profile_options {
 	GHashTable *objects, *symbols;
 	/* Shares are of what passes the filters on tasks and names, not of everything. */
 	bool relative;
+	/* If set, this gets each sample that passes the filters too. It needs @stacks. */
+	struct address_profile *addresses;
 };
 
 /* The fields that are not sort keys are 0, and strings are interned. There is no padding. */
@@ -70,6 +72,9 @@ struct row {
 
 struct profile_event {
 	const char *name;
+	/* Those of its attr. */
+	uint32_t type;
+	uint64_t config;
 	bool has_stacks;
 	/* The weight of the samples that pass the filters. */
 	struct weight selected;
@@ -136,7 +141,7 @@ static inline double profile_percent(const struct profile_event *event, uint64_t
 
 bool sort_has(const struct sort_order *sort, enum sort_key key);
 
-/* The rest is shared by profile.c and rows.c only. */
+/* The rest is shared by the files of analysis/ only. */
 
 struct context {
 	struct row_key key;
@@ -145,6 +150,14 @@ struct context {
 
 guint row_key_hash(const void *key);
 gboolean row_key_equal(const void *a, const void *b);
+struct profile *profile_new(const struct profile_options *options);
+/* These two add the event or the context if it is new. @contexts is the set of those so far. */
+struct profile_event *profile_event_at(struct profile *profile, unsigned int index);
+struct context *profile_context(struct profile *profile, GHashTable *contexts,
+				const struct row_key *key);
+/* Applies -d and -S. @symbol is NULL in a profile that needed none. */
+bool profile_passes_filters(const struct profile_options *options, const char *object,
+			    const struct symbol *symbol);
 void profile_make_rows(struct profile *profile);
 
 static inline const struct symbol *profile_symbol(const struct profile *profile, uint32_t node)

@@ -23,6 +23,18 @@ void quality_clear(struct quality *quality)
 	g_clear_pointer(&quality->outermost, g_array_unref);
 }
 
+void quality_add_counts(struct quality *sum, const struct quality *more)
+{
+	sum->period += more->period;
+	sum->samples += more->samples;
+	sum->stacks += more->stacks;
+	for (size_t fault = 0; fault < NR_STACK_FAULTS; fault++)
+		sum->by_fault[fault] += more->by_fault[fault];
+	sum->unwound.stacks += more->unwound.stacks;
+	for (size_t end = 0; end < G_N_ELEMENTS(sum->unwound.by_end); end++)
+		sum->unwound.by_end[end] += more->unwound.by_end[end];
+}
+
 static uint64_t *unnamed_count(struct quality *quality, const struct object *object)
 {
 	uint64_t *count;

@@ -48,6 +48,8 @@ struct quality {
 };
 
 void quality_clear(struct quality *quality);
+/* Adds the counts of @more, but not its @unnamed, which belongs to one session. */
+void quality_add_counts(struct quality *sum, const struct quality *more);
 /* Only quality_add_sample() calls this. */
 void quality_add_unnamed(struct quality *quality, const struct object *object);
 

@@ -27,9 +27,8 @@ static uint32_t walk_on(const struct trie *trie, uint32_t top, uint32_t node, si
 	return 0;
 }
 
-/* @symbol is NULL in a profile that needed none. */
-static bool passes_filters(const struct profile_options *options, const char *object,
-			   const struct symbol *symbol)
+bool profile_passes_filters(const struct profile_options *options, const char *object,
+			    const struct symbol *symbol)
 {
 	return (!options->objects || g_hash_table_contains(options->objects, object)) &&
 	       (!options->symbols || !symbol ||
@@ -41,7 +40,7 @@ static struct row *find_row(struct row_maker *maker, const struct symbol *symbol
 	const char *object = symbol ? symbol->object->name : maker->context_object;
 	struct row *row;
 
-	if (!passes_filters(&maker->profile->options, object, symbol))
+	if (!profile_passes_filters(&maker->profile->options, object, symbol))
 		return NULL;
 	maker->key.object = maker->by_object ? object : NULL;
 	maker->key.symbol = maker->by_symbol && symbol ? symbol->function ?: symbol : NULL;
@@ -186,7 +185,7 @@ void profile_walk_stacks(const struct profile *profile,
 			stack.frames = (const struct symbol *const *)frames->pdata;
 			stack.weight = profile->trie.nodes[node].self;
 			if (stack.weight.samples &&
-			    passes_filters(&profile->options, leaf->object->name, leaf))
+			    profile_passes_filters(&profile->options, leaf->object->name, leaf))
 				visit(&stack, context);
 		}
 	}

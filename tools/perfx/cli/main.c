@@ -50,8 +50,8 @@ static int run_command(int argc, char **argv)
 	}
 	if (is_one_of(argv[0],
 		      "annotate archive bench buildid-cache buildid-list c2c config daemon "
-		      "data diff ftrace inject iostat kallsyms kmem kvm kwork lock mem "
-		      "probe sched test timechart top trace")) {
+		      "data ftrace inject iostat kallsyms kmem kvm kwork lock mem "
+		      "probe sched test timechart trace")) {
 		say_error("'%s' is left to stock perf, which also opens perfx's files: perf %s",
 			  argv[0], argv[0]);
 		return EXIT_USAGE;

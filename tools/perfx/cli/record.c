@@ -39,6 +39,9 @@ static void say_summary(const struct recorder_result *result)
 			plural(result->samples), format_size((double)result->bytes).text);
 	if (result->files > 1)
 		g_string_append_printf(line, "%u files, the last ", result->files);
+	if (result->overwritten)
+		say_note("about %s older samples were overwritten; -m sets how many are kept",
+			 format_count(result->overwritten).text);
 	say_note("%s%s%s%s", line->str, result->path, cost ? "; " : "", cost ? cost : "");
 }
 
@@ -68,6 +71,19 @@ static bool is_rotation(const char *word)
 	return g_ascii_isdigit(*word) || g_str_equal(word, "signal");
 }
 
+/* The words are split as by a shell, and nothing in them is expanded. */
+static bool option_command(void *value, const char *text, GError **error)
+{
+	g_autofree char *program = NULL;
+	GStrv *words = value;
+
+	g_clear_pointer(words, g_strfreev);
+	if (!g_shell_parse_argv(text, NULL, words, NULL))
+		return fail(error, EINVAL, "'%s' is empty, or has an open quote", text);
+	program = g_find_program_in_path(**words);
+	return program || fail(error, ENOENT, "'%s' is not a program that can be run", **words);
+}
+
 static char **command_line_of(char **argv)
 {
 	g_autoptr(GStrvBuilder) words = g_strv_builder_new();
@@ -80,9 +96,14 @@ static char **command_line_of(char **argv)
 static int run_record(int argc, char **argv)
 {
 	struct record_options options = { 0 };
+	g_auto(GStrv) on_switch = NULL;
 	bool quiet = false;
 	const struct option_spec own[] = {
 		OPT_FLAG('q', "quiet", &quiet, "print only errors"),
+		USER_OPTION(&options.selection),
+		CONTROL_OPTION(&options.selection),
+		OPT_CALL(0, "on-switch", option_command, &on_switch, "COMMAND",
+			 "run COMMAND on each finished file of --switch-output"),
 		OPT_END,
 	};
 	g_autofree struct option_spec *table = record_options_table(&options, own);
@@ -96,11 +117,14 @@ static int run_record(int argc, char **argv)
 	g_auto(GStrv) command_line = command_line_of(argv);
 	g_auto(GStrv) words = options_join(argv, "--switch-output", is_rotation);
 	g_autoptr(GError) error = NULL;
+	bool parsed;
 	int status;
 
 	argv = words;
 	argc = (int)g_strv_length(words);
-	if (!options_parse(&usage, &argc, &argv, &status)) {
+	parsed = options_parse(&usage, &argc, &argv, &status);
+	options.recorder.on_switch = on_switch;
+	if (!parsed) {
 		/* options_parse() has printed the help or the error. */
 	} else if (!record_options_resolve(&options, argv, &error)) {
 		status = say_failure(error, EXIT_PERFX_FAILED);

@@ -11,8 +11,8 @@
 #include <errno.h>
 
 const char record_options_lacks[] =
-	"-I --intr-regs --user-regs -S --snapshot --aux-sample -u --uid -r --realtime --aio "
-	"--affinity --mmap-flush --threads --per-thread --overwrite --tail-synthesize --control "
+	"-I --intr-regs --user-regs -S --snapshot --aux-sample -r --realtime --aio "
+	"--affinity --mmap-flush --threads --per-thread --tail-synthesize "
 	"--switch-output-event --exclude-perf --kcore --vmlinux --off-cpu --off-cpu-thresh "
 	"--transaction --data-page-size --code-page-size --buildid-all --dry-run --group --synth "
 	"--num-thread-synthesize --debuginfod --clang-path --clang-opt --pfm-events --setup-filter "
@@ -103,6 +103,8 @@ static void add_output(GArray *table, struct recorder_options *recorder)
 			 "start a new file by time (30s), size (100M) or SIGUSR2"),
 		OPT_COUNT(0, "switch-max-files", &recorder->file.rotation.max_files, "N",
 			  "keep only the newest N files"),
+		OPT_FLAG(0, "overwrite", &recorder->sampling.overwrite,
+			 "keep only the newest samples, and write them on SIGUSR2"),
 		OPT_FLAG(0, "timestamp-filename", &recorder->file.timestamp_filename,
 			 "append the time to the file's name"),
 		OPT_FLAG(0, "no-buffering", &recorder->unbuffered, "write each record as it comes"),
@@ -157,6 +159,10 @@ static const char *contradiction(const struct recorder_options *options)
 		return "--user-callchains and --kernel-callchains leave no frames";
 	if (options->file.rotation.max_files && !rotation_is_on(&options->file.rotation))
 		return "--switch-max-files needs --switch-output";
+	if (options->on_switch && !rotation_is_on(&options->file.rotation))
+		return "--on-switch needs --switch-output";
+	if (sampling->overwrite && options->budget_percent > 0)
+		return "--budget has to count the samples, and --overwrite does not read them; set -F";
 	if (options->file.path && !*options->file.path)
 		return "-o needs a file name";
 	return NULL;

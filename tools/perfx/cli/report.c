@@ -7,6 +7,7 @@
 #include "render/bill.h"
 #include "render/html.h"
 #include "render/message.h"
+#include "render/pprof.h"
 #include "render/recording.h"
 
 struct report {
@@ -110,6 +111,37 @@ static bool write_page(const struct report *report)
 	return false;
 }
 
+/* In a folder, the profile is named after its recording. The caller frees the path. */
+static char *pprof_path(const struct report_options *options)
+{
+	g_autofree char *recording = g_path_get_basename(options->input.path);
+	g_autofree char *name = g_strconcat(recording, ".pb.gz", NULL);
+
+	return g_file_test(options->pprof, G_FILE_TEST_IS_DIR)
+		       ? g_build_filename(options->pprof, name, NULL)
+		       : g_strdup(options->pprof);
+}
+
+static bool write_pprof(const struct report *report)
+{
+	const struct report_options *options = report->options;
+	const struct pprof_report pprof = {
+		.profile = options->profile.addresses,
+		.sort = &options->profile.sort,
+		.bill = report->bill,
+		.caveats = report->caveats,
+		.incomplete = reader_incomplete(report->session->reader),
+	};
+	const char *const sources[] = { options->input.path, NULL };
+	g_autofree char *path = pprof_path(options);
+	g_autoptr(GError) error = NULL;
+
+	if (pprof_write(&pprof, path, sources, &error))
+		return true;
+	say_error("%s", error->message);
+	return false;
+}
+
 static int apply_gate(const struct report *report, int status)
 {
 	bool complete = !reader_incomplete(report->session->reader);
@@ -143,12 +175,14 @@ static int report_samples(struct report_options *options)
 		print_json(&report);
 	else if (report_prints_text(options))
 		print_text(&report);
-	else if (options->show_overhead && !g_str_equal(options->html, "-"))
+	else if (options->show_overhead && g_strcmp0(options->html, "-") != 0)
 		bill_print(stdout, bill);
 	if (!options->input.quiet)
 		say_notes_on(&report);
 	status = input_conclude(&options->input, damage);
 	if (options->html && !write_page(&report))
+		status = EXIT_FAILED;
+	if (options->pprof && !write_pprof(&report))
 		status = EXIT_FAILED;
 	return isnan(options->max_overhead) ? status : apply_gate(&report, status);
 }
@@ -178,7 +212,9 @@ static int run_report(int argc, char **argv)
 
 	if (!report_options_parse(&options, argc, argv, &status))
 		return status;
-	if (options.html && !draft_check(options.html, &error))
+	if ((options.html && !draft_check(options.html, &error)) ||
+	    (options.pprof && !g_file_test(options.pprof, G_FILE_TEST_IS_DIR) &&
+	     !draft_check(options.pprof, &error)))
 		return say_failure(error, error->code == EEXIST ? EXIT_USAGE : EXIT_FAILED);
 	if (!input_open(&options.input, true))
 		return EXIT_FAILED;

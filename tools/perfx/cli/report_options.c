@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <math.h>
 
+#include "analysis/address_profile.h"
 #include "base/parse.h"
 #include "base/text.h"
 
@@ -94,7 +95,7 @@ static bool find_keyword(const struct keyword *keywords, const char *word, int *
 
 static const struct sort_order default_sort = { 3, { SORT_COMM, SORT_OBJECT, SORT_SYMBOL } };
 
-static bool option_sort(void *value, const char *text, GError **error)
+bool option_sort(void *value, const char *text, GError **error)
 {
 	g_auto(GStrv) words = g_strsplit_set(text + (*text == '+'), ", ", -1);
 	struct report_options *options = value;
@@ -178,7 +179,7 @@ static bool option_percent_limit(void *value, const char *text, GError **error)
 	return true;
 }
 
-static bool option_percentage(void *value, const char *text, GError **error)
+bool option_percentage(void *value, const char *text, GError **error)
 {
 	int relative = false;
 
@@ -190,8 +191,8 @@ static bool option_percentage(void *value, const char *text, GError **error)
 
 bool report_prints_text(const struct report_options *options)
 {
-	return !options->html || options->format == FORMAT_JSON || options->folded ||
-	       options->stats || options->header;
+	return (!options->html && !options->pprof) || options->format == FORMAT_JSON ||
+	       options->folded || options->stats || options->header;
 }
 
 /* Returns a message if the options contradict each other, or NULL. */
@@ -203,10 +204,14 @@ static const char *find_conflict(const struct report_options *options)
 				options->header || options->header_only || options->show_overhead))
 		return "--folded prints only stacks: not with --format=json, --stats, --header or --show-overhead";
 	if (options->header_only &&
-	    (options->show_overhead || gated || options->html || options->stats))
+	    (options->show_overhead || gated || options->html || options->pprof || options->stats))
 		return "--header-only reads no samples; use --header with these options";
 	if (options->html && g_str_equal(options->html, "-") && report_prints_text(options))
 		return "--html - takes all of standard output; give it a file's name";
+	if (!g_strcmp0(options->pprof, "-") &&
+	    (report_prints_text(options) || options->show_overhead ||
+	     !g_strcmp0(options->html, "-")))
+		return "--pprof - takes all of standard output; give it a file's name";
 	if (options->style.separator && !*options->style.separator)
 		return "the field separator is empty";
 	return NULL;
@@ -217,10 +222,11 @@ static void resolve_options(struct report_options *options)
 {
 	struct profile_options *profile = &options->profile;
 	struct tree_style *tree = &options->style.tree;
-	bool only_stacks = options->folded || options->html;
+	bool only_stacks = options->folded || options->html || options->pprof;
 
 	options->style.quiet = options->input.quiet;
-	options->input.options.task_activity = options->show_overhead || options->html;
+	options->input.options.task_activity =
+		options->show_overhead || options->html || options->pprof;
 	if (!options->order_given)
 		tree->options.order = profile->children ? CALLERS_FIRST : CALLEES_FIRST;
 	if (options->format == FORMAT_JSON && !options->tree_given)
@@ -230,6 +236,7 @@ static void resolve_options(struct report_options *options)
 		profile->children = false;
 		tree->shape = TREE_NONE;
 	}
+	profile->addresses = options->pprof ? address_profile_new() : NULL;
 	profile->stacks = only_stacks || profile->children || tree->shape != TREE_NONE;
 }
 
@@ -246,6 +253,8 @@ bool report_options_parse(struct report_options *options, int argc, char **argv,
 		OPT_FLAG(0, "folded", &options->folded, "print stacks for flame-graph tools"),
 		OPT_STRING(0, "html", &options->html, "FILE",
 			   "write a page with charts and a flame graph"),
+		OPT_STRING(0, "pprof", &options->pprof, "FILE",
+			   "write pprof, with the bill in its comments"),
 		OPT_CALL('s', "sort", option_sort, options, "KEYS",
 			 "of comm, dso, symbol, srcline, pid, tgid, cpu, cgroup, trace"),
 		OPT_FLAG('n', "show-nr-samples", &style->show_samples, "add a column of samples"),
@@ -309,6 +318,7 @@ bool report_options_parse(struct report_options *options, int argc, char **argv,
 void report_options_clear(struct report_options *options)
 {
 	input_close(&options->input);
+	address_profile_free(options->profile.addresses);
 	g_clear_pointer(&options->profile.objects, g_hash_table_unref);
 	g_clear_pointer(&options->profile.symbols, g_hash_table_unref);
 }

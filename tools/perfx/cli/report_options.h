@@ -13,15 +13,18 @@ typedef struct report_options {
 	bool folded, header, header_only, stats, show_overhead;
 	/* NAN if there is no gate. */
 	double max_overhead;
-	const char *html;
+	const char *html, *pprof;
 
 	/* Which parts of -g the user gave. */
 	bool tree_given, order_given, tree_value_missing;
 } report_options_t;
 
+/* The first fills a struct report_options, and the second a bool that means "relative". */
+option_parser option_sort, option_percentage;
+
 /* Returns as options_parse() does. Call report_options_clear() whatever the result. */
 bool report_options_parse(struct report_options *options, int argc, char **argv, int *status);
-/* Returns false if the page of --html is all that was asked for. */
+/* Returns false if the file of --html or --pprof is all that was asked for. */
 bool report_prints_text(const struct report_options *options);
 void report_options_clear(struct report_options *options);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(report_options_t, report_options_clear)

@@ -16,7 +16,7 @@
 	"-D --dump-raw-trace --dump-unsorted-raw-trace -L --Latency -l --list --list-dlfilters "  \
 	"-s --script -g --gen-script --dlfilter --dlarg -d --debug-mode -a --all-cpus --dsos -S " \
 	"--symbols --addr-range --insn-trace --xed --call-trace --call-ret-trace "                \
-	"--graph-function --stop-bt --reltime --deltatime -I --show-info --show-kernel-path "     \
+	"--graph-function --stop-bt -I --show-info --show-kernel-path "                           \
 	"--show-task-events --show-mmap-events --show-switch-events --show-namespace-events "     \
 	"--show-cgroup-events --show-lost-events --show-round-events --show-bpf-events "          \
 	"--show-text-poke-events --per-event-dump --max-blocks --itrace --full-source-path "      \
@@ -67,6 +67,12 @@ static int print_samples(struct recording_input *input, const struct script_styl
 	g_autoptr(GError) damage = NULL;
 	const struct resolved_sample *resolved = session_next(session, &damage);
 
+	if (resolved && style->added & FIELD_TIME_OF_DAY &&
+	    !recording_time_of_day(session->recording, resolved->sample->time)) {
+		say_error("%s does not give the time of day; stock perf records it only with -k",
+			  input->name);
+		return EXIT_FAILED;
+	}
 	if (header)
 		recording_print_header(stdout, session);
 	for (; resolved && !ferror(stdout); resolved = session_next(session, &damage))
@@ -94,6 +100,8 @@ static int run_script(int argc, char **argv)
 		OPT_CALL('F', "fields", option_fields, &style, "FIELDS",
 			 "print these; +FIELD and -FIELD change the default"),
 		OPT_FLAG(0, "ns", &style.nanoseconds, "print times with nine decimals"),
+		OPT_FLAG(0, "reltime", &style.from_first, "count times from the first sample"),
+		OPT_FLAG(0, "deltatime", &style.from_previous, "or from the sample before"),
 		OPT_FLAG('G', "hide-call-graph", &style.hide_stacks, "print no stacks"),
 		OPT_FLAG(0, "inline", &style.inlined, "print inlined functions in stacks"),
 		OPT_COUNT(0, "max-stack", &style.max_depth, "N", "print the innermost N frames"),
@@ -108,6 +116,8 @@ static int run_script(int argc, char **argv)
 
 	if (!options_parse(&usage, &argc, &argv, &status))
 		return status;
+	if (style.from_first && style.from_previous)
+		return usage_error(&usage, "choose one of --reltime and --deltatime");
 	/* On a terminal the samples themselves show progress. */
 	if (!input_open(&input, !isatty(STDOUT_FILENO)))
 		return EXIT_FAILED;

@@ -90,9 +90,11 @@ bool option_tasks(void *value, const char *text, GError **error)
 
 bool option_delay(void *value, const char *text, GError **error)
 {
-	if (!strcmp(text, "-1"))
-		return fail(error, ENOTSUP, "-1 waits for perf's --control, which perfx lacks");
-	return parse_duration(text, NS_PER_MS, value, error);
+	struct target *target = value;
+
+	target->starts_paused = !strcmp(text, "-1");
+	return parse_duration(target->starts_paused ? "0" : text, NS_PER_MS, &target->delay_ns,
+			      error);
 }
 
 static bool is_event(const char *text)

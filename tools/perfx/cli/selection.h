@@ -38,12 +38,18 @@ option_parser option_event, option_filter, option_cgroups, option_tasks, option_
 			 "watch this cgroup, or one for each event"),                          \
 		OPT_FLAG('i', "no-inherit", &(s)->target.no_inherit,                           \
 			 "leave out new children and threads"),                                \
-		OPT_CALL('D', "delay", option_delay, &(s)->target.delay_ns, "MS",              \
-			 "start measuring after this time"),                                   \
-		OPT_CALL(0, "initial-delay", option_delay, &(s)->target.delay_ns, "MS",        \
+		OPT_CALL('D', "delay", option_delay, &(s)->target, "MS",                       \
+			 "start measuring after this time; -1 waits for --control"),           \
+		OPT_CALL(0, "initial-delay", option_delay, &(s)->target, "MS",                 \
 			 "the same as --delay"),                                               \
 		OPT_SECONDS(0, "duration", &(s)->target.duration_ns, "SECONDS",                \
 			    "stop measuring after this time")
+
+#define CONTROL_OPTION(s)                                                   \
+	OPT_STRING(0, "control", &(s)->target.control, "fifo:PATHS|fd:FDS", \
+		   "take commands such as enable and disable from here")
+#define USER_OPTION(s) \
+	OPT_STRING('u', "uid", &(s)->target.user, "USER", "watch this user's running processes")
 
 /*
  * Call this after options_parse(), with the remaining words. It parses @default_events if there was

@@ -67,6 +67,9 @@ static bool check_schedule(const struct stat_options *options, GError **error)
 		return fail(error, ERANGE, "-r takes at most %d runs", RUNS_MAX);
 	if (options->runs != 1 && !*options->command && !options->selection.target.duration_ns)
 		return fail(error, EINVAL, "-r needs a command or --duration, to end each run");
+	if (options->style.lists_runs &&
+	    (options->runs == 1 || options->style.layout != LAYOUT_TEXT))
+		return fail(error, EINVAL, "--table needs -r, and is only for text");
 	if (options->runs != 1 && options->interval_ns)
 		return fail(error, EINVAL, "choose one of -r and -I");
 	if (options->interval_ns && options->interval_ns < NS_PER_MS)
@@ -111,7 +114,7 @@ static char *default_events(const struct stat_options *options, const char *deta
 static void prepare_event(struct event *event, const struct stat_flags *flags)
 {
 	event->attr.read_format = COUNTER_READ_FORMAT;
-	if (flags->all_user || flags->all_kernel) {
+	if ((flags->all_user || flags->all_kernel) && !event->stays_enabled) {
 		event->attr.exclude_kernel = flags->all_user;
 		event->attr.exclude_user = flags->all_kernel;
 		event->levels_given = true;
@@ -137,6 +140,8 @@ static bool resolve_events(struct stat_options *options, const struct stat_flags
 		return false;
 	if (!selection_resolve(selection, defaults, options->command, error))
 		return false;
+	if (selection->target.control && options->show_overhead)
+		events_add_enabled_dummies(selection->events);
 	for (unsigned int i = 0; i < selection->events->len; i++)
 		prepare_event(selection->events->pdata[i], flags);
 	topdown_regroup(selection->events);
@@ -145,10 +150,10 @@ static bool resolve_events(struct stat_options *options, const struct stat_flags
 
 static const char lacks[] =
 	"-b --bpf-prog --bpf-counters --bpf-attr-map -g --group -M --metrics -S --sync -T "
-	"--transaction --control --cputype --pmu-filter --hybrid-merge --interval-clear --iostat "
+	"--transaction --cputype --pmu-filter --hybrid-merge --interval-clear --iostat "
 	"--metric-no-group --metric-no-merge --metric-no-threshold --metric-only --no-csv-summary "
-	"--per-node --per-cache --per-cluster --percore-show-thread --post --pre --smi-cost "
-	"--table --td-level --topdown --pfm-events";
+	"--per-node --per-cache --per-cluster --percore-show-thread --smi-cost "
+	"--td-level --topdown --pfm-events";
 
 static int parse_and_run(struct stat_options *o, int argc, char **argv)
 {
@@ -162,9 +167,14 @@ static int parse_and_run(struct stat_options *o, int argc, char **argv)
 		OPT_FLAG(0, "show-overhead", &o->show_overhead, "say what the counting cost"),
 		OPT_SOURCE(&o->source, "series|bpf|none"),
 		TARGET_OPTIONS(&o->selection),
+		CONTROL_OPTION(&o->selection),
 		OPT_MILLISECONDS(0, "timeout", &o->selection.target.duration_ns, "MS",
 				 "the same as --duration"),
 		OPT_COUNT('r', "repeat", &o->runs, "N", "run N times; 0 repeats until Ctrl-C"),
+		OPT_FLAG(0, "table", &o->style.lists_runs, "list the time of each of those runs"),
+		OPT_STRING(0, "pre", &o->before, "COMMAND",
+			   "run this shell command before each run"),
+		OPT_STRING(0, "post", &o->after, "COMMAND", "and this one after it"),
 		OPT_MILLISECONDS('I', "interval-print", &o->interval_ns, "MS",
 				 "print the counts of each interval"),
 		OPT_COUNT(0, "interval-count", &o->max_intervals, "N", "stop after N intervals"),

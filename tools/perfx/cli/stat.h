@@ -13,6 +13,8 @@ struct stat_options {
 	struct selection selection;
 	/* The command to run; empty if there is none. */
 	char **command;
+	/* Shell commands to run before and after each run, or NULL. */
+	const char *before, *after;
 	enum count_split split;
 	bool scale, no_merge, show_overhead, quiet, summary;
 	/* The number of runs; 0 repeats until a signal. */

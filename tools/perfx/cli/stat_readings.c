@@ -166,7 +166,8 @@ static void give(const struct readings *readings, struct count_table *counts, bo
 			.new_cpu = all[i].new_cpu,
 		};
 
-		count_table_add(counts, counter->index, &all[i].aggr, &reading);
+		if (!counter->event->stays_enabled)
+			count_table_add(counts, counter->index, &all[i].aggr, &reading);
 	}
 	give_times(readings->counters->plan.events, counts, times);
 	count_table_end_run(counts, times);

@@ -2,11 +2,13 @@
 #include "cli/stat.h"
 
 #include <math.h>
+#include <poll.h>
 #include <string.h>
 
 #include "base/clock.h"
 #include "base/units.h"
 #include "cli/command.h"
+#include "counters/control.h"
 #include "counters/open_target.h"
 #include "counters/survivors.h"
 #include "meter/meter.h"
@@ -24,6 +26,8 @@ struct stat_state {
 	const struct target *target;
 	struct signals *signals;
 	struct stat_output *output;
+	/* NULL without --control. */
+	struct control *control;
 	/* NULL without --show-overhead, so that nothing listens. */
 	struct meter *meter;
 	struct count_table *totals;
@@ -31,7 +35,7 @@ struct stat_state {
 	struct workload *workload;
 	/* The first exit status that was not 0. */
 	int status;
-	bool interrupted;
+	bool interrupted, has_shown_totals;
 };
 
 struct run {
@@ -207,10 +211,32 @@ static bool do_what_is_due(struct run *run, uint64_t now, GError **error)
 static struct caught_signal sleep_until_due(struct run *run)
 {
 	uint64_t due = MIN(MIN(run->start_at, run->stop_at), MIN(run->interval_at, run->watch_at));
-	uint64_t now = monotonic_ns();
+	struct timespec timeout = ns_timespec(due - MIN(due, monotonic_ns()));
+	/* Commands wait until the delay is over. */
+	struct pollfd fds[] = { { signals_fd(run->state->signals), POLLIN, 0 },
+				{ run->began ? control_fd(run->state->control) : -1, POLLIN, 0 } };
 
-	return signals_next(run->state->signals,
-			    due == NEVER ? -1 : (int64_t)(due - MIN(due, now)));
+	ppoll(fds, G_N_ELEMENTS(fds), due == NEVER ? NULL : &timeout, NULL);
+	return signals_next(run->state->signals, 0);
+}
+
+static void take_command(struct run *run)
+{
+	struct stat_state *state = run->state;
+	g_autoptr(GPtrArray) notes = g_ptr_array_new_with_free_func(g_free);
+	enum control_request request = control_take(state->control, run->counters, notes);
+
+	if (request == CONTROL_NO_COMMAND)
+		return;
+	if (state->meter)
+		meter_follow_pause(state->meter);
+	if (request == CONTROL_STOP) {
+		run->stop_at = run->ended;
+		state->interrupted = true;
+	}
+	for (guint i = 0; i < notes->len; i++)
+		stat_output_note(state->output, "%s", (const char *)notes->pdata[i]);
+	control_acknowledge(state->control);
 }
 
 /* After a signal to stop, a command is still measured until it has ended. */
@@ -223,6 +249,8 @@ static bool follow(struct run *run, GError **error)
 		take_signal(run->state, caught);
 		if (run->workload ? workload_poll(run->workload) != NULL : run->state->interrupted)
 			return true;
+		if (run->began && run->state->control)
+			take_command(run);
 		if (!do_what_is_due(run, run->ended, error))
 			return false;
 		if (run->ended >= run->stop_at) {
@@ -314,16 +342,43 @@ static void run_clear(struct run *run)
 	if (run->state->workload)
 		workload_wait(g_steal_pointer(&run->state->workload), run->state->signals);
 	workload_free(run->workload);
-	g_ptr_array_unref(run->events);
+	g_clear_pointer(&run->events, g_ptr_array_unref);
 }
 
 static bool show_totals(struct stat_state *state, GError **error)
 {
 	g_autoptr(bill_t) bill = state->meter ? meter_bill(state->meter) : NULL;
-	bool complete = !state->interrupted || state->options->runs <= 1;
+	bool complete = state->options->runs <= 1 ||
+			(!state->interrupted && state->totals->runs == state->options->runs) ||
+			!target_is_alive(state->target);
 
+	state->has_shown_totals = true;
 	count_table_finish(state->totals);
 	return stat_output_end(state->output, state->totals, bill, complete, error);
+}
+
+/* Runs the command of --pre or --post. No counter is enabled meanwhile. */
+static bool run_shell(struct stat_state *state, const char *option, const char *command,
+		      GError **error)
+{
+	char *words[] = { "/bin/sh", "-c", (char *)command, NULL };
+	g_autoptr(workload_t) shell = NULL;
+	const struct workload_result *result;
+
+	if (!command)
+		return true;
+	shell = workload_fork(words, -1, state->signals, error);
+	if (!shell || !workload_release(shell, error))
+		return false;
+	while (!(result = workload_poll(shell))) {
+		struct caught_signal caught = signals_next(state->signals, -1);
+
+		state->interrupted |= caught.stop;
+		if (caught.stop)
+			workload_forward(shell, caught);
+	}
+	return !result->status || fail(error, ECHILD, "the command of %s ended with status %d",
+				       option, result->status);
 }
 
 /* Returns whether there is another run to do. */
@@ -334,7 +389,7 @@ static bool run_once(struct stat_state *state)
 	g_autoptr(GError) error = NULL;
 	bool again = false;
 
-	if (measure(&run, &error)) {
+	if (run_shell(state, "--pre", state->options->before, &error) && measure(&run, &error)) {
 		take_status(&run);
 		again = !state->interrupted && state->totals->runs != state->options->runs &&
 			target_is_alive(state->target);
@@ -347,6 +402,12 @@ static bool run_once(struct stat_state *state)
 			say_failure(error, run.exec_failed ? workload_poll(run.workload)->status
 							   : EXIT_PERFX_FAILED);
 	run_clear(&run);
+	if (!error && !run_shell(state, "--post", state->options->after, &error))
+		state->status = say_failure(error, EXIT_PERFX_FAILED);
+	/* The runs so far are not lost when one of those two commands fails, or is interrupted. */
+	again = again && !error && !state->interrupted;
+	if (!again && state->totals && state->totals->runs && !state->has_shown_totals)
+		show_totals(state, NULL);
 	return again;
 }
 
@@ -354,18 +415,23 @@ int stat_run(const struct stat_options *options)
 {
 	struct stat_state state = { options, &options->selection.target, .status = EXIT_DONE };
 	g_autoptr(GError) error = NULL;
-	g_autoptr(signals_t) signals = signals_open(0, &error);
+	const struct target *target = &options->selection.target;
+	/* This is first, so that no descriptor of our own can be taken for one of the user's. */
+	g_autoptr(control_t) control =
+		target->control ? control_open(target->control, &error) : NULL;
+	g_autoptr(signals_t) signals = error ? NULL : signals_open(0, &error);
 	g_autoptr(stat_output_t) output = stat_output_new(options, wait_for_reader, &state);
 	g_autoptr(meter_t) meter =
 		options->show_overhead
 			? meter_new(&(struct meter_options){ .source = options->source })
 			: NULL;
 
-	if (!signals || !stat_output_check(options, &error))
+	if (error || !stat_output_check(options, &error))
 		return say_failure(error, EXIT_PERFX_FAILED);
 	state.signals = signals;
 	state.output = output;
 	state.meter = meter;
+	state.control = control;
 	while (run_once(&state))
 		continue;
 	count_table_free(state.totals);

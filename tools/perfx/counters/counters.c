@@ -92,6 +92,13 @@ void counters_check_cgroups(struct counters *counters)
 	}
 }
 
+static bool switch_one(const struct counter *counter, bool on, GError **error)
+{
+	return counter->retired ||
+	       !ioctl(counter->fd, on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0) ||
+	       fail_errno(error, "cannot %s %s", on ? "start" : "stop", counter->event->name);
+}
+
 static bool switch_some(struct counters *counters, unsigned int first, bool listeners, bool on,
 			GError **error)
 {
@@ -99,12 +106,40 @@ static bool switch_some(struct counters *counters, unsigned int first, bool list
 		const struct counter *counter = counters->all->pdata[i];
 
 		if (counter->listens == listeners && counter->event->leader == counter->event &&
-		    !counter->retired &&
-		    ioctl(counter->fd, on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0))
-			return fail_errno(error, "cannot %s %s", on ? "start" : "stop",
-					  counter->event->name);
+		    !counter->event->paused && !switch_one(counter, on, error))
+			return false;
 	}
 	return true;
+}
+
+bool counters_pause(struct counters *counters, struct event *leader, bool paused, GError **error)
+{
+	if (leader->paused == paused)
+		return true;
+	leader->paused = paused;
+	for (unsigned int i = 0; i < counters->all->len; i++) {
+		const struct counter *counter = counters->all->pdata[i];
+
+		if (counter->event == leader && !switch_one(counter, !paused, error))
+			return false;
+	}
+	return true;
+}
+
+bool counters_are_paused(const struct counters *counters)
+{
+	bool some = false;
+
+	for (unsigned int i = 0; i < counters->plan.events->len; i++) {
+		const struct event *event = counters->plan.events->pdata[i];
+
+		if (event->stays_enabled)
+			continue;
+		if (!event->leader->paused)
+			return false;
+		some = true;
+	}
+	return some;
 }
 
 /* Listeners are enabled first and disabled last, so that they miss none of the others' work. */

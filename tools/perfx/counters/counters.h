@@ -85,6 +85,10 @@ void counters_check_cgroups(struct counters *counters);
 bool counters_enable_from(struct counters *counters, unsigned int first, GError **error);
 bool counters_enable(struct counters *counters, GError **error);
 bool counters_disable(struct counters *counters, GError **error);
+/* Disables the group of @leader, or enables it again. counters_enable() leaves it out meanwhile. */
+bool counters_pause(struct counters *counters, struct event *leader, bool paused, GError **error);
+/* Returns whether all of the user's events are paused. */
+bool counters_are_paused(const struct counters *counters);
 void counters_close(struct counters *counters);
 
 /*

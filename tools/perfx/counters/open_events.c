@@ -121,7 +121,7 @@ static struct open_attempt attempt_for(const struct open_site *site, unsigned in
 
 	/* Members run whenever their leader does. */
 	attempt.attr.disabled = leads;
-	attempt.attr.enable_on_exec = leads && counters->starts_on_exec;
+	attempt.attr.enable_on_exec = leads && counters->starts_on_exec && !event->paused;
 	return attempt;
 }
 

@@ -31,6 +31,7 @@ static bool prepare_events(struct counters *counters, GError **error)
 		if (event->tool && !counters->plan.skip_unsupported)
 			return fail(error, EINVAL, "only perfx stat can measure %s", event->name);
 		event->attr.size = sizeof(event->attr);
+		event->paused = target->starts_paused && !event->stays_enabled;
 		if (!event->inherit_given)
 			event->attr.inherit = !target->no_inherit && !target_is_cpus(target);
 		if (event->most_precise)

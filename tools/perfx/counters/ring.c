@@ -54,6 +54,32 @@ const struct perf_event_header *ring_turn(struct ring *ring, void *scratch)
 	return scratch;
 }
 
+uint64_t ring_copy_backward(struct ring *ring, void *copy, uint64_t *written)
+{
+	/* The head counts down from 0, and is at the newest record. See ring_begin() on order. */
+	uint64_t head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
+	uint64_t kept = 0, largest = 0;
+
+	*written = ring->next - head;
+	ring->next = head;
+	while (kept < *written) {
+		uint64_t offset = (head + kept) & (ring->size - 1);
+		uint64_t size = ((const struct perf_event_header *)(ring->data + offset))->size;
+		uint64_t before_wrap = size < ring->size - offset ? size : ring->size - offset;
+		char *to;
+
+		/* A write that began before the pause may still be replacing the oldest record. */
+		largest = size > largest ? size : largest;
+		if (!size || size % sizeof(uint64_t) || kept + size + largest > ring->size)
+			break;
+		kept += size;
+		to = (char *)copy + ring->size - kept;
+		memcpy(to, ring->data + offset, before_wrap);
+		memcpy(to + before_wrap, ring->data, size - before_wrap);
+	}
+	return kept;
+}
+
 void ring_release(struct ring *ring)
 {
 	/*

@@ -50,6 +50,13 @@ static inline const struct perf_event_header *ring_next(struct ring *ring, void 
 	return record;
 }
 
+/*
+ * This is for a ring that the kernel writes backwards, over its oldest records, and that is paused.
+ * It copies the records that are new since the last call to the end of @copy, oldest first, and
+ * returns their size. @copy is as large as the ring. *@written includes what was overwritten.
+ */
+uint64_t ring_copy_backward(struct ring *ring, void *copy, uint64_t *written);
+
 /* Gives the space of the records returned so far back to the writer. */
 void ring_release(struct ring *ring);
 

@@ -20,18 +20,30 @@ static size_t bytes_of(unsigned int pages)
 	return (size_t)pages * getpagesize();
 }
 
-static struct cpu_ring *ring_of(struct rings *rings, int cpu)
+static void *ring_key(const struct counter *counter)
 {
-	struct cpu_ring *ring = g_hash_table_lookup(rings->by_cpu, GINT_TO_POINTER(cpu));
+	return GINT_TO_POINTER(2 * counter->cpu + counter->event->attr.write_backward);
+}
+
+static struct cpu_ring *ring_of(struct rings *rings, const struct counter *counter)
+{
+	struct cpu_ring *ring = g_hash_table_lookup(rings->by_cpu, ring_key(counter));
 
 	if (ring)
 		return ring;
 	ring = g_new0(struct cpu_ring, 1);
-	ring->cpu = cpu;
+	ring->cpu = counter->cpu;
+	ring->backward = counter->event->attr.write_backward;
 	ring->counters = g_ptr_array_new();
+	rings->has_backward |= ring->backward;
 	g_ptr_array_add(rings->all, ring);
-	g_hash_table_insert(rings->by_cpu, GINT_TO_POINTER(cpu), ring);
+	g_hash_table_insert(rings->by_cpu, ring_key(counter), ring);
 	return ring;
+}
+
+static bool is_watched(const struct cpu_ring *ring)
+{
+	return !ring->backward && ring->watched < ring->counters->len;
 }
 
 static int fd_at(const struct cpu_ring *ring, unsigned int index)
@@ -41,8 +53,10 @@ static int fd_at(const struct cpu_ring *ring, unsigned int index)
 
 static bool map_ring(struct cpu_ring *ring, unsigned int pages)
 {
-	char *memory = mmap(NULL, bytes_of(1) + bytes_of(pages), PROT_READ | PROT_WRITE, MAP_SHARED,
-			    fd_at(ring, 0), 0);
+	/* The kernel overwrites a ring whose reader cannot write data_tail. */
+	char *memory =
+		mmap(NULL, bytes_of(1) + bytes_of(pages),
+		     PROT_READ | (ring->backward ? 0 : PROT_WRITE), MAP_SHARED, fd_at(ring, 0), 0);
 
 	if (memory == MAP_FAILED)
 		return false;
@@ -180,7 +194,7 @@ struct rings *rings_map(const GPtrArray *counters, unsigned int pages, unsigned 
 	for (guint i = 0; i < counters->len; i++) {
 		struct counter *counter = counters->pdata[i];
 
-		g_ptr_array_add(ring_of(rings, counter->cpu)->counters, counter);
+		g_ptr_array_add(ring_of(rings, counter)->counters, counter);
 	}
 	if (!map_what_fits(rings, enough, notes, error) || !redirect_all(rings, error))
 		g_clear_pointer(&rings, rings_free);
@@ -189,7 +203,7 @@ struct rings *rings_map(const GPtrArray *counters, unsigned int pages, unsigned 
 
 bool rings_add(struct rings *rings, struct counter *counter, GError **error)
 {
-	struct cpu_ring *ring = ring_of(rings, counter->cpu);
+	struct cpu_ring *ring = ring_of(rings, counter);
 
 	g_ptr_array_add(ring->counters, counter);
 	if (ring->ring.control)
@@ -198,7 +212,7 @@ bool rings_add(struct rings *rings, struct counter *counter, GError **error)
 		return true;
 
 	fail_errno(error, "cannot map a ring for CPU %d", counter->cpu);
-	g_hash_table_remove(rings->by_cpu, GINT_TO_POINTER(counter->cpu));
+	g_hash_table_remove(rings->by_cpu, ring_key(counter));
 	g_ptr_array_remove(rings->all, ring);
 	return false;
 }
@@ -221,7 +235,7 @@ unsigned int rings_wait(struct rings *rings, const int *fds, unsigned int nr_fds
 	/* The kernel wakes every counter of a ring, so polling one of them is enough. */
 	for (guint i = 0; i < count; i++) {
 		const struct cpu_ring *ring = rings->all->pdata[i];
-		bool live = ring->watched < ring->counters->len;
+		bool live = is_watched(ring);
 
 		polled[i] = (struct pollfd){ live ? fd_at(ring, ring->watched) : -1, POLLIN, 0 };
 	}
@@ -247,12 +261,20 @@ unsigned int rings_wait(struct rings *rings, const int *fds, unsigned int nr_fds
 	return readable | (unsigned int)(ended && !filled) << nr_fds;
 }
 
+uint64_t rings_copy_backward(struct cpu_ring *ring, void *copy, uint64_t *written)
+{
+	uint64_t kept;
+
+	ioctl(fd_at(ring, 0), PERF_EVENT_IOC_PAUSE_OUTPUT, 1);
+	kept = ring_copy_backward(&ring->ring, copy, written);
+	ioctl(fd_at(ring, 0), PERF_EVENT_IOC_PAUSE_OUTPUT, 0);
+	return kept;
+}
+
 bool rings_ended(const struct rings *rings)
 {
 	for (guint i = 0; i < rings->all->len; i++) {
-		const struct cpu_ring *ring = rings->all->pdata[i];
-
-		if (ring->watched < ring->counters->len)
+		if (is_watched(rings->all->pdata[i]))
 			return false;
 	}
 	return true;

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* One mapped ring for each CPU, shared by all the counters on it. */
+/*
+ * One mapped ring for each CPU, shared by all the counters on it. Those with attr.write_backward
+ * share a second one, which the kernel overwrites and which wakes nobody.
+ */
 #ifndef PERFX_COUNTERS_RINGS_H
 #define PERFX_COUNTERS_RINGS_H
 
@@ -8,6 +11,7 @@
 
 struct cpu_ring {
 	int cpu;
+	bool backward;
 	struct ring ring;
 	/* struct counter *, borrowed. The first is mapped, and the others write to its ring. */
 	GPtrArray *counters;
@@ -23,6 +27,7 @@ struct rings {
 	GPtrArray *all;
 	/* The data pages of each ring. */
 	unsigned int pages;
+	bool has_backward;
 	GHashTable *by_cpu;
 	GArray *polled;
 };
@@ -45,6 +50,9 @@ bool rings_add(struct rings *rings, struct counter *counter, GError **error);
  */
 unsigned int rings_wait(struct rings *rings, const int *fds, unsigned int nr_fds,
 			uint64_t timeout_ns);
+/* Calls ring_copy_backward(), while the kernel drops new records and counts them as lost. */
+uint64_t rings_copy_backward(struct cpu_ring *ring, void *copy, uint64_t *written);
+
 /* Returns whether every task that the counters followed has exited. */
 bool rings_ended(const struct rings *rings);
 

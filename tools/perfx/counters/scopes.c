@@ -114,9 +114,11 @@ bool *scopes_choose(const struct counters *counters, int cpu)
 		const struct event *event = events->pdata[i];
 		unsigned int scope = counters->state->events[i].scope;
 
-		/* The first will do, unless a later one follows the task's children too. */
+		/* The first will do, unless a later one is never paused, or follows children too.
+		 */
 		if (can_stand_for_scope(counters, event, cpu) &&
-		    (!best[scope] || (event->attr.inherit && !best[scope]->attr.inherit)))
+		    (!best[scope] || event->stays_enabled ||
+		     (event->attr.inherit && !best[scope]->attr.inherit)))
 			best[scope] = event;
 	}
 	for (unsigned int i = 0; i < events->len; i++) {

@@ -52,6 +52,33 @@ struct event *events_add(GPtrArray *events, const char *name, uint32_t type, uin
 	return events_add_copy(events, &event);
 }
 
+struct event *events_add_dummy(GPtrArray *events)
+{
+	struct event *dummy =
+		events_add(events, "dummy:u", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
+
+	dummy->attr.exclude_kernel = dummy->attr.exclude_hv = 1;
+	dummy->levels_given = true;
+	return dummy;
+}
+
+void events_add_enabled_dummies(GPtrArray *events)
+{
+	g_autoptr(GHashTable) cgroups = g_hash_table_new(g_str_hash, g_str_equal);
+
+	for (guint i = 0, count = events->len; i < count; i++) {
+		const struct event *event = events->pdata[i];
+		struct event *dummy;
+
+		if (event->tool || (event->uncore && g_hash_table_size(cgroups)) ||
+		    !g_hash_table_add(cgroups, event->cgroup ?: ""))
+			continue;
+		dummy = events_add_dummy(events);
+		dummy->cgroup = g_strdup(event->cgroup);
+		dummy->stays_enabled = true;
+	}
+}
+
 GPtrArray *events_copy(const GPtrArray *events)
 {
 	GPtrArray *copies = events_new();

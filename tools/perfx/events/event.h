@@ -83,6 +83,12 @@ struct event {
 	/* :W, the group may be broken up if it does not fit. */
 	bool weak_group;
 
+	/* A dummy that perfx has added, to listen and to follow tasks while the others are paused.
+	 */
+	bool stays_enabled;
+	/* -D -1 or --control has disabled this group leader. */
+	bool paused;
+
 	/* Set by opening: why this machine cannot count it, or NULL. */
 	char *unsupported;
 	/* The event is unsupported only because another program holds its PMU. */
@@ -100,6 +106,10 @@ struct event_sources {
 GPtrArray *events_new(void);
 /* Appends an event that is in no group, for code that needs no parser. */
 struct event *events_add(GPtrArray *events, const char *name, uint32_t type, uint64_t config);
+/* Adds an event that counts nothing, and that any user may open. */
+struct event *events_add_dummy(GPtrArray *events);
+/* Adds a dummy that stays enabled for each cgroup of @events, and one if some have no cgroup. */
+void events_add_enabled_dummies(GPtrArray *events);
 /* Appends a copy of @event that is in no group. */
 struct event *events_add_copy(GPtrArray *events, const struct event *event);
 /* Returns a deep copy, groups included. Opening changes events, so each run takes a copy. */

@@ -154,6 +154,9 @@ typedef struct bill {
 	 */
 	double outside_scope_ns;
 	double elapsed_ns, samples, bytes;
+	/* How much of the elapsed time --control had all events disabled, and the cost meanwhile.
+	 */
+	double paused_ns, paused_cost_ns;
 	uint64_t begin; /* of the run, on the samples' clock; 0 if unknown */
 
 	size_t nr_cpus;

@@ -8,6 +8,7 @@
 #include "ledger/listener_table.h"
 #include "ledger/lower_bound.h"
 #include "ledger/numbers.h"
+#include "ledger/pauses.h"
 #include "ledger/payers.h"
 #include "ledger/per_cpu.h"
 #include "ledger/run.h"
@@ -30,6 +31,7 @@ struct ledger {
 	struct trust *trust;
 	struct payers *payers;
 	struct span_time span;
+	struct pauses pauses;
 	/* NULL until something has happened inside the window. */
 	struct timeline *timeline;
 
@@ -258,6 +260,22 @@ static bool add_usage(struct ledger *ledger, const void *payload, size_t size, G
 	return true;
 }
 
+static struct run_position position_of(const struct ledger *ledger)
+{
+	struct bill_cost cost;
+
+	ledger_cost(ledger, -1, &cost);
+	return (struct run_position){ (double)(ledger->end - ledger->begin), cost.total_ns };
+}
+
+static void add_pause(struct ledger *ledger, const void *payload, size_t size)
+{
+	struct pause_note note;
+
+	note_copy(&note, sizeof(note), payload, size);
+	pauses_switch(&ledger->pauses, note.paused, position_of(ledger));
+}
+
 bool ledger_add_note(struct ledger *ledger, unsigned int type, const void *payload, size_t size,
 		     GError **error)
 {
@@ -267,6 +285,9 @@ bool ledger_add_note(struct ledger *ledger, unsigned int type, const void *paylo
 		return add_totals(ledger, payload, size, type == CARRIER_OVERHEAD_BASE, error);
 	case CARRIER_PROBES:
 		return add_probes(ledger, payload, size, error);
+	case CARRIER_PAUSE:
+		add_pause(ledger, payload, size);
+		return true;
 	case CARRIER_USAGE:
 		return add_usage(ledger, payload, size, error);
 	default:
@@ -436,8 +457,11 @@ static void fill_owners(struct bill *bill)
 
 static void fill_run(const struct ledger *ledger, const struct tally *sum, struct bill *bill)
 {
+	struct run_position paused = pauses_until(&ledger->pauses, position_of(ledger));
 	const struct run *run = &ledger->run;
 
+	bill->paused_ns = paused.elapsed_ns;
+	bill->paused_cost_ns = isnan(bill->cost.total_ns) ? NAN : fmax(paused.total_ns, 0);
 	bill->available = ledger->measured_kinds;
 	bill->source = bill->available ? source_of_run(ledger) : OVERHEAD_NONE;
 	if (!bill->available)

@@ -152,6 +152,13 @@ struct probe_note {
 	uint64_t buckets[PROBE_NOTE_BUCKETS];
 };
 
+/* CARRIER_PAUSE: with --control, at the start and at each change. The notes before it are current.
+ */
+struct pause_note {
+	/* 1 if all the events are disabled from now on, and 0 if not. */
+	uint64_t paused;
+};
+
 /* CARRIER_RUN_END: the last note of a run, and of each rotated file. */
 struct end_note {
 	/* perfx's CPU time after the workload ended. */

@@ -132,8 +132,8 @@ static bool may_be_multiplexed(const GPtrArray *events, const struct event *even
 }
 
 /*
- * Returns the event whose times best tell the tasks' CPU time. It must follow their children if any
- * event does, and had better never be multiplexed.
+ * Returns the event whose times best tell the tasks' CPU time. It must never be paused, must follow
+ * their children if any event does, and had better never be multiplexed.
  */
 static const struct event *steadiest_event(const GPtrArray *events)
 {
@@ -142,7 +142,8 @@ static const struct event *steadiest_event(const GPtrArray *events)
 
 	for (guint i = 0; i < events->len; i++) {
 		const struct event *event = events->pdata[i];
-		int rank = 2 * event->attr.inherit + !may_be_multiplexed(events, event);
+		int rank = 4 * event->stays_enabled + 2 * event->attr.inherit +
+			   !may_be_multiplexed(events, event);
 
 		if (event_opens_on(event, -1) && !event->uncore && rank > best_rank) {
 			best = event;

@@ -48,7 +48,7 @@ struct meter {
 	uint64_t span_begin;
 	/* RUSAGE_CHILDREN at the start, or UINT64_MAX if the span is not one whole command. */
 	uint64_t children_ns;
-	bool running;
+	bool running, paused;
 };
 
 static uint64_t now(const struct meter *meter)
@@ -277,6 +277,10 @@ static void add_opening_notes(struct meter *meter, note_sink *add)
 		event_facts(meter->counters, i, &note);
 		add(meter, CARRIER_EVENT_FACTS, &note, sizeof(note));
 	}
+	meter->paused = counters_are_paused(meter->counters);
+	if (meter->counters->plan.target->control)
+		add(meter, CARRIER_PAUSE, &(struct pause_note){ meter->paused },
+		    sizeof(struct pause_note));
 }
 
 /* The file gets the span's own running times; the ledger gets those of the whole run. */
@@ -459,6 +463,31 @@ void meter_see_batch(struct meter *meter, int cpu, const struct meter_batch *bat
 	note->frames += batch->frames;
 	if (batch->samples)
 		note->samples[source_of(batch->attr->type, batch->attr->config)] += batch->samples;
+}
+
+void meter_see_overwritten(struct meter *meter, int cpu, double ratio)
+{
+	usage_add_unseen_samples(usage_of(&meter->usage, cpu), ratio);
+}
+
+void meter_charge_child(struct meter *meter, uint64_t cpu_ns)
+{
+	if (meter->running)
+		usage_add_child_time(&meter->usage, cpu_ns);
+}
+
+void meter_follow_pause(struct meter *meter)
+{
+	if (!meter->running || meter->paused == counters_are_paused(meter->counters))
+		return;
+	usage_add_own_time(&meter->usage, OWN_UPKEEP);
+	listeners_read(&meter->listeners, meter->counters);
+	add_totals(meter, CARRIER_OVERHEAD, add_to_both);
+	measure_usage(meter, true);
+	note_usage(meter);
+	meter->paused = !meter->paused;
+	add_to_both(meter, CARRIER_PAUSE, &(struct pause_note){ meter->paused },
+		    sizeof(struct pause_note));
 }
 
 void meter_charge(struct meter *meter, enum own_work work)

@@ -81,12 +81,22 @@ struct meter_batch {
  */
 void meter_see_batch(struct meter *meter, int cpu, const struct meter_batch *batch);
 /*
+ * Says that for each sample of @cpu since the last note, @ratio more were overwritten unseen. Have
+ * a note taken, as by meter_poll(), before any further sample.
+ */
+void meter_see_overwritten(struct meter *meter, int cpu, double ratio);
+
+/*
  * Says what perfx's CPU time since the last call into the meter was spent on. The other calls take
  * it for OWN_DRAINING. Charge OWN_WAITING before each pass over the rings.
  */
 void meter_charge(struct meter *meter, enum own_work work);
 /* Says that @cpu_ns of the time that has not been charged yet was OWN_UPKEEP. */
 void meter_note_upkeep(struct meter *meter, uint64_t cpu_ns);
+/* Adds the CPU time of a command that perfx ran for its own ends, as OWN_UPKEEP. */
+void meter_charge_child(struct meter *meter, uint64_t cpu_ns);
+/* Call this after counters_pause(). If the run has been paused or resumed, the bill notes that. */
+void meter_follow_pause(struct meter *meter);
 /* Call this after each pass, and at least once a second. It is cheap when nothing is due. */
 void meter_tick(struct meter *meter);
 /* Reads the listeners now, for a caller that has no ring or needs the current cost. */

@@ -90,6 +90,35 @@ void usage_add_sample(struct cpu_usage *usage, const struct perf_event_attr *att
 	note->stack_frames += usage->last_depth;
 }
 
+static uint64_t grow(uint64_t *count, double ratio)
+{
+	uint64_t more = (uint64_t)((double)*count * ratio + 0.5);
+
+	*count += more;
+	return more;
+}
+
+void usage_add_unseen_samples(struct cpu_usage *usage, double ratio)
+{
+	struct usage_note *note = &usage->note;
+	uint64_t *const details[] = { &note->chains,	       &note->frames,
+				      &note->stacks,	       &note->stack_bytes,
+				      &note->stack_room_bytes, &note->stack_frames };
+
+	for (unsigned int source = 0; source < NR_SOURCES; source++)
+		note->records += grow(&note->samples[source], ratio);
+	for (size_t i = 0; i < G_N_ELEMENTS(details); i++)
+		grow(details[i], ratio);
+}
+
+void usage_add_child_time(struct usage_tracker *tracker, uint64_t cpu_ns)
+{
+	struct usage_note *note = &usage_of(tracker, sched_getcpu())->note;
+
+	note->recorder_ns += cpu_ns;
+	note->upkeep_ns += cpu_ns;
+}
+
 void usage_add_own_time(struct usage_tracker *tracker, enum own_work work)
 {
 	struct usage_note *note = &usage_of(tracker, sched_getcpu())->note;

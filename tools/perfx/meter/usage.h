@@ -42,6 +42,9 @@ static inline struct cpu_usage *usage_of(struct usage_tracker *tracker, int cpu)
 void usage_add_sample(struct cpu_usage *usage, const struct perf_event_attr *attr,
 		      const struct sample *sample);
 
+/* Adds @ratio times as many samples again as there have been since the last note. */
+void usage_add_unseen_samples(struct cpu_usage *usage, double ratio);
+
 /* What perfx has spent its own CPU time on. */
 enum own_work {
 	/* Moving records to the file, and waking up to do so. These follow the sampling rate. */
@@ -55,6 +58,9 @@ enum own_work {
 
 /* Charges this process's CPU time since the last call to the CPU that it is on. */
 void usage_add_own_time(struct usage_tracker *tracker, enum own_work work);
+/* Charges a child's CPU time likewise, as upkeep. Where the child ran is not known. */
+void usage_add_child_time(struct usage_tracker *tracker, uint64_t cpu_ns);
+
 /* For a run on CPUs, takes those that have a live counter as online from now on. */
 void usage_set_online_cpus(struct usage_tracker *tracker, const struct counters *counters);
 /* Adds @elapsed_ns to each of those CPUs' online time, and to the offline time of the rest. */

@@ -2,8 +2,11 @@
 #include "os/target.h"
 
 #include <errno.h>
+#include <pwd.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/sysfs.h"
 #include "base/units.h"
@@ -66,8 +69,39 @@ static bool check_cpus(const struct cpus *cpus, GError **error)
 	return present;
 }
 
+/* As in perf, these are the processes that the user has now. perfx leaves itself out. */
+static bool add_user_processes(struct target *target, GError **error)
+{
+	const struct passwd *user = getpwnam(target->user);
+	g_autoptr(GArray) all = proc_processes();
+	guint64 uid = user ? user->pw_uid : 0;
+
+	if (!user && !g_ascii_string_to_unsigned(target->user, 10, 0, UINT32_MAX, &uid, NULL))
+		return fail(error, ENOENT, "there is no user '%s'", target->user);
+	target->pids = g_array_new(false, false, sizeof(pid_t));
+	for (unsigned int i = 0; i < all->len; i++) {
+		pid_t pid = task_at(all, i);
+		/* The files of a process that may not be traced belong to root. */
+		g_autofree char *path = g_strdup_printf("/proc/%d/status", pid);
+		struct stat status;
+
+		if (pid != getpid() && !stat(path, &status) && status.st_uid == uid &&
+		    is_alive(pid, true))
+			g_array_append_val(target->pids, pid);
+	}
+	return target->pids->len ||
+	       fail(error, ESRCH, "the user %s has no running process", target->user);
+}
+
 bool target_resolve(struct target *target, bool has_command, GError **error)
 {
+	if (target->starts_paused && !target->control)
+		return fail(error, EINVAL, "-D -1 needs --control, or nothing enables the events");
+	if (target->user && (target_is_attached(target) || target->all_cpus || target->cgroups))
+		return fail(error, EINVAL, "-u chooses the tasks, so not with -a, -G, -p or -t");
+	if (target->user)
+		return add_user_processes(target, error) &&
+		       (!target->cpus || check_cpus(target->cpus, error));
 	if (target_is_attached(target) && (target->all_cpus || target->cgroups))
 		return fail(error, EINVAL, "%s watches CPUs and %s watches tasks; choose one",
 			    target->all_cpus ? "-a" : "-G", target->pids ? "-p" : "-t");

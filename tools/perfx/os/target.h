@@ -22,6 +22,11 @@ struct target {
 	bool no_inherit;
 	/* -D and --duration; 0 if not given. The duration starts after the delay. */
 	uint64_t delay_ns, duration_ns;
+	/* --control, or NULL; and -D -1, which leaves it to that to enable the events. */
+	const char *control;
+	bool starts_paused;
+	/* -u, or NULL. target_resolve() adds that user's processes to @pids. */
+	const char *user;
 };
 
 /* Returns whether CPUs (or cgroups on them) are measured, rather than tasks. */

@@ -30,10 +30,12 @@ enum carrier_subtype {
 	CARRIER_RUN_END = 21,
 	CARRIER_OVERHEAD_BASE = 22,
 	CARRIER_PROBES = 23,
+	CARRIER_PAUSE = 24,
 	/* 32 to 47: symbols */
 	CARRIER_KERNEL_SYMBOLS = 32,
 	CARRIER_OBJECT_ID = 33,
 	CARRIER_VDSO = 34,
+	CARRIER_JIT_FILE = 35,
 };
 
 /* The payload follows, padded with zeros to a multiple of 8 and to CARRIER_SIZE_MIN. */

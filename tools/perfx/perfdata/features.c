@@ -130,6 +130,16 @@ static void read_sample_times(struct recording *recording, struct cursor *body)
 	recording->last_sample_time = cursor_u64(body);
 }
 
+static void read_clock_data(struct recording *recording, struct cursor *body)
+{
+	if (cursor_u32(body) != CLOCK_DATA_VERSION)
+		return;
+	/* The clock's ID is also in each attr. */
+	cursor_u32(body);
+	recording->reference_time_of_day = cursor_u64(body);
+	recording->reference_time = cursor_u64(body);
+}
+
 static void read_directory_format(struct recording *recording, struct cursor *body)
 {
 	recording->is_directory_index = cursor_u64(body);
@@ -160,6 +170,7 @@ static const struct feature_reader {
 	[FEATURE_GROUP_DESC] = { "list of groups", read_groups, 0 },
 	[FEATURE_SAMPLE_TIME] = { "sample time span", read_sample_times, 0 },
 	[FEATURE_DIR_FORMAT] = { "directory format", read_directory_format, 0 },
+	[FEATURE_CLOCK_DATA] = { "time of day", read_clock_data, 0 },
 };
 
 bool recording_wants_feature(uint64_t feature)

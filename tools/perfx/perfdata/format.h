@@ -139,6 +139,8 @@ enum event_update_type {
 
 #define COMPRESSION_ZSTD 1
 
+#define CLOCK_DATA_VERSION 1
+
 struct compression_feature {
 	uint32_t version;
 	uint32_t type;

@@ -28,9 +28,31 @@ bool input_init(struct input *input, int fd, GError **error)
 	return !input->seekable || input_seek(input, 0, error);
 }
 
+void input_init_memory(struct input *input, GByteArray *memory)
+{
+	*input = (struct input){ .fd = -1, .memory = memory, .window = g_malloc(INPUT_WINDOW) };
+	input->at = input->window;
+}
+
+static ssize_t read_more(struct input *input, uint8_t *to, size_t room)
+{
+	size_t size;
+
+	if (!input->memory)
+		return read(input->fd, to, room);
+	size = MIN(room, input->memory->len - input->memory_read);
+	if (size)
+		memcpy(to, input->memory->data + input->memory_read, size);
+	input->memory_read += size;
+	if (input->memory_read == input->memory->len)
+		input->memory_read = g_byte_array_set_size(input->memory, 0)->len;
+	return (ssize_t)size;
+}
+
 void input_clear(struct input *input)
 {
-	close(input->fd);
+	if (input->fd >= 0)
+		close(input->fd);
 	g_free(input->window);
 }
 
@@ -42,7 +64,7 @@ bool input_fill(struct input *input, size_t size, GError **error)
 	input->at = input->window;
 	while (input->size < size) {
 		ssize_t got =
-			read(input->fd, input->window + input->size, INPUT_WINDOW - input->size);
+			read_more(input, input->window + input->size, INPUT_WINDOW - input->size);
 
 		if (!got)
 			break;

@@ -17,6 +17,10 @@
 
 struct input {
 	int fd;
+	/* In place of @fd: bytes that a writer adds to. They are removed once all have been read.
+	 */
+	GByteArray *memory;
+	size_t memory_read;
 	bool seekable;
 	/* The file's size and time when it was opened; 0 for a stream. */
 	uint64_t file_size;
@@ -30,6 +34,14 @@ struct input {
 
 /* Takes ownership of @fd, even if it fails. */
 bool input_init(struct input *input, int fd, GError **error);
+/* @memory is borrowed. */
+void input_init_memory(struct input *input, GByteArray *memory);
+/* Returns whether all that has been written to the memory so far is consumed. */
+static inline bool input_is_waiting(const struct input *input)
+{
+	return input->memory && !input->memory->len && !input->size;
+}
+
 void input_clear(struct input *input);
 
 /* Reads until @size bytes, at most INPUT_WINDOW, are buffered, or the input has ended. */

@@ -183,9 +183,10 @@ void order_end_round(struct order *order)
 	order->newest_of_last_round = order->newest;
 }
 
-void order_end_all(struct order *order)
+bool order_end_all(struct order *order)
 {
 	release_until(order, UINT64_MAX);
+	return order->ready;
 }
 
 const struct queued_record *order_pop(struct order *order)

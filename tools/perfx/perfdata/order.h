@@ -31,7 +31,8 @@ void order_set_limit(struct order *order, size_t bytes);
 struct queued_record *order_push(struct order *order, const void *record, size_t size,
 				 uint64_t time);
 void order_end_round(struct order *order);
-void order_end_all(struct order *order);
+/* Returns whether there was any record to release. */
+bool order_end_all(struct order *order);
 
 /* Returns the oldest released record, valid until the next call; or NULL. Ties keep their order. */
 const struct queued_record *order_pop(struct order *order);

@@ -23,19 +23,29 @@ struct reader {
 	struct record record;
 };
 
-struct reader *reader_open_fd(int fd, GError **error)
+static struct reader *reader_new(int fd, GByteArray *memory, GError **error)
 {
 	struct reader *reader = g_new0(struct reader, 1);
 	uint64_t bytes;
 
 	reader->order = order_new();
-	if (!stream_init(&reader->stream, fd, error)) {
+	if (!stream_init(&reader->stream, fd, memory, error)) {
 		reader_free(reader);
 		return NULL;
 	}
 	bytes = (uint64_t)reader->stream.recording.cpus_online * ORDER_BYTES_PER_CPU;
 	order_set_limit(reader->order, CLAMP(bytes, ORDER_BYTES_MIN, ORDER_BYTES_MAX));
 	return reader;
+}
+
+struct reader *reader_open_fd(int fd, GError **error)
+{
+	return reader_new(fd, NULL, error);
+}
+
+struct reader *reader_open_memory(GByteArray *memory, GError **error)
+{
+	return reader_new(-1, memory, error);
 }
 
 struct reader *reader_open(const char *path, GError **error)
@@ -124,12 +134,6 @@ static const struct recorded_event *event_of(struct recording *recording, const 
 	return entry ? entry->event : NULL;
 }
 
-static void end_stream(struct reader *reader)
-{
-	reader->ended = true;
-	order_end_all(reader->order);
-}
-
 static bool parse_record(struct record *record, GError **error)
 {
 	const struct perf_event_attr *attr = &record->event->attr;
@@ -188,7 +192,7 @@ static const struct record *read_record(struct reader *reader)
 	uint64_t time = 0;
 
 	if (!bytes) {
-		end_stream(reader);
+		reader->ended = true;
 		return NULL;
 	}
 	memcpy(&header, bytes, sizeof(header));
@@ -216,9 +220,9 @@ const struct record *reader_next(struct reader *reader, GError **error)
 
 		if (queued)
 			record = deliver(reader, &queued->header, queued->offset, queued->event);
-		else if (!reader->ended)
+		else if (!reader->ended && !input_is_waiting(&reader->stream.input))
 			record = read_record(reader);
-		else
+		else if (!order_end_all(reader->order))
 			break;
 	}
 	if (!record && reader->stream.damage)

@@ -32,6 +32,11 @@ struct record {
 struct reader *reader_open(const char *path, GError **error);
 /* Like reader_open() for a descriptor, which the reader then owns. */
 struct reader *reader_open_fd(int fd, GError **error);
+/*
+ * Reads a recording while a writer appends it to @memory, uncompressed and in whole records.
+ * reader_next() returns NULL whenever it has caught up, and goes on when there is more.
+ */
+struct reader *reader_open_memory(GByteArray *memory, GError **error);
 void reader_free(struct reader *reader);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(reader_t, reader_free)
 

@@ -55,6 +55,8 @@ struct recording {
 	uint64_t memory_kb;
 	uint64_t first_sample_time;
 	uint64_t last_sample_time;
+	/* One moment, as the time of day and on the samples' clock. */
+	uint64_t reference_time_of_day, reference_time;
 	/* The file's modification time. */
 	struct timespec written_at;
 	bool pipe_mode;
@@ -79,6 +81,14 @@ static inline struct recorded_event *recording_event(const struct recording *rec
 						     unsigned int index)
 {
 	return recording->events->pdata[index];
+}
+
+/* Converts a sample's time to nanoseconds since 1970. Returns 0 if that cannot be done. */
+static inline uint64_t recording_time_of_day(const struct recording *recording, uint64_t time)
+{
+	return recording->reference_time_of_day && time
+		       ? recording->reference_time_of_day + (time - recording->reference_time)
+		       : 0;
 }
 
 /*

@@ -38,6 +38,10 @@ static size_t write_bytes(struct sink *sink, const uint8_t *bytes, size_t size)
 	struct pollfd writable = { .fd = sink->fd, .events = POLLOUT };
 	size_t done = 0;
 
+	if (sink->memory) {
+		put_bytes(sink->memory, bytes, size);
+		return size;
+	}
 	while (done < size && !sink->failure) {
 		ssize_t count = write(sink->fd, bytes + done, size - done);
 

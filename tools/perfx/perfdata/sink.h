@@ -19,6 +19,8 @@ typedef bool sink_waiter(void *context, int fd);
 
 struct sink {
 	int fd;
+	/* If set, the bytes are appended to this in place of @fd. */
+	GByteArray *memory;
 	/* Called when a non-blocking @fd is full. Without it, the sink waits for ever. */
 	sink_waiter *wait;
 	void *wait_context;

@@ -6,7 +6,7 @@
 #include "perfdata/carrier.h"
 #include "perfdata/unpacker.h"
 
-bool stream_init(struct stream *stream, int fd, GError **error)
+bool stream_init(struct stream *stream, int fd, GByteArray *memory, GError **error)
 {
 	*stream = (struct stream){
 		.end = UINT64_MAX,
@@ -14,7 +14,10 @@ bool stream_init(struct stream *stream, int fd, GError **error)
 		.aligned = g_malloc(UINT16_MAX),
 	};
 	recording_init(&stream->recording);
-	return input_init(&stream->input, fd, error) && stream_read_header(stream, error);
+	if (memory)
+		input_init_memory(&stream->input, memory);
+	return (memory || input_init(&stream->input, fd, error)) &&
+	       stream_read_header(stream, error);
 }
 
 void stream_clear(struct stream *stream)

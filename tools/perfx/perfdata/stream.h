@@ -34,8 +34,11 @@ struct stream {
 	GError *damage;
 };
 
-/* Reads the header. The stream owns @fd, and needs stream_clear(), even if this fails. */
-bool stream_init(struct stream *stream, int fd, GError **error);
+/*
+ * Reads the header, from @memory unless that is NULL. The stream owns @fd, and needs
+ * stream_clear(), even if this fails.
+ */
+bool stream_init(struct stream *stream, int fd, GByteArray *memory, GError **error);
 void stream_clear(struct stream *stream);
 
 /*

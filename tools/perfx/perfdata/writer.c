@@ -177,6 +177,7 @@ struct writer *writer_new(const struct writer_options *options, const struct wri
 	sink_init(&writer->sink, options->fd, options->compression);
 	writer->sink.wait = options->wait;
 	writer->sink.wait_context = options->wait_context;
+	writer->sink.memory = options->memory;
 	writer->name = g_strdup(options->name);
 	writer->pipe_mode = options->pipe_mode;
 	writer->compression = options->compression;

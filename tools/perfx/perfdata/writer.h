@@ -32,6 +32,8 @@ struct writer_options {
 	/* Called whenever a pipe is full. May be NULL. */
 	sink_waiter *wait;
 	void *wait_context;
+	/* If set, the stream is appended to this in place of @fd. It needs @pipe_mode. */
+	GByteArray *memory;
 };
 
 struct writer;

@@ -255,13 +255,47 @@ void drain_rings(struct drain *drain)
 	uint64_t reading_ns = symbol_embedder_reading_ns(drain->file->embedder);
 	bool any = false;
 
-	for (guint i = 0; i < rings->len; i++)
-		any |= drain_ring(drain, rings->pdata[i]);
+	for (guint i = 0; i < rings->len; i++) {
+		struct cpu_ring *ring = rings->pdata[i];
+
+		any |= !ring->backward && drain_ring(drain, ring);
+	}
 	symbol_embedder_tick(drain->file->embedder);
 	meter_note_upkeep(drain->meter,
 			  symbol_embedder_reading_ns(drain->file->embedder) - reading_ns);
-	if (any)
+	/* A round would say that no older record is to come, and the overwritten rings hold some.
+	 */
+	if (any && !drain->rings->has_backward)
 		writer_add(drain->file->writer, &round, sizeof(round));
+}
+
+/* The copy is drained as an ordinary ring that is about to wrap. */
+static void drain_backward_ring(struct drain *drain, struct cpu_ring *ring)
+{
+	uint64_t size = ring->ring.size, written;
+	g_autofree void *copy = g_malloc(size);
+	uint64_t kept = rings_copy_backward(ring, copy, &written);
+	struct perf_event_mmap_page control = { .data_head = size, .data_tail = size - kept };
+	struct cpu_ring forward = { .cpu = ring->cpu };
+	double ratio = kept ? (double)(written - kept) / (double)kept : 0;
+
+	ring_init(&forward.ring, &control, copy, size);
+	drain_ring(drain, &forward);
+	ring->lost += forward.lost;
+	drain->overwritten += ratio * (double)forward.samples;
+	meter_see_overwritten(drain->meter, ring->cpu, ratio);
+}
+
+void drain_backward_rings(struct drain *drain)
+{
+	const GPtrArray *rings = drain->rings->all;
+
+	for (guint i = 0; i < rings->len; i++) {
+		struct cpu_ring *ring = rings->pdata[i];
+
+		if (ring->backward)
+			drain_backward_ring(drain, ring);
+	}
 }
 
 static uint64_t counted_losses(const struct counter *counter)

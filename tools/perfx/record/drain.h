@@ -21,13 +21,18 @@ struct drain {
 	GByteArray *task_records;
 
 	uint64_t samples;
+	/* About how many more samples were taken, and overwritten in their rings. */
+	double overwritten;
 	/* The file has reached its size limit, and takes no more. */
 	bool full;
 	uint64_t scratch[RING_SCRATCH_SIZE / sizeof(uint64_t)];
 };
 
-/* Empties every ring once. A failed write is reported by the next writer_flush(). */
+/* Empties every ring but those of --overwrite. A failed write is reported by the next
+ * writer_flush(). */
 void drain_rings(struct drain *drain);
+/* Writes what is new in the rings of --overwrite. Does nothing if there are none. */
+void drain_backward_rings(struct drain *drain);
 /*
  * After the last pass, writes a PERF_RECORD_LOST for the losses that the kernel has counted but not
  * reported. It reports a loss only with the next record that fits the ring.

@@ -60,6 +60,8 @@ static uint32_t wakeup_bytes(const struct recorder_options *options)
 	uint64_t half_ring = (uint64_t)least_ring_pages(options) * getpagesize() / 2;
 	uint64_t limit = UINT64_MAX;
 
+	if (options->sampling.overwrite)
+		return 0;
 	if (options->unbuffered)
 		return 1;
 	if (options->file.max_size)
@@ -170,19 +172,28 @@ static bool set_up(struct recorder *recorder, GError **error)
 	const struct recorder_options *options = recorder->options;
 	struct meter_options metering = {
 		.source = options->overhead_source,
-		.interval_ns = options->overhead_interval_ns,
+		.interval_ns = options->overhead_interval_ns
+				       ?: options->sampling.overwrite ? OVERWRITE_NOTES_NS
+								      : 0,
 		.emit = store_carrier,
 		.context = &recorder->file,
 	};
 	char *note;
 
 	recorder->meter = meter_new(&metering);
+	if (options->target->control) {
+		recorder->control = control_open(options->target->control, error);
+		if (!recorder->control)
+			return false;
+	}
 	recorder->file.wait = recorder_wait_for_reader;
 	recorder->file.wait_context = recorder;
 	/* Opening a FIFO waits for its reader, and Ctrl-C must still work meanwhile. */
 	if (!record_file_open(&recorder->file, &options->file, error))
 		return false;
-	recorder->signals = signals_open(options->file.rotation.on_signal ? SIGUSR2 : 0, error);
+	recorder->signals = signals_open(
+		options->file.rotation.on_signal || options->sampling.overwrite ? SIGUSR2 : 0,
+		error);
 	if (!recorder->signals || !fork_command(recorder, error) || !configure(recorder, error) ||
 	    !open_counters(recorder, error) || !map_rings(recorder, error) ||
 	    !record_file_begin(&recorder->file, recorder->event_ids, error) ||
@@ -197,6 +208,9 @@ static bool set_up(struct recorder *recorder, GError **error)
 		g_ptr_array_add(recorder->notes,
 				g_strdup(symbol_embedder_warning(recorder->file.embedder)));
 	meter_set_ring_pages(recorder->meter, recorder->rings->pages);
+	if (options->on_switch)
+		recorder->jobs =
+			file_jobs_new(options->on_switch, recorder->signals, recorder->notes);
 	recorder->result.events = recorder->events;
 	recorder->drain.rings = recorder->rings;
 	recorder->drain.event_ids = recorder->event_ids;
@@ -239,6 +253,11 @@ const struct workload_result *recorder_wait(struct recorder *recorder)
 {
 	/* Even disabled events cost the workload something at each fork and switch. */
 	close_events(recorder);
+	if (recorder->jobs) {
+		file_jobs_finish(recorder->jobs);
+		output_drop_oldest(recorder->file.output, file_jobs_pending(recorder->jobs));
+		recorder_notify(recorder);
+	}
 	return recorder->released ? workload_wait(recorder->workload, recorder->signals) : NULL;
 }
 
@@ -251,6 +270,8 @@ void recorder_free(struct recorder *recorder)
 	close_events(recorder);
 	record_file_clear(&recorder->file);
 	rate_control_free(recorder->rate_control);
+	control_close(recorder->control);
+	file_jobs_free(recorder->jobs);
 	event_ids_free(recorder->event_ids);
 	signals_close(recorder->signals);
 	g_clear_pointer(&recorder->existing_tasks, g_hash_table_unref);

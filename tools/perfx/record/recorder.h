@@ -4,7 +4,7 @@
  *
  *	recorder_new()		sets up; the workload waits, and no existing file is touched
  *	recorder_run()		records until something ends it, and finishes the file
- *	recorder_wait()		waits for a workload that outlives the recording
+ *	recorder_wait()		waits for --on-switch, and a workload that outlives the recording
  *	recorder_free()
  */
 #ifndef PERFX_RECORD_RECORDER_H

@@ -3,10 +3,23 @@
 #ifndef PERFX_RECORD_RECORDER_OPTIONS_H
 #define PERFX_RECORD_RECORDER_OPTIONS_H
 
-#include "ledger/bill.h"
+#include "meter/meter.h"
 #include "os/workload.h"
 #include "record/file/record_file.h"
 #include "record/sampling.h"
+
+/* For a caller that reads the recording from memory while it is being made. */
+struct recorder_viewer {
+	/*
+	 * Called after each pass over the rings, at least every @interval_ns, and whenever @fd
+	 * (which may be -1) is readable. Its CPU time is on the bill. It returns false to end the
+	 * run.
+	 */
+	bool (*update)(void *context, struct meter *meter, bool interval_is_over);
+	void *context;
+	uint64_t interval_ns;
+	int fd;
+};
 
 /* @events, @target and @file.path are required; elsewhere zero is the default. All is borrowed. */
 struct recorder_options {
@@ -32,6 +45,9 @@ struct recorder_options {
 	double budget_percent;
 
 	struct record_file_options file;
+	/* --on-switch: the command to run on each finished file, or NULL. */
+	char *const *on_switch;
+	const struct recorder_viewer *viewer;
 
 	/* Called with each message for the user, as it arises. May be NULL. */
 	void (*notify)(const char *text);
@@ -43,6 +59,8 @@ struct recorder_result {
 	/* The events as they were opened, after any fallback. */
 	const GPtrArray *events;
 	uint64_t samples, bytes;
+	/* With --overwrite, about how many more samples were taken. */
+	uint64_t overwritten;
 	unsigned int files;
 	/* The last file's name. */
 	const char *path;

@@ -19,12 +19,14 @@
 enum {
 	WOKEN_BY_SIGNAL = 1 << 0,
 	WOKEN_BY_DEVICE = 1 << 1,
-	WOKEN_BY_EXIT = 1 << 2
+	WOKEN_BY_CONTROL = 1 << 2,
+	WOKEN_BY_VIEWER = 1 << 3,
+	WOKEN_BY_EXIT = 1 << 4
 };
 
 /* When each recurring job is next due, on CLOCK_MONOTONIC. */
 struct schedule {
-	uint64_t end, rotation, rate_control, check;
+	uint64_t end, rotation, rate_control, check, notes, view;
 };
 
 static void describe_kernel_and_cgroups(struct recorder *recorder, GByteArray *out)
@@ -179,7 +181,16 @@ static bool finish_file(struct recorder *recorder, GError **error)
 
 	if (output->displaced)
 		g_ptr_array_add(recorder->notes, g_steal_pointer(&output->displaced));
+	if (finished && recorder->jobs)
+		file_jobs_add(recorder->jobs, output->name);
+	output_drop_oldest(output, recorder->jobs ? file_jobs_pending(recorder->jobs) : 0);
 	return finished;
+}
+
+static void advance_jobs(struct recorder *recorder)
+{
+	meter_charge_child(recorder->meter, file_jobs_advance(recorder->jobs));
+	output_drop_oldest(recorder->file.output, file_jobs_pending(recorder->jobs));
 }
 
 static bool rotate(struct recorder *recorder, GError **error)
@@ -187,6 +198,7 @@ static bool rotate(struct recorder *recorder, GError **error)
 	g_autoptr(GByteArray) opening = g_byte_array_new();
 	struct record_file *file = &recorder->file;
 
+	drain_backward_rings(&recorder->drain);
 	/* Changes during the scan of /proc end the old file, and are copied to the new one. */
 	describe_kernel_and_cgroups(recorder, opening);
 	describe_tasks(recorder, opening);
@@ -241,32 +253,94 @@ static bool is_rotation_due(struct recorder *recorder, struct schedule *due, uin
 		size - recorder->opening_size >= rotation->every_bytes / 2);
 }
 
+/* SIGUSR2 and the command "snapshot" start a new file, or else add --overwrite's samples to this.
+ */
+static void take_snapshot(struct recorder *recorder, struct schedule *due)
+{
+	if (rotation_is_on(&recorder->options->file.rotation)) {
+		due->rotation = 0;
+		return;
+	}
+	drain_rings(&recorder->drain);
+	drain_backward_rings(&recorder->drain);
+	meter_poll(recorder->meter);
+}
+
+/* Returns whether there was a command, which is then to be acknowledged. */
+static bool take_command(struct recorder *recorder, struct schedule *due)
+{
+	enum control_request request =
+		control_take(recorder->control, recorder->counters, recorder->notes);
+
+	if (request == CONTROL_SWITCHED) {
+		/* The samples so far belong to the time before the change. */
+		drain_rings(&recorder->drain);
+		meter_follow_pause(recorder->meter);
+	} else if (request == CONTROL_SNAPSHOT) {
+		take_snapshot(recorder, due);
+	} else if (request == CONTROL_STOP) {
+		due->end = 0;
+	}
+	return request != CONTROL_NO_COMMAND;
+}
+
+/* With no source, overwritten samples are counted only at a snapshot. One note then covers them. */
+static bool is_tick_due(const struct recorder *recorder, struct schedule *due, uint64_t now)
+{
+	return !recorder->rings->has_backward || (meter_source(recorder->meter) != OVERHEAD_NONE &&
+						  is_due(&due->notes, now, OVERWRITE_NOTES_NS));
+}
+
+static void update_viewer(struct recorder *recorder, struct schedule *due, uint64_t now)
+{
+	const struct recorder_viewer *viewer = recorder->options->viewer;
+
+	if (!viewer->update(viewer->context, recorder->meter,
+			    is_due(&due->view, now, viewer->interval_ns)))
+		due->end = 0;
+	meter_charge(recorder->meter, OWN_DRAINING);
+}
+
 static bool handle_wakeup(struct recorder *recorder, struct schedule *due, unsigned int woken,
 			  GError **error)
 {
 	uint64_t now = monotonic_ns();
+	bool commanded;
 
 	meter_charge(recorder->meter, OWN_WAITING);
+	commanded = woken & WOKEN_BY_CONTROL && take_command(recorder, due);
 	drain_rings(&recorder->drain);
 	if (recorder->hotplug && woken & WOKEN_BY_DEVICE)
 		follow_cpus(recorder);
 	if (recorder->rate_control &&
-	    is_due(&due->rate_control, now, rate_control_step_ns(recorder->rate_control))) {
+	    is_due(&due->rate_control, now, rate_control_step_ns(recorder->rate_control)) &&
+	    !counters_are_paused(recorder->counters)) {
 		store(recorder, adjust_rate);
 		meter_charge(recorder->meter, OWN_UPKEEP);
 	}
-	meter_tick(recorder->meter);
+	if (is_tick_due(recorder, due, now))
+		meter_tick(recorder->meter);
 	if (is_rotation_due(recorder, due, now) && !rotate(recorder, error))
 		return false;
+	if (recorder->jobs)
+		advance_jobs(recorder);
 	recorder_notify(recorder);
-	return writer_flush(recorder->file.writer, error);
+	if (!writer_flush(recorder->file.writer, error))
+		return false;
+	if (commanded)
+		control_acknowledge(recorder->control);
+	if (recorder->options->viewer)
+		update_viewer(recorder, due, now);
+	return true;
 }
 
 static unsigned int sleep_until_needed(struct recorder *recorder, const struct schedule *due)
 {
+	const struct recorder_viewer *viewer = recorder->options->viewer;
 	const int fds[] = { signals_fd(recorder->signals),
-			    recorder->hotplug ? hotplug_fd(recorder->hotplug) : -1 };
-	uint64_t next = MIN(MIN(due->end, due->rotation), due->rate_control);
+			    recorder->hotplug ? hotplug_fd(recorder->hotplug) : -1,
+			    control_fd(recorder->control), viewer ? viewer->fd : -1 };
+	uint64_t next = MIN(MIN(due->end, due->rotation), MIN(due->rate_control, due->view));
 	uint64_t now = monotonic_ns();
 
 	return rings_wait(recorder->rings, fds, G_N_ELEMENTS(fds),
@@ -278,12 +352,13 @@ static bool take_signals(struct recorder *recorder, struct schedule *due)
 	struct caught_signal caught = signals_next(recorder->signals, 0);
 
 	if (caught.number == SIGUSR2)
-		due->rotation = 0;
+		take_snapshot(recorder, due);
 	return take_signal(recorder, caught);
 }
 
 static bool record_until_end(struct recorder *recorder, GError **error)
 {
+	const struct recorder_viewer *viewer = recorder->options->viewer;
 	const struct target *target = recorder->options->target;
 	uint64_t now = monotonic_ns();
 	struct schedule due = {
@@ -293,6 +368,8 @@ static bool record_until_end(struct recorder *recorder, GError **error)
 						   ? rate_control_step_ns(recorder->rate_control)
 						   : 0),
 		.check = after(now, FLUSH_NS),
+		.notes = after(now, OVERWRITE_NOTES_NS),
+		.view = after(now, viewer ? viewer->interval_ns : 0),
 	};
 
 	/* Enabling the events and starting the command cost the same at any rate. */
@@ -377,6 +454,7 @@ static bool finish(struct recorder *recorder, GError **error)
 		workload_kill(recorder->workload, SIGTERM);
 	if (file->writer) {
 		drain_rings(&recorder->drain);
+		drain_backward_rings(&recorder->drain);
 		drain_last_losses(&recorder->drain);
 		store(recorder, add_mode_times);
 		record_file_keep_names(file);
@@ -391,6 +469,7 @@ static bool finish(struct recorder *recorder, GError **error)
 		finished = finish_file(recorder, error);
 
 	result->samples = recorder->drain.samples;
+	result->overwritten = (uint64_t)recorder->drain.overwritten;
 	result->bytes = file->bytes;
 	result->files = file->files;
 	result->path = file->output->name;

@@ -3,11 +3,17 @@
 #ifndef PERFX_RECORD_RECORDER_STATE_H
 #define PERFX_RECORD_RECORDER_STATE_H
 
+#include "base/clock.h"
+#include "counters/control.h"
+#include "os/file_jobs.h"
 #include "record/drain.h"
 #include "record/hotplug.h"
 #include "record/rate_control.h"
 #include "record/recorder_options.h"
 #include "record/workload_modes.h"
+
+/* With --overwrite, the bill's records are this far apart, so that the file grows slowly. */
+#define OVERWRITE_NOTES_NS (10 * NS_PER_S)
 
 struct recorder {
 	const struct recorder_options *options;
@@ -30,6 +36,9 @@ struct recorder {
 	struct event_ids *event_ids;
 	struct rings *rings;
 	struct meter *meter;
+	/* NULL without --control, and without --on-switch. */
+	struct control *control;
+	struct file_jobs *jobs;
 	/* NULL without a budget. */
 	struct rate_control *rate_control;
 	/* NULL unless the target is CPUs. */

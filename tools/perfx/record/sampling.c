@@ -145,6 +145,7 @@ static bool set_sampling(const struct sampling *sampling, const struct sampling_
 
 	set_rate(sampling, attr, needs->rate_varies);
 	attr->sample_type |= sampling->fields;
+	attr->write_backward = sampling->overwrite;
 	if (attr->type == PERF_TYPE_TRACEPOINT)
 		attr->sample_type |= PERF_SAMPLE_RAW;
 	if (sampling->branches) {
@@ -180,27 +181,18 @@ static void set_side_band(const struct sampling *sampling, bool copies_stacks,
 	attr->cgroup = sampling->cgroups;
 }
 
-static struct event *add_dummy(GPtrArray *events)
-{
-	struct event *dummy =
-		events_add(events, "dummy:u", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
-
-	dummy->attr.sample_period = 1;
-	dummy->attr.exclude_kernel = dummy->attr.exclude_hv = 1;
-	dummy->levels_given = true;
-	return dummy;
-}
-
 static struct event *choose_tracker(const struct target *target, GPtrArray *events,
 				    GPtrArray *trackers)
 {
-	struct event *first = events->pdata[0];
+	struct event *first = events->pdata[0], *last = events->pdata[events->len - 1];
 
 	if (target_is_cpus(target))
-		return add_dummy(trackers);
+		return events_add_dummy(trackers);
+	if (last->stays_enabled)
+		return last;
 	/* Such a first event may be absent from some CPUs or children, or lose its counter. */
 	if (first->cpus || first->attr.pinned || first->inherit_given)
-		return add_dummy(events);
+		return events_add_dummy(events);
 	return first;
 }
 
@@ -213,6 +205,8 @@ static void set_shared(const struct sampling *sampling, const struct sampling_ne
 	for (guint i = 0; i < events->len; i++) {
 		struct perf_event_attr *attr = &((struct event *)events->pdata[i])->attr;
 
+		if (is_dummy(attr) && !attr->sample_period)
+			attr->sample_period = 1;
 		attr->sample_type |= fields;
 		attr->sample_id_all = 1;
 		attr->read_format |= COUNTER_READ_FORMAT | PERF_FORMAT_LOST;
@@ -243,6 +237,8 @@ bool sampling_configure(const struct sampling *sampling, const struct sampling_n
 			shared |= PERF_SAMPLE_CPU;
 		copies_stacks |= !!(event->attr.sample_type & PERF_SAMPLE_STACK_USER);
 	}
+	if (needs->target->control || sampling->overwrite)
+		events_add_enabled_dummies(events);
 	set_side_band(sampling, copies_stacks,
 		      &choose_tracker(needs->target, events, trackers)->attr);
 

@@ -25,6 +25,8 @@ struct sampling {
 	/* PERF_SAMPLE_BRANCH_* */
 	uint64_t branches;
 	bool no_samples;
+	/* --overwrite: the kernel keeps only the newest samples, in rings of their own. */
+	bool overwrite;
 	bool all_user, all_kernel;
 	bool user_callchains, kernel_callchains;
 	/* Record each thread's counts when it exits. */
@@ -51,6 +53,9 @@ struct sampling_needs {
  * Side-band records come from the first event if that covers the whole target, and otherwise from a
  * dummy event. For a target of CPUs the dummy is added to @trackers, to be opened on every CPU: a
  * task may map its code on one CPU and be sampled on another.
+ *
+ * With --control or --overwrite, @events gets dummies that are never paused or overwritten, for the
+ * bill's records and the side-band ones.
  */
 bool sampling_configure(const struct sampling *sampling, const struct sampling_needs *needs,
 			GPtrArray *events, GPtrArray *trackers, GError **error);

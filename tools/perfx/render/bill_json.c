@@ -219,6 +219,8 @@ json_object *bill_json(const struct bill *bill)
 	add_whole(json, "setup_ns", bill->setup_ns);
 	add_whole(json, "finish_ns", bill->finish_ns);
 	add_whole(json, "elapsed_ns", bill->elapsed_ns);
+	add_whole(json, "paused_ns", bill->paused_ns);
+	add_whole(json, "paused_cost_ns", bill->paused_cost_ns);
 	add_whole(json, "record_bytes", bill->bytes);
 	add_kinds(json, &bill->cost);
 	add_cpus(json, bill);

@@ -13,6 +13,7 @@
 #define COUNT_WIDTH 18
 #define NAME_WIDTH 32
 #define METRIC_WIDTH 36
+#define MAX_BAR 40
 
 struct count_unit count_unit_of(const struct event *event)
 {
@@ -134,6 +135,22 @@ void counts_print_interval_heading(const struct counts_style *style, enum count_
 		"counts");
 }
 
+/* As in perf, a bar has one mark, and one more for each 5% that its run is from the mean. */
+static void print_runs(FILE *out, const struct count_table *counts)
+{
+	fputs("\n       # Table of individual measurements:\n", out);
+	for (guint i = 0; i < counts->elapsed_by_run->len; i++) {
+		double ns = g_array_index(counts->elapsed_by_run, double, i);
+		double off_ns = ns - counts->elapsed.mean;
+		g_autofree char *bar =
+			g_strnfill(1 + (size_t)fmin(20 * fabs(off_ns) / fmax(ns, 1), MAX_BAR), '#');
+
+		fprintf(out, "%*.9f (%+.9f) %s\n", COUNT_WIDTH, ns / NS_PER_S, off_ns / NS_PER_S,
+			bar);
+	}
+	fputs("\n       # Final result:", out);
+}
+
 static void print_times(FILE *out, const struct count_table *counts)
 {
 	const struct summary *elapsed = &counts->elapsed;
@@ -213,6 +230,8 @@ void counts_print_report(const struct counts_style *style, const struct count_ta
 		fprintf(style->out, " (%u runs)", counts->runs);
 	fputs(counts->rows->len ? ":\n\n" : ":\n", style->out);
 	counts_print_rows(style, counts, NAN);
+	if (style->lists_runs)
+		print_runs(style->out, counts);
 	print_times(style->out, counts);
 	if (counts->runs > 1)
 		print_spread(style, counts);

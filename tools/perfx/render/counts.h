@@ -21,6 +21,8 @@ struct counts_style {
 	const char *separator;
 	/* Group the digits of the text layout in thousands. */
 	bool big_numbers;
+	/* --table: list each run's elapsed time. */
+	bool lists_runs;
 	FILE *out;
 };
 

@@ -33,6 +33,8 @@ struct profile_style {
 	/* Leave out the lines that start with '#'. */
 	bool quiet;
 	double percent_limit;
+	/* At most this many rows of text for each event; 0 for all. */
+	uint64_t max_rows;
 	/* If not NULL, this separates the cells and they are not padded. */
 	const char *separator;
 	struct tree_style tree;
@@ -62,7 +64,12 @@ void say_caveats(const GArray *caveats);
  */
 void profile_print_folded(FILE *out, const struct profile *profile, bool by_period);
 
-/* The rest is shared by the files that implement this header. */
+/* The rest is shared by the files that print profiles. */
+
+const char *profile_key_heading(enum sort_key kind);
+/* Appends the cell of one sort key, made safe for a terminal, to the empty @cell. */
+void profile_format_key(GString *cell, const struct row_key *key, enum sort_key kind);
+void profile_add_key_json(json_object *object, const struct row_key *key, enum sort_key kind);
 
 /* Subtracts the bytes that it prints from *@room, and stops when that is 0. */
 void call_tree_print(FILE *out, const struct call_tree *root, const struct profile_event *event,

@@ -6,7 +6,7 @@ static void add_number_or_null(json_object *parent, const char *name, int32_t nu
 	json_add_known(parent, name, number >= 0, number);
 }
 
-static void add_key(json_object *object, const struct row_key *key, enum sort_key kind)
+void profile_add_key_json(json_object *object, const struct row_key *key, enum sort_key kind)
 {
 	switch (kind) {
 	case SORT_THREAD:
@@ -78,7 +78,7 @@ static void add_row(json_object *object, struct profile *profile, const struct r
 	const struct profile_event *event = &profile->events[row->key.event];
 
 	for (unsigned int i = 0; i < profile->options.sort.count; i++)
-		add_key(object, &row->key, profile->options.sort.keys[i]);
+		profile_add_key_json(object, &row->key, profile->options.sort.keys[i]);
 	add_weight(object, event, row->self);
 	if (shows_children(profile, event))
 		add_weight(json_add_object(object, "children"), event, row->total);

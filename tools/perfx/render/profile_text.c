@@ -49,7 +49,12 @@ struct layout {
 	size_t tree_room;
 };
 
-static void format_key(GString *cell, const struct row_key *key, enum sort_key kind)
+const char *profile_key_heading(enum sort_key kind)
+{
+	return headings[kind];
+}
+
+void profile_format_key(GString *cell, const struct row_key *key, enum sort_key kind)
 {
 	switch (kind) {
 	case SORT_THREAD:
@@ -88,7 +93,7 @@ static void format_cell(struct layout *layout, const struct row *row, unsigned i
 	struct share *share = &layout->last_shares[kind];
 
 	if (kind < NR_SORT_KEYS) {
-		format_key(cell, &row->key, kind);
+		profile_format_key(cell, &row->key, kind);
 		return;
 	}
 	if (kind == COLUMN_SAMPLES || kind == COLUMN_PERIOD) {
@@ -121,15 +126,22 @@ static bool has_same_cell(const struct row *a, const struct row *b, unsigned int
 	       (kind == SORT_OBJECT && a->key.object == b->key.object);
 }
 
+static bool shows_row_at(const struct layout *layout, unsigned int index)
+{
+	const GPtrArray *rows = layout->event->rows;
+
+	return index < rows->len && (!layout->style->max_rows || index < layout->style->max_rows) &&
+	       shows_row(layout->event, rows->pdata[index], layout->style);
+}
+
 static void add_column(struct layout *layout, unsigned int kind)
 {
 	const GPtrArray *rows = layout->event->rows;
 	bool is_percent = kind >= COLUMN_CHILDREN && kind <= COLUMN_OVERHEAD;
 	size_t width = strlen(headings[kind]);
 
-	for (unsigned int i = 0; i < rows->len && !is_percent && width < KEY_WIDTH_MAX; i++) {
-		if (!shows_row(layout->event, rows->pdata[i], layout->style))
-			break;
+	for (unsigned int i = 0; !is_percent && width < KEY_WIDTH_MAX && shows_row_at(layout, i);
+	     i++) {
 		if (i && has_same_cell(rows->pdata[i - 1], rows->pdata[i], kind))
 			continue;
 		format_cell(layout, rows->pdata[i], kind);
@@ -291,11 +303,8 @@ static void print_event(FILE *out, struct profile *profile, const struct profile
 
 	if (!style->quiet)
 		print_headings(&layout);
-	for (unsigned int i = 0; i < event->rows->len && !ferror(out); i++) {
-		if (!shows_row(event, event->rows->pdata[i], style))
-			break;
+	for (unsigned int i = 0; shows_row_at(&layout, i) && !ferror(out); i++)
 		print_row(&layout, profile, event->rows->pdata[i]);
-	}
 	fputc('\n', out);
 	*tree_room = layout.tree_room;
 }

@@ -12,6 +12,8 @@ struct script_printer {
 	/* @name_width is that of the longest name among the first @events_measured events. */
 	size_t name_width;
 	unsigned int events_measured;
+	/* The time that --reltime or --deltatime counts from, or 0 before the first sample. */
+	uint64_t origin;
 	GString *text, *scratch;
 	/* struct quality, for each event. */
 	GArray *qualities;
@@ -37,6 +39,13 @@ void script_printer_free(struct script_printer *printer)
 	g_string_free(printer->scratch, true);
 	g_array_unref(printer->qualities);
 	g_free(printer);
+}
+
+void script_printer_restart(struct script_printer *printer, struct session *session)
+{
+	printer->session = session;
+	printer->events_measured = 0;
+	g_array_set_size(printer->qualities, 0);
 }
 
 static struct quality *quality_of(struct script_printer *printer, unsigned int event)
@@ -119,13 +128,38 @@ static void append_task(GString *text, const struct resolved_sample *resolved, u
 		g_string_append_printf(text, "[%03d] ", sample->cpu);
 }
 
-static void append_time(GString *text, uint64_t ns, bool nanoseconds)
+static void append_fraction(GString *text, uint64_t ns, bool nanoseconds)
 {
-	append_number(text, ns / NS_PER_S, 10, 5, ' ');
 	g_string_append_c(text, '.');
 	append_number(text, ns % NS_PER_S / (nanoseconds ? 1 : NS_PER_US), 10, nanoseconds ? 9 : 6,
 		      '0');
-	g_string_append(text, ": ");
+}
+
+static void append_time_of_day(struct script_printer *printer, uint64_t time)
+{
+	uint64_t ns = recording_time_of_day(printer->session->recording, time);
+	time_t seconds = (time_t)(ns / NS_PER_S);
+	struct tm local;
+	char date[64];
+
+	strftime(date, sizeof(date), "%F %T", localtime_r(&seconds, &local));
+	append_fraction(g_string_append(printer->text, date), ns, printer->style.nanoseconds);
+	g_string_append_c(printer->text, ' ');
+}
+
+static void append_time(struct script_printer *printer, uint64_t time)
+{
+	const struct script_style *style = &printer->style;
+	uint64_t ns;
+
+	if (!printer->origin && (style->from_first || style->from_previous))
+		printer->origin = time;
+	ns = time - MIN(time, printer->origin);
+	if (style->from_previous)
+		printer->origin = time;
+	append_number(printer->text, ns / NS_PER_S, 10, 5, ' ');
+	append_fraction(printer->text, ns, style->nanoseconds);
+	g_string_append(printer->text, ": ");
 }
 
 static void append_event(struct script_printer *printer, const struct recorded_event *event)
@@ -256,8 +290,10 @@ void script_print(struct script_printer *printer, const struct resolved_sample *
 		quality_add_sample(quality, frame_symbol(&sampled));
 	with_stack = with_stack && fields & FIELD_IP;
 	append_task(text, resolved, fields, with_stack);
+	if (fields & FIELD_TIME_OF_DAY)
+		append_time_of_day(printer, sample->time);
 	if (fields & FIELD_TIME)
-		append_time(text, sample->time, printer->style.nanoseconds);
+		append_time(printer, sample->time);
 	append_details(printer, resolved, fields);
 	if (with_stack) {
 		append_stack(printer, resolved, fields);

@@ -23,16 +23,19 @@ enum script_field {
 	FIELD_SYMOFF = 1 << 12,
 	FIELD_DSO = 1 << 13,
 	FIELD_SRCLINE = 1 << 14,
+	FIELD_TIME_OF_DAY = 1 << 15,
 };
 
 /* The names are in the order of the bits of enum script_field. */
 #define SCRIPT_FIELD_NAMES \
-	"comm,pid,tid,cpu,time,period,event,trace,addr,cgroup,ip,sym,symoff,dso,srcline"
+	"comm,pid,tid,cpu,time,period,event,trace,addr,cgroup,ip,sym,symoff,dso,srcline,tod"
 
 struct script_style {
 	/* The fields that -F adds to each event's default ones, and those that it removes. */
 	unsigned int added, removed;
 	bool nanoseconds;
+	/* Count times from the first sample, or from the one before. */
+	bool from_first, from_previous;
 	bool hide_stacks;
 	bool inlined;
 	uint64_t max_depth;
@@ -45,6 +48,8 @@ struct script_printer *script_printer_new(struct session *session,
 void script_printer_free(struct script_printer *printer);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(script_printer_t, script_printer_free)
 
+/* Goes on with the next recording. Relative times keep their origin. */
+void script_printer_restart(struct script_printer *printer, struct session *session);
 /* Prints the sample if it passes the filters. */
 void script_print(struct script_printer *printer, const struct resolved_sample *resolved,
 		  FILE *out);

@@ -50,8 +50,6 @@ G_STATIC_ASSERT(sizeof(struct embedded_object) == 72);
 
 /* CARRIER_VDSO is the ELF image itself. */
 
-#define CARRIER_JIT_FILE 35
-
 /* The files in which a runtime names the code that it generates. */
 enum jit_format {
 	JIT_MAP,  /* /tmp/perf-PID.map */

@@ -15,10 +15,10 @@
 #include <unistd.h>
 
 #define PMU_FOLDER "/sys/bus/event_source/devices"
-#define CLOCK_DATA_VERSION 1
 
 static GByteArray *begin(struct features *features, enum feature feature)
 {
+	g_clear_pointer(&features->body[feature], g_byte_array_unref);
 	features->body[feature] = g_byte_array_new();
 	return features->body[feature];
 }
@@ -92,8 +92,7 @@ static void describe_command(struct features *features, char *const *words)
 		put_string(body, *words);
 }
 
-/* This feature lets readers convert a sample's time to the time of day. */
-static void describe_clock(struct features *features, clockid_t clock)
+void features_set_clock(struct features *features, clockid_t clock)
 {
 	GByteArray *body = begin(features, FEATURE_CLOCK_DATA);
 	struct timespec resolution;
@@ -109,7 +108,6 @@ static void describe_clock(struct features *features, clockid_t clock)
 bool features_gather(struct features *features, const GPtrArray *events, char *const *command_line,
 		     GError **error)
 {
-	const struct event *first = events->pdata[0];
 	bool tracepoints = false, branches = false;
 
 	describe_machine(features);
@@ -117,8 +115,6 @@ bool features_gather(struct features *features, const GPtrArray *events, char *c
 	put_string(begin(features, FEATURE_VERSION), "perfx " PERFX_VERSION);
 	if (command_line)
 		describe_command(features, command_line);
-	if (first->attr.use_clockid)
-		describe_clock(features, first->attr.clockid);
 
 	for (guint i = 0; i < events->len; i++) {
 		const struct perf_event_attr *attr = &((struct event *)events->pdata[i])->attr;

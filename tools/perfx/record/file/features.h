@@ -17,6 +17,8 @@ struct features {
  */
 bool features_gather(struct features *features, const GPtrArray *events, char *const *command_line,
 		     GError **error);
+/* Pairs @clock with the time of day, for readers to convert by. That can be set at any time. */
+void features_set_clock(struct features *features, clockid_t clock);
 void features_clear(struct features *features);
 
 #endif

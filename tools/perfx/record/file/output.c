@@ -83,6 +83,9 @@ static bool open_path(struct output *output, const char *path, GError **error)
 {
 	struct stat file;
 
+	output->is_pipe = !path;
+	if (!path)
+		return true;
 	if (g_str_equal(path, "-"))
 		return open_stream(output, NULL, error);
 	if (!stat(path, &file) && (!S_ISREG(file.st_mode) || path_names_descriptor(path)))
@@ -95,7 +98,7 @@ struct output *output_open(const char *path, bool stamped, uint64_t max_files, G
 	struct output *output = g_new0(struct output, 1);
 
 	output->fd = -1;
-	output->name = g_strdup(g_str_equal(path, "-") ? "standard output" : path);
+	output->name = g_strdup(g_strcmp0(path, "-") ? path : "standard output");
 	output->state = g_new0(struct output_state, 1);
 	output->state->path = g_strdup(path);
 	output->state->discarded_fd = output->state->stream_flags = -1;
@@ -196,17 +199,15 @@ static char *stamped_name(struct output_state *state)
 	return name;
 }
 
-static void drop_oldest(struct output_state *state, const char *newest)
+void output_drop_oldest(struct output *output, unsigned int in_use)
 {
-	g_autofree char *oldest = NULL;
+	struct output_state *state = output->state;
 
-	if (!state->max_files)
-		return;
-	g_queue_push_tail(&state->finished, g_strdup(newest));
-	if (state->finished.length <= state->max_files)
-		return;
-	oldest = g_queue_pop_head(&state->finished);
-	unlink(oldest);
+	while (state->finished.length > MAX(state->max_files, in_use)) {
+		g_autofree char *oldest = g_queue_pop_head(&state->finished);
+
+		unlink(oldest);
+	}
 }
 
 static bool leads_to(const char *path, const struct stat *file)
@@ -284,7 +285,8 @@ bool output_close(struct output *output, GError **error)
 	name = stamped_name(output->state);
 	if (rename(output->name, name))
 		return fail_errno(error, "cannot rename %s to %s", output->name, name);
-	drop_oldest(output->state, name);
+	if (output->state->max_files)
+		g_queue_push_tail(&output->state->finished, g_strdup(name));
 	g_free(output->name);
 	output->name = g_steal_pointer(&name);
 	return true;

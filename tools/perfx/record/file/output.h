@@ -34,8 +34,9 @@ struct output {
 };
 
 /*
- * Opens the output; @path "-" is stdout. Returns NULL, with an error, on failure. A file starts
- * under a temporary name, so that nothing that exists is touched before output_publish(). With
+ * Opens the output; @path "-" is stdout, and NULL a stream with no descriptor. Returns NULL, with
+ * an error, on failure. A file starts under a temporary name, so that nothing that exists is
+ * touched before output_publish(). With
  * @stamped, each finished file gets the time appended to its name, and only the newest @max_files
  * of those are kept, unless that is 0.
  */
@@ -51,6 +52,8 @@ void output_withdraw(struct output *output);
 void output_commit(struct output *output);
 /* Closes the finished file. output->name is then its final name, even if it was displaced. */
 bool output_close(struct output *output, GError **error);
+/* Deletes the finished files past @max_files, but none of the newest @in_use. */
+void output_drop_oldest(struct output *output, unsigned int in_use);
 /* After output_close(): starts the next file of the series. */
 bool output_reopen(struct output *output, GError **error);
 /* Frees @output, and removes its file if that was never published. */

@@ -26,6 +26,7 @@ static bool begin_file(struct record_file *file, GError **error)
 {
 	struct writer_options options = {
 		.fd = file->output->fd,
+		.memory = file->options->memory,
 		.name = file->output->name,
 		.pipe_mode = file->output->is_pipe,
 		.compression = file->options->compression,
@@ -33,6 +34,8 @@ static bool begin_file(struct record_file *file, GError **error)
 		.wait_context = file->wait_context,
 	};
 
+	if (file->event_ids->described[0].attr.use_clockid)
+		features_set_clock(&file->features, file->event_ids->described[0].attr.clockid);
 	file->first_time = UINT64_MAX;
 	file->last_time = 0;
 	file->writer =

@@ -14,6 +14,8 @@
 struct record_file_options {
 	/* The file's name; "-" is stdout. */
 	const char *path;
+	/* In place of @path: append the recording to this, for reader_open_memory(). */
+	GByteArray *memory;
 	/* A zstd level, or 0 for no compression. */
 	int compression;
 	uint64_t max_size;

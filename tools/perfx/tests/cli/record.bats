@@ -169,7 +169,7 @@ refuses() {
 }
 
 @test "what record cannot do is refused by name" {
-	refuses '--overwrite is an option of perf' --overwrite
+	refuses '--kcore is an option of perf' --kcore
 	refuses '-F and -c' -F 99 -c 1000
 	refuses "did you mean 'dwarf'" --call-graph dwarff
 	refuses '--call-graph dwarf' -g dwarf

@@ -55,3 +55,20 @@ words() {
 	done
 	[ "$("$PERFX" evlist -F -i - <"$RECORDINGS/v1-pipe.data" | sed -n 1p)" = 'cycles: sample_freq=500' ]
 }
+
+@test "the time of day, and relative times, are as stock perf's" {
+	local options
+
+	cd "$BATS_TEST_TMPDIR"
+	export TZ=XYZ-5:30
+	"$PERFX" record -q -N -e cpu-clock -- "$WORKLOADS/subject" spin 20
+	for options in '-F tod,time' '--ns -F tod' '--reltime -F time' '--deltatime --ns -F time'; do
+		# shellcheck disable=SC2086 # they are several words
+		"$PERFX" script -i perf.data $options >ours && perf script -i perf.data $options >theirs
+		diff ours theirs
+		(($(wc -l <ours) > 20))
+	done
+	perf record -q -N --no-bpf-event -e cpu-clock -o stock.data -- "$WORKLOADS/subject" spin 20
+	run -1 "$PERFX" script -F +tod -i stock.data
+	[[ $output == *'does not give the time of day'* ]]
+}

@@ -136,3 +136,20 @@ EXECS=sched:sched_process_exec
 		jq -e '.overhead.denominator_ns > 90e6' stat.json
 	done
 }
+
+@test "--pre and --post run around each run, and are not counted" {
+	counts -r 2 -e task-clock --pre "echo pre >>order; $WORKLOADS/subject spin 100" \
+		--post 'echo post >>order' -- sh -c 'echo run >>order'
+	[ "$(xargs <order)" = 'pre run post pre run post' ]
+	holds '.runs == 2 and .events[0].count < 80e6'
+	refuses 125 "--pre ended with status 3" stat --pre 'exit 3' touch ran
+	run -125 "$PERFX" stat -r 3 --format=json -o counts --post false true
+	holds '.runs == 1 and (.complete | not)'
+}
+
+@test "--table lists each run, and its distance from the mean" {
+	"$PERFX" stat -n -r 3 --table -o table -- sh -c 'test -e second || sleep 0.3; touch second'
+	awk '/\(.*\) #+$/ { gsub(/[()]/, ""); runs++; off += $2; first = first ? first : $1 }
+		END { exit !(runs == 3 && first > 0.3 && off * off < 1e-15) }' table
+	refuses 125 "--table needs -r" stat --table touch ran
+}

@@ -82,7 +82,7 @@ static struct bill *record_subject(uint64_t duration_ms, uint64_t rotation_ms)
 		.target = &target,
 		.sampling.frequency = 200,
 		.file = { .path = path, .rotation.every_ns = rotation_ms * NS_PER_MS },
-		.no_overhead = true,
+		.overhead_source = OVERHEAD_NONE,
 	};
 	g_autoptr(recorder_t) recorder = NULL;
 

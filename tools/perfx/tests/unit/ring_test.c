@@ -98,10 +98,53 @@ static void an_impossible_size_ends_the_pass(void **state G_GNUC_UNUSED)
 	}
 }
 
+static void produce_backward(struct fixture *fixture, uint32_t serial, uint16_t size)
+{
+	uint64_t head = fixture->control.data_head - size;
+
+	fixture->control.data_head = fixture->control.data_tail = head;
+	produce(fixture, serial, size);
+	fixture->control.data_head = head;
+}
+
+static void an_overwritten_ring_gives_its_newest_records_once(void **state G_GNUC_UNUSED)
+{
+	g_autofree struct fixture *fixture = fixture_at(0);
+	g_autoptr(GRand) random = g_rand_new_with_seed(1);
+	uint64_t copy[RING_SIZE / 8];
+	uint32_t produced = 0;
+
+	for (int round = 0; round < 200; round++) {
+		uint64_t bytes = 0, written, kept;
+		uint32_t first_new = produced, serial = 0;
+
+		for (int count = g_rand_int_range(random, 0, 40); count; count--) {
+			uint16_t size = 8 * g_rand_int_range(random, 2, 13);
+
+			produce_backward(fixture, produced++, size);
+			bytes += size;
+		}
+		kept = ring_copy_backward(&fixture->ring, copy, &written);
+		assert_int_equal(written, bytes);
+		assert_in_range(kept, MIN(bytes, RING_SIZE - 2 * 96), bytes);
+		for (size_t at = (RING_SIZE - kept) / 8; at < RING_SIZE / 8;) {
+			struct perf_event_header header;
+
+			memcpy(&header, &copy[at], sizeof(header));
+			assert_true(serial ? header.type == serial : header.type >= first_new);
+			serial = header.type + 1;
+			at += header.size / 8;
+			assert_int_equal(copy[at - 1], header.type);
+		}
+		assert_int_equal(serial, kept ? produced : 0);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(records_come_whole_and_in_order),
+		cmocka_unit_test(an_overwritten_ring_gives_its_newest_records_once),
 		cmocka_unit_test(space_is_held_until_released),
 		cmocka_unit_test(an_impossible_size_ends_the_pass),
 	};

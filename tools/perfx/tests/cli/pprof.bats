@@ -1,0 +1,93 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: GPL-2.0
+# Go's own pprof is the reader.
+
+load reading
+
+setup_file() {
+	export LIVE=$BATS_FILE_TMPDIR/live.data
+	"$PERFX" record -q -N -e cpu-clock -F 1000 -g -o "$LIVE" -- sh -c \
+		"$WORKLOADS/places user 60; $WORKLOADS/places user 60; $WORKLOADS/shapes leaf 60" >/dev/null
+}
+
+setup() {
+	cd "$BATS_TEST_TMPDIR" || return
+}
+
+pprof() {
+	go tool pprof -symbolize=none "$@"
+}
+
+# flat FILE SAMPLE_TYPE [OPTION...]: "VALUE FUNCTION" for each function that samples fell in.
+flat() {
+	pprof -top -nodefraction=0 -unit=ns -sample_index="$2" "${@:3}" "$1" |
+		awk '$2 ~ /%$/ && $1 + 0 { print $1 + 0, $6 }' | sort
+}
+
+total() {
+	flat "$@" | awk '{ sum += $1 } END { printf "%.0f\n", sum }'
+}
+
+@test "pprof has the report's totals, and those of each function" {
+	run -0 "$PERFX" report -q -i "$LIVE" --pprof out.pb.gz
+	[ -z "$output" ]
+	[ "$(total out.pb.gz samples)" = "$(json .samples "$LIVE")" ]
+	[ "$(total out.pb.gz cpu)" = "$(json '.events[0].period' "$LIVE")" ]
+	flat out.pb.gz samples -noinlines >theirs
+	json '.events[0].rows[] | select(.symbol | startswith("0x") | not) | "\(.samples) \(.symbol)"' \
+		"$LIVE" --no-children -s symbol | tr -d '"' >ours
+	grep -q ' spin$' ours
+	run -1 grep -vxFf theirs ours
+}
+
+@test "pprof has stacks, mappings, build IDs, lines, inlined frames, labels and the time" {
+	"$PERFX" report -q -i "$LIVE" --pprof - >out.pb.gz
+	pprof -traces out.pb.gz | tr -s ' \n' ' ' | grep -q 'spin middle outer main'
+	pprof -raw out.pb.gz >raw
+	grep -q "/places $(readelf -n "$WORKLOADS/places" | sed -n 's/.*Build ID: //p') \[FN\]\[FL\]\[LN\]\[IN\]" raw
+	# Both runs of the program share a mapping, wherever each was loaded.
+	[ "$(grep -c '^[0-9]*: .*/places ' raw)" = 1 ]
+	grep -Eq ' spin .*places\.c:[1-9]' raw
+	grep -q 'comm:\[shapes\]' raw
+	grep -q "^Time: $(date -r "$LIVE" +%Y-)" raw
+	pprof -top out.pb.gz | grep -q '(inline)'
+
+	"$PERFX" report -q -i "$LIVE" --pprof pids.pb.gz -c places -S spin -s tgid
+	[ "$(pprof -raw pids.pb.gz | grep -o 'pid:\[[0-9]*\]' | sort -u | wc -l)" = 2 ]
+	[ "$(total pids.pb.gz samples)" = "$(json '.events[0].samples' "$LIVE" -c places -S spin)" ]
+}
+
+@test "pprof has the bill, in words and as JSON" {
+	"$PERFX" report -q -i "$RECORDINGS/v1-series.data" --pprof out.pb.gz
+	pprof -comments out.pb.gz >comments
+	"$PERFX" report -q -i "$RECORDINGS/v1-series.data" --show-overhead | grep -qxF "$(head -n 1 comments)"
+	[ "$(sed -n 's/^#overhead //p' comments | jq -c .)" = \
+		"$(json .overhead "$RECORDINGS/v1-series.data" --show-overhead)" ]
+}
+
+@test "pprof keeps the events of every stored recording apart" {
+	local file name samples
+
+	for file in "$RECORDINGS"/v1-{group,trace,dwarf,zstd}.data; do
+		"$PERFX" report -q -i "$file" --pprof out.pb.gz
+		json '.events[] | select(.samples > 0) | "\(.name)_samples \(.samples)"' "$file" | tr -d '"' >events
+		while read -r name samples; do
+			(($(wc -l <events) > 1)) || name=samples
+			[ "$(total out.pb.gz "$name")" = "$samples" ]
+		done <events
+		[ -s events ]
+	done
+}
+
+@test "pprof goes into a folder under its recording's name, and replaces no recording" {
+	mkdir out
+	"$PERFX" report -q -i "$LIVE" --pprof out -c nobody
+	[ "$(stat -c %a out/live.data.pb.gz)" = 600 ]
+	pprof -raw out/live.data.pb.gz | grep -q '^samples/count cpu/nanoseconds'
+	cp "$LIVE" copy
+	run -2 "$PERFX" report -i "$LIVE" --pprof copy
+	cmp copy "$LIVE"
+	run -1 "$PERFX" report -i "$LIVE" --pprof /dev/full
+	[[ $output == *'No space left'* ]]
+	run -2 "$PERFX" report -i "$LIVE" --pprof - --folded
+}
