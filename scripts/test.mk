@@ -9,6 +9,9 @@ test: ## perfx's tests on the host and in a guest, and the kselftests; TESTS= ch
 test-all: ## lint, and every kernel, architecture and configuration
 	@scripts/matrix all
 
+picture: ## make the README's picture of the HTML page again
+	@scripts/picture
+
 demo: ## build, boot, record and report
 	@scripts/demo
 
@@ -16,4 +19,4 @@ bench: ## the speed of report and record against the newest stock perf
 	@$(MAKE) --no-print-directory bench-report
 	@$(MAKE) --no-print-directory bench-record
 
-.PHONY: host-programs test test-all demo bench
+.PHONY: host-programs test test-all demo picture bench

@@ -64,5 +64,5 @@ holds() {
 	holds payers.json .overhead.payers '.method == "shared_by_samples" and
 		.cgroups[0].name == "/switching" and (.commands | INDEX(.name) |
 		.computer.percent > 0 and .switcher.percent > 3 * .computer.percent)'
-	grep 'shared out by samples' payers.txt
+	grep 'shared among its tasks by their samples' payers.txt
 }

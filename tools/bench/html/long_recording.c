@@ -42,6 +42,38 @@ struct machine {
 	GByteArray *out;
 };
 
+static void put_sample_id(GByteArray *out, uint64_t time, uint64_t cpu)
+{
+	put_u64(out, 0);
+	put_u64(out, time);
+	put_u64(out, cpu);
+}
+
+/* CPU 0 loses seven records a quarter of the way through, and is throttled at three quarters. */
+static void put_gaps(struct machine *machine, uint64_t from, uint64_t until)
+{
+	uint64_t quarter = (machine->end - BEGIN) / 4;
+	uint64_t lost_at = BEGIN + quarter + 1, throttled_at = BEGIN + 3 * quarter + 1;
+	GByteArray *out = machine->out;
+
+	if (from < lost_at && lost_at <= until) {
+		size_t begin = put_record_begin(out, PERF_RECORD_LOST, 0);
+
+		put_u64(out, 0);
+		put_u64(out, 7);
+		put_sample_id(out, lost_at, 0);
+		put_record_end(out, begin);
+	}
+	if (from < throttled_at && throttled_at <= until) {
+		size_t begin = put_record_begin(out, PERF_RECORD_THROTTLE, 0);
+
+		put_u64(out, throttled_at);
+		put_zeros(out, 2 * sizeof(uint64_t));
+		put_sample_id(out, throttled_at, 0);
+		put_record_end(out, begin);
+	}
+}
+
 static void put_names(GByteArray *out)
 {
 	for (uint32_t pid = 1; pid <= G_N_ELEMENTS(commands); pid++) {
@@ -50,6 +82,7 @@ static void put_names(GByteArray *out)
 		put_u32(out, pid);
 		put_u32(out, pid);
 		put_text(out, commands[pid - 1], 8);
+		put_sample_id(out, 0, 0);
 		put_record_end(out, begin);
 	}
 	for (size_t i = 0; i < FUNCTIONS; i++) {
@@ -156,7 +189,9 @@ static void write_run(struct writer *writer, struct machine *machine)
 		uint64_t time = BEGIN + step * machine->interval;
 
 		for (; written < machine->samples * step / steps; written++)
-			put_sample(machine, time);
+			put_sample(machine,
+				   BEGIN + (machine->end - BEGIN) / machine->samples * written + 1);
+		put_gaps(machine, time - machine->interval, time);
 		for (uint64_t cpu = 0; cpu < machine->cpus; cpu++)
 			put_costs(machine, (int)cpu, time);
 		write_out(writer, machine->out);
@@ -170,6 +205,7 @@ int main(int argc, char **argv)
 {
 	const struct writer_event event = {
 		.attr = { .type = PERF_TYPE_SOFTWARE,
+			  .sample_id_all = 1,
 			  .sample_period = NS_PER_MS,
 			  .sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
 					 PERF_SAMPLE_CPU | PERF_SAMPLE_CALLCHAIN },

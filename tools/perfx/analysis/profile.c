@@ -184,7 +184,8 @@ static uint32_t descend_stack(struct collector *collector, const struct resolved
 	return node;
 }
 
-static void add_hit(struct collector *collector, const struct resolved_sample *resolved)
+/* Returns the node where the sample's stack ends, or 0 if it is filtered out. */
+static uint32_t add_hit(struct collector *collector, const struct resolved_sample *resolved)
 {
 	struct profile *profile = collector->profile;
 	const struct stack_frame leaf = sampled_frame(collector->session, resolved);
@@ -196,7 +197,7 @@ static void add_hit(struct collector *collector, const struct resolved_sample *r
 	event->whole_period += resolved->period;
 	event->quality.period += resolved->period;
 	if (!resolved->selected)
-		return;
+		return 0;
 	fill_sort_keys(collector, resolved, &key);
 	if (collector->needs_symbols) {
 		node = descend_stack(collector, resolved, &key, &leaf);
@@ -205,6 +206,7 @@ static void add_hit(struct collector *collector, const struct resolved_sample *r
 		node = context_node(collector, &key);
 	}
 	weight_add(&profile->trie.nodes[node].self, (struct weight){ resolved->period, 1 });
+	return node;
 }
 
 static void collect(struct profile *profile, struct session *session, GError **error)
@@ -224,8 +226,15 @@ static void collect(struct profile *profile, struct session *session, GError **e
 	collector->trace = g_string_new(NULL);
 	if (options->addresses)
 		address_profile_begin(options->addresses, session);
-	while ((resolved = session_next(session, error)))
-		add_hit(collector, resolved);
+	while ((resolved = session_next(session, error))) {
+		uint32_t node = add_hit(collector, resolved);
+
+		if (profile->log)
+			sample_log_add(profile->log, resolved->event->index,
+				       (struct logged_sample){ resolved->sample->time,
+							       resolved->period, node,
+							       resolved->sample->cpu, 0 });
+	}
 	g_string_free(collector->trace, true);
 	g_hash_table_unref(collector->contexts);
 }
@@ -239,6 +248,7 @@ struct profile *profile_new(const struct profile_options *options)
 	profile->symbols = g_ptr_array_new();
 	profile->traces = g_string_chunk_new(4096);
 	trie_init(&profile->trie);
+	profile->log = options->log_limit ? sample_log_new(options->log_limit) : NULL;
 	return profile;
 }
 
@@ -285,6 +295,7 @@ void profile_free(struct profile *profile)
 		quality_clear(&profile->events[i].quality);
 	}
 	g_free(profile->events);
+	g_clear_pointer(&profile->log, sample_log_free);
 	trie_clear(&profile->trie);
 	g_ptr_array_unref(profile->contexts);
 	g_ptr_array_unref(profile->symbols);

@@ -9,6 +9,7 @@
 #define PERFX_ANALYSIS_PROFILE_H
 
 #include "analysis/caveats.h"
+#include "analysis/sample_log.h"
 #include "analysis/trie.h"
 
 enum sort_key {
@@ -44,6 +45,8 @@ struct profile_options {
 	bool relative;
 	/* If set, this gets each sample that passes the filters too. It needs @stacks. */
 	struct address_profile *addresses;
+	/* If not 0, keep a log of at most this many samples. */
+	size_t log_limit;
 };
 
 /* The fields that are not sort keys are 0, and strings are interned. There is no padding. */
@@ -98,6 +101,8 @@ typedef struct profile {
 	/* One for each event of the recording. */
 	struct profile_event *events;
 	unsigned int nr_events;
+	/* NULL without options.log_limit. */
+	struct sample_log *log;
 
 	/* Private. The root's children are labelled with contexts, and all below with symbols. */
 	struct trie trie;
@@ -141,7 +146,7 @@ static inline double profile_percent(const struct profile_event *event, uint64_t
 
 bool sort_has(const struct sort_order *sort, enum sort_key key);
 
-/* The rest is shared by the files of analysis/ only. */
+/* The rest is for the code that walks the trie itself. */
 
 struct context {
 	struct row_key key;

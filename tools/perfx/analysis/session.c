@@ -93,6 +93,24 @@ void session_free(struct session *session)
 	g_free(session);
 }
 
+/* The first time is the run's start, which turns the filter's offsets into times. */
+void session_note_time(struct session *session, uint64_t time)
+{
+	struct sample_filter *filter = &session->options.filter;
+
+	session->end = MAX(session->end, time);
+	if (session->begin || !time)
+		return;
+	session->begin = time;
+	/* A sample can come just before the start, and "+0" is meant to include it. */
+	if (filter->from_is_offset && filter->from)
+		filter->from += time;
+	if (filter->until_is_offset)
+		filter->until += time;
+	filter->from_is_offset = filter->until_is_offset = false;
+	ledger_set_times(session->ledger, time, filter->from, filter->until);
+}
+
 bool session_in_window(const struct session *session, const struct sample *sample)
 {
 	const struct sample_filter *filter = &session->options.filter;
@@ -239,6 +257,8 @@ const struct resolved_sample *session_next(struct session *session, GError **err
 	while ((record = next_record(session))) {
 		GError *damage = NULL;
 
+		if (record->event)
+			session_note_time(session, record->sample.time);
 		if (record->header->type == PERF_RECORD_SAMPLE) {
 			if (take_sample(session, record))
 				return &session->resolved;
@@ -250,6 +270,7 @@ const struct resolved_sample *session_next(struct session *session, GError **err
 			reader_note_damage(session->reader, damage);
 	}
 	add_summarized_losses(session);
+	session->end = ledger_extend(session->ledger, session->end);
 	reader_next(session->reader, error);
 	return NULL;
 }

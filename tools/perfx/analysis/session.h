@@ -19,6 +19,8 @@
 struct sample_filter {
 	/* The time span and the CPUs narrow the bill too. Both ends of the span are included. */
 	uint64_t from, until;
+	/* That end counts from the start of the run, until session.begin is known. */
+	bool from_is_offset, until_is_offset;
 	struct cpus *cpus;
 	/* Sets of int32_t, and of strings. */
 	GHashTable *pids, *tids, *comms;
@@ -69,6 +71,11 @@ typedef struct session {
 	GArray *rate_changes;
 	/* Zero unless the recording states them. */
 	struct mode_times mode_times;
+	/*
+	 * When the run began: as perfx noted it, or else at the first record that has a time. Once
+	 * all is read, also when it ended. Both are 0 if nothing has a time.
+	 */
+	uint64_t begin, end;
 
 	/* Private */
 	struct session_options options;
@@ -112,6 +119,7 @@ void session_append_trace(struct session *session, const struct resolved_sample 
 
 /* The rest is shared by session.c and sideband.c only. */
 bool session_take_record(struct session *session, const struct record *record, GError **error);
+void session_note_time(struct session *session, uint64_t time);
 bool session_in_window(const struct session *session, const struct sample *sample);
 void session_note_activity(struct session *session, const struct record *record,
 			   const struct task *task);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What a session does with each record that is not a sample. */
 #include "analysis/session.h"
+#include "ledger/notes.h"
 #include "perfdata/carrier.h"
 #include "symbols/mapped_file.h"
 
@@ -131,6 +132,18 @@ static bool take_rate_change(struct session *session, struct cursor payload, GEr
 	return true;
 }
 
+static void take_run_start(struct session *session, struct cursor payload)
+{
+	size_t size = cursor_left(&payload);
+	const void *bytes = cursor_take(&payload, size);
+	struct run_note note;
+
+	if (!bytes)
+		return;
+	note_copy(&note, sizeof(note), bytes, size);
+	session_note_time(session, note.begin);
+}
+
 static bool take_carrier(struct session *session, const struct record *record, GError **error)
 {
 	g_autoptr(GError) cause = NULL;
@@ -147,6 +160,8 @@ static bool take_carrier(struct session *session, const struct record *record, G
 		cursor_copy(&payload, &session->mode_times, sizeof(session->mode_times));
 		return cursor_check(&payload, error);
 	}
+	if (carrier.subtype == CARRIER_RUN_FACTS && carrier.version == NOTE_VERSION)
+		take_run_start(session, carrier.payload);
 	if (!ledger_add_carrier(session->ledger, &carrier, &cause))
 		return fail_note(record, error, cause);
 	return symbolizer_add_embedded(session->symbolizer, &carrier, error);

@@ -35,6 +35,22 @@ void text_append_safe(GString *out, const char *text)
 	}
 }
 
+char *text_shell_word(const char *text)
+{
+	if (!*text || text[strspn(text, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-+%,.:/=")])
+		return g_shell_quote(text);
+	return g_strdup(text);
+}
+
+void text_add_line(GPtrArray *lines, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	g_ptr_array_add(lines, g_strdup_vprintf(format, args));
+	va_end(args);
+}
+
 char *text_safe(const char *text)
 {
 	GString *out = g_string_new(NULL);

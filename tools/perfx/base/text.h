@@ -14,6 +14,12 @@ void text_append_safe(GString *out, const char *text);
 /* Like text_append_safe(), but returns a new string, which the caller frees. */
 char *text_safe(const char *text);
 
+/* Returns @text as one word for a shell, quoted only if it has to be. The caller frees it. */
+char *text_shell_word(const char *text);
+
+/* Adds a newly allocated string to @lines. */
+void text_add_line(GPtrArray *lines, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
 /* Finds the known word that a mistyped one is nearest to. Start with { .typed = word }. */
 struct guess {
 	const char *typed;

@@ -2,12 +2,15 @@
 #include "cli/input.h"
 
 #include <errno.h>
+#include <math.h>
 #include <poll.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/file.h"
+#include "base/text.h"
 #include "base/units.h"
 #include "cli/command.h"
 #include "render/message.h"
@@ -76,6 +79,8 @@ static bool set_time_filter(struct recording_input *input, struct reader *reader
 
 	filter->from = input->time.from;
 	filter->until = input->time.until;
+	filter->from_is_offset = input->time.from_is_offset;
+	filter->until_is_offset = input->time.until_is_offset;
 	if (!input->time.relative)
 		return true;
 	if (!first || last < first) {
@@ -101,13 +106,43 @@ static bool check_filters(const struct recording_input *input, GError **error)
 
 	for (unsigned int i = 0; i < recording->events->len; i++)
 		fields |= recording_event(recording, i)->attr.sample_type;
-	if (fields && filter->cpus && !(fields & PERF_SAMPLE_CPU))
+	if (fields && filter->cpus && !input->is_for_bill && !(fields & PERF_SAMPLE_CPU))
 		return fail(
 			error, ENODATA,
 			"its samples do not say which CPU they are from; record with -a, -C or --sample-cpu");
 	if (fields && (filter->from || filter->until) && !(fields & PERF_SAMPLE_TIME))
 		return fail(error, ENODATA, "its samples have no times for --time to go by");
 	return true;
+}
+
+static bool check_span(const struct recording_input *input, GError **error)
+{
+	const struct session *session = input->session;
+	const struct sample_filter *span = &session->options.filter;
+	const struct time_range *typed = &input->time;
+	uint64_t length = session->end - session->begin;
+	bool fits_as_offsets =
+		!typed->from_is_offset && !typed->until_is_offset && typed->from < length;
+
+	if (typed->relative || !session->begin ||
+	    (span->from <= session->end && (!span->until || span->until >= session->begin)))
+		return true;
+	return fail(
+		error, ERANGE,
+		"the span of --time is outside the recording, which runs from %.6f to %.6f, or +0 to +%.6f%s",
+		(double)session->begin / NS_PER_S, (double)session->end / NS_PER_S,
+		(double)length / NS_PER_S,
+		fits_as_offsets ? "; for seconds from its start, put a '+' before each end" : "");
+}
+
+bool input_check_filters(const struct recording_input *input)
+{
+	g_autoptr(GError) error = NULL;
+
+	if (check_filters(input, &error) && check_span(input, &error))
+		return true;
+	say_error("%s: %s", input->name, error->message);
+	return false;
 }
 
 bool input_open(struct recording_input *input, bool show_progress)
@@ -159,56 +194,88 @@ void input_read_head(struct recording_input *input, GError **damage)
 	while (record && record->header->type != PERF_RECORD_SAMPLE);
 }
 
-static void say_symbol_warnings(const struct recording_input *input)
-{
-	const GPtrArray *warnings = symbolizer_warnings(input->session->symbolizer);
-	unsigned int shown = warnings->len;
-
-	if (!input->verbose && shown > SYMBOL_WARNINGS_SHOWN + 1)
-		shown = SYMBOL_WARNINGS_SHOWN;
-	for (unsigned int i = 0; i < shown; i++)
-		say_warning("%s", (const char *)warnings->pdata[i]);
-	if (shown < warnings->len)
-		say_warning("%u more objects gave no symbols; -v lists them",
-			    warnings->len - shown);
-}
-
-static void say_oddities(const struct recording_input *input)
+static void add_oddities(GPtrArray *lines, const struct recording_input *input, bool all)
 {
 	const struct session *session = input->session;
+	const GPtrArray *symbols = symbolizer_warnings(session->symbolizer);
 	uint64_t late = reader_late_records(session->reader);
+	unsigned int shown = symbols->len;
 
-	say_symbol_warnings(input);
 	if (session->totals.stray_samples)
-		say_warning("%s of the samples belong to no event of the file, and are left out",
-			    format_count(session->totals.stray_samples).text);
+		text_add_line(lines,
+			      "%s of the samples belong to no event of the file, and are left out",
+			      format_count(session->totals.stray_samples).text);
 	if (late)
-		say_warning(
+		text_add_line(
+			lines,
 			"%s of the records were too far out of order to be sorted; some samples may have the wrong names",
 			format_count(late).text);
 	if (session->recording->is_followed)
-		say_warning("%s holds more than one recording, and all but the first are ignored",
-			    input->name);
+		text_add_line(lines,
+			      "%s holds more than one recording, and all but the first are ignored",
+			      input->name);
 	if (session->recording->has_hardware_trace)
-		say_note("the hardware trace in %s is skipped; stock perf decodes it", input->name);
+		text_add_line(lines, "the hardware trace in %s is skipped; stock perf decodes it",
+			      input->name);
+	if (!all && shown > SYMBOL_WARNINGS_SHOWN + 1)
+		shown = SYMBOL_WARNINGS_SHOWN;
+	for (unsigned int i = 0; i < shown; i++)
+		text_add_line(lines, "%s", (const char *)symbols->pdata[i]);
+	if (shown < symbols->len)
+		text_add_line(lines, "%u more objects gave no symbols; -v lists them",
+			      symbols->len - shown);
+}
+
+/* Returns why the file was not read whole, or NULL. The caller frees it. */
+static char *fault_of(const struct recording_input *input, const GError *damage)
+{
+	const char *incomplete = reader_incomplete(input->session->reader);
+
+	if (damage)
+		return g_strdup_printf("%s: %s", input->name, damage->message);
+	return incomplete ? g_strdup_printf("%s is incomplete: %s", input->name, incomplete) : NULL;
+}
+
+GPtrArray *input_warnings(const struct recording_input *input, const GError *damage)
+{
+	GPtrArray *lines = g_ptr_array_new_with_free_func(g_free);
+	g_autofree char *fault = fault_of(input, damage);
+
+	if (fault)
+		text_add_line(lines, "%s", fault);
+	add_oddities(lines, input, true);
+	return lines;
 }
 
 int input_conclude(struct recording_input *input, const GError *damage)
 {
-	const char *incomplete = reader_incomplete(input->session->reader);
-	g_autoptr(GError) error = NULL;
+	g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
+	g_autofree char *fault = fault_of(input, damage);
 
 	progress_end(&input->progress);
-	/* Flush first, so that the messages follow the output where both go to one file. */
-	fflush(stdout);
 	if (!input->quiet)
-		say_oddities(input);
-	/* In pipe mode the events are known only now, so the filters are checked at the end. */
-	if (damage || !check_filters(input, &error)) {
-		say_error("%s: %s", input->name, (damage ?: error)->message);
-		return EXIT_FAILED;
+		add_oddities(lines, input, input->verbose);
+	for (guint i = 0; i < lines->len; i++)
+		say_warning("%s", (const char *)lines->pdata[i]);
+	if (fault)
+		(damage ? say_error : say_warning)("%s", fault);
+	return damage ? EXIT_FAILED : EXIT_DONE;
+}
+
+int input_apply_gate(const struct recording_input *input, const struct bill *bill,
+		     double max_percent, int status)
+{
+	g_autofree char *why = NULL;
+	enum gate_verdict verdict;
+
+	if (isnan(max_percent))
+		return status;
+	verdict = bill_gate(bill, max_percent, !reader_incomplete(input->session->reader), &why);
+	if (verdict != GATE_PASSED) {
+		say_error("%s", why);
+		return verdict == GATE_OVER ? EXIT_OVER_BUDGET : EXIT_FAILED;
 	}
-	if (incomplete)
-		say_warning("%s is incomplete: %s", input->name, incomplete);
-	return EXIT_DONE;
+	if (!input->quiet)
+		say_note("%s", why);
+	return status;
 }

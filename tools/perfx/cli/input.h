@@ -11,6 +11,8 @@
 struct time_range {
 	bool relative;
 	uint64_t from, until;
+	/* That end was written with a '+', and counts from the start of the run. */
+	bool from_is_offset, until_is_offset;
 	double from_percent, until_percent;
 };
 
@@ -18,6 +20,8 @@ typedef struct recording_input {
 	const char *path;
 	bool quiet;
 	int verbose;
+	/* The samples are not shown, so --cpu does not need them to name their CPU. */
+	bool is_for_bill;
 	struct time_range time;
 	struct session_options options;
 
@@ -37,25 +41,32 @@ option_parser option_input;
 		 "read FILE, not perf.data; - is stdin"),         \
 		OPT_IGNORED('f', "force", NULL)
 
-#define SAMPLE_OPTIONS(in)                                                                    \
+#define GATE_OPTION(max_percent)                               \
+	OPT_PERCENT(0, "max-overhead", max_percent, "PERCENT", \
+		    "exit 3 if it cost more, and 1 if that cannot be told")
+
+#define FILTER_OPTIONS(in)                                                                    \
 	OPT_CALL(0, "time", option_time_range, &(in)->time, "FROM,UNTIL",                     \
-		 "only this span, in seconds as 'script' shows them; or 0%-10%, or 10%/2"),   \
+		 "only this span: seconds as in 'script', +1,+2 from the start, or 0%-10%"),  \
 		OPT_CPUS('C', "cpu", &(in)->options.filter.cpus, "CPUS", "only these CPUs"),  \
 		OPT_CALL(0, "pid", option_id_set, &(in)->options.filter.pids, "PIDS",         \
 			 "only these processes"),                                             \
 		OPT_CALL(0, "tid", option_id_set, &(in)->options.filter.tids, "TIDS",         \
 			 "only these threads"),                                               \
 		OPT_CALL('c', "comms", option_name_set, &(in)->options.filter.comms, "NAMES", \
-			 "only these commands"),                                              \
-		OPT_STRING(0, "symfs", &(in)->options.symbols.symfs, "DIR",                   \
-			   "look for objects under DIR"),                                     \
-		OPT_STRING(0, "kallsyms", &(in)->options.symbols.kallsyms, "FILE",            \
-			   "take kernel symbols from FILE"),                                  \
-		OPT_STRING('k', "vmlinux", &(in)->options.symbols.vmlinux, "FILE",            \
-			   "take kernel symbols from this image"),                            \
-		OPT_FLAG(0, "no-demangle", &(in)->options.symbols.no_demangle,                \
-			 "leave C++ and Rust names mangled"),                                 \
-		OPT_FLAG('q', "quiet", &(in)->quiet, "leave out headings and notes"),         \
+			 "only these commands")
+
+#define SAMPLE_OPTIONS(in)                                                            \
+	FILTER_OPTIONS(in),                                                           \
+		OPT_STRING(0, "symfs", &(in)->options.symbols.symfs, "DIR",           \
+			   "look for objects under DIR"),                             \
+		OPT_STRING(0, "kallsyms", &(in)->options.symbols.kallsyms, "FILE",    \
+			   "take kernel symbols from FILE"),                          \
+		OPT_STRING('k', "vmlinux", &(in)->options.symbols.vmlinux, "FILE",    \
+			   "take kernel symbols from this image"),                    \
+		OPT_FLAG(0, "no-demangle", &(in)->options.symbols.no_demangle,        \
+			 "leave C++ and Rust names mangled"),                         \
+		OPT_FLAG('q', "quiet", &(in)->quiet, "leave out headings and notes"), \
 		OPT_TALLY('v', "verbose", &(in)->verbose, "list every object that has no symbols")
 
 /* Opens the session. On failure it prints the error and returns false. */
@@ -63,10 +74,22 @@ bool input_open(struct recording_input *input, bool show_progress);
 void input_close(struct recording_input *input);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(recording_input_t, input_close)
 
+/*
+ * Call this once all is read. If the filters turn out not to apply to the recording, as with a span
+ * that lies outside it or a stream whose samples have no CPU, this prints the error and returns
+ * false.
+ */
+bool input_check_filters(const struct recording_input *input);
+
 /* Reads just far enough to know the events and the machine. */
 void input_read_head(struct recording_input *input, GError **damage);
 
+/* Returns all that input_conclude() prints with -v, as strings. The caller frees the array. */
+GPtrArray *input_warnings(const struct recording_input *input, const GError *damage);
 /* Prints the warnings about the file and its symbols. Returns the exit status. */
 int input_conclude(struct recording_input *input, const GError *damage);
+/* Returns the status that --max-overhead gives, or @status if the bill passes or it is NAN. */
+int input_apply_gate(const struct recording_input *input, const struct bill *bill,
+		     double max_percent, int status);
 
 #endif

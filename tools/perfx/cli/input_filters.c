@@ -6,11 +6,6 @@
 #include "base/parse.h"
 #include "cli/input.h"
 
-static bool is_blank(const char *text)
-{
-	return !text[strspn(text, " \t")];
-}
-
 /* "10%/2" is the second tenth. */
 static bool parse_slice(const char *size, const char *ordinal, struct time_range *range,
 			GError **error)
@@ -46,6 +41,12 @@ static bool parse_relative(const char *text, struct time_range *range, GError **
 	return true;
 }
 
+static bool parse_end(char *text, uint64_t *ns, bool *is_offset, GError **error)
+{
+	*is_offset = *g_strstrip(text) == '+';
+	return !*text || parse_duration(text + *is_offset, NS_PER_S, ns, error);
+}
+
 bool option_time_range(void *value, const char *text, GError **error)
 {
 	g_auto(GStrv) ends = g_strsplit(text, ",", -1);
@@ -55,14 +56,19 @@ bool option_time_range(void *value, const char *text, GError **error)
 	if (strchr(text, '%'))
 		return parse_relative(text, range, error);
 	if (!ends[0] || g_strv_length(ends) > 2)
-		return fail(error, EINVAL, "'%s' is not one span, such as 12.5,13 or 0%%-10%%",
-			    text);
-	if (!is_blank(ends[0]) && !parse_duration(ends[0], NS_PER_S, &range->from, error))
+		return fail(error, EINVAL,
+			    "'%s' is not one span, such as 812.5,813 or +1,+2.5 or 0%%-10%%", text);
+	if (!parse_end(ends[0], &range->from, &range->from_is_offset, error) ||
+	    (ends[1] && !parse_end(ends[1], &range->until, &range->until_is_offset, error)))
 		return false;
-	if (!ends[1] || is_blank(ends[1]))
+	if (!ends[1] || !*ends[1])
 		return true;
-	if (!parse_duration(ends[1], NS_PER_S, &range->until, error))
-		return false;
+	/* "812.5,+1" could also mean a length of one second, so neither reading is guessed. */
+	if (range->from && range->from_is_offset != range->until_is_offset)
+		return fail(
+			error, EINVAL,
+			"'%s' mixes a timestamp with an offset from the start; give both ends a '+', or neither",
+			text);
 	return (range->until && range->until >= range->from) ||
 	       fail(error, EINVAL, "'%s' ends before it begins", text);
 }

@@ -10,6 +10,7 @@
 #include "render/json.h"
 #include "render/message.h"
 #include "render/table.h"
+#include "render/terminal.h"
 
 static const struct {
 	/* The arguments that select this class. The first is also its name in JSON. */
@@ -100,6 +101,7 @@ static void print_text(const GPtrArray *entries, bool with_forms)
 		table_row(table, "PMU/TERM=VALUE,.../", "[Event of a PMU, by its terms]", NULL);
 		table_row(table, "mem:ADDRESS[/LENGTH][:rwx]", "[Hardware breakpoint]", NULL);
 	}
+	terminal_start_pager(PAGER_SCROLLS);
 	table_print(table, stdout);
 }
 

@@ -11,6 +11,7 @@
 #include "cli/command.h"
 #include "render/message.h"
 #include "render/table.h"
+#include "render/terminal.h"
 
 /* The linker's bounds of the section that PERFX_COMMAND() fills. */
 extern const struct command *const commands_begin[] __asm__("__start_perfx_commands")
@@ -24,7 +25,7 @@ static void print_usage(FILE *out)
 
 	for (const struct command *const *entry = commands_begin; entry < commands_end; entry++)
 		table_row(table, (*entry)->name, (*entry)->summary, NULL);
-	fputs("usage: perfx COMMAND [OPTION...]\n\n", out);
+	fputs("usage: perfx [--no-pager] COMMAND [OPTION...]\n\n", out);
 	table_print(table, out);
 	fputs("\n'perfx COMMAND --help' lists a command's options, and 'perfx --version' says which\n"
 	      "release this is.\n",
@@ -63,8 +64,8 @@ static int run_command(int argc, char **argv)
 
 static int dispatch(int argc, char **argv)
 {
-	/* Scripts pass this to perf; perfx has no pager. */
 	if (argc && !strcmp(argv[0], "--no-pager")) {
+		terminal_refuse_pager();
 		argc--;
 		argv++;
 	}
@@ -104,6 +105,9 @@ int main(int argc, char **argv)
 	/* The locale decides only the width of characters: numbers look the same everywhere. */
 	setlocale(LC_CTYPE, "");
 	status = dispatch(argc - 1, argv + 1);
+	/* A write that failed under a pager means only that the reader had seen enough. */
+	if (terminal_finish_pager())
+		return status;
 	errno = 0;
 	if (fflush(stdout) || ferror(stdout)) {
 		say_error("cannot write to standard output%s%s", errno ? ": " : "",

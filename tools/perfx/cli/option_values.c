@@ -7,6 +7,7 @@
 #include "base/clock.h"
 #include "base/cpus.h"
 #include "base/parse.h"
+#include "render/terminal.h"
 
 bool option_flag(void *value, const char *text G_GNUC_UNUSED, GError **error G_GNUC_UNUSED)
 {
@@ -58,6 +59,19 @@ bool option_cpus(void *value, const char *text, GError **error)
 	g_free(*cpus);
 	*cpus = cpus_parse(text, error);
 	return *cpus && ((*cpus)->count || fail(error, EINVAL, "the list of CPUs is empty"));
+}
+
+bool option_colour(void *value G_GNUC_UNUSED, const char *text, GError **error)
+{
+	if (!text || g_str_equal(text, "always"))
+		terminal_choose_colour(COLOUR_ALWAYS);
+	else if (g_str_equal(text, "never"))
+		terminal_choose_colour(COLOUR_NEVER);
+	else if (g_str_equal(text, "auto"))
+		terminal_choose_colour(COLOUR_AUTO);
+	else
+		return fail(error, EINVAL, "'%s' is not always, never or auto", text);
+	return true;
 }
 
 bool option_format(void *value, const char *text, GError **error)

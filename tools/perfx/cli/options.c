@@ -231,6 +231,8 @@ static int take_option(const struct usage *usage, int code, char **argv)
 		return refuse(usage, typed, spec->value);
 	if (!spec->parse((void *)spec->value, optarg, &error))
 		return usage_error(usage, "%s: %s", typed, error->message);
+	if (usage->observe)
+		usage->observe(usage->observer, spec, optarg);
 	return -1;
 }
 

@@ -52,6 +52,9 @@ struct usage {
 	bool own_status;
 	/* More of perf's options to refuse, as "-b --branch-any --weight". */
 	const char *lacks;
+	/* If not NULL, this is told of each option that was accepted, and of its text. */
+	void (*observe)(void *observer, const struct option_spec *spec, const char *text);
+	void *observer;
 };
 
 enum output_format {
@@ -61,7 +64,7 @@ enum output_format {
 
 option_parser option_flag, option_tally, option_string, option_count, option_size, option_seconds,
 	option_milliseconds, option_percent, option_cpus, option_format, option_source,
-	option_ignore;
+	option_colour, option_ignore;
 
 #define OPT_CALL(letter, name, parse, value, argument, help) \
 	{                                                    \
@@ -92,6 +95,9 @@ option_parser option_flag, option_tally, option_string, option_count, option_siz
 #define OPT_SOURCE(v, choices)                                                                     \
 	OPT_CALL(0, "overhead-source", option_source, OPT_TYPED(enum overhead_source, v), choices, \
 		 "what measures the kernel's time; by default the best that works")
+#define OPT_COLOUR                                                             \
+	OPT_CALL(0, "stdio-color", option_colour, NULL, "[always|never|auto]", \
+		 "colour the text; by default, only on a terminal")
 /* An option of perf's that asks for what perfx does anyway. */
 #define OPT_IGNORED(l, n, a) OPT_CALL(l, n, option_ignore, NULL, a, NULL)
 #define OPT_REFUSED(l, n, instead) OPT_CALL(l, n, NULL, instead, NULL, NULL)

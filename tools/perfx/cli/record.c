@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "base/text.h"
 #include "base/units.h"
 #include "cli/command.h"
 #include "cli/record_options.h"
@@ -25,10 +26,22 @@ static void say_uncounted(const GArray *multiplexed)
 	}
 }
 
+/* Returns how to see the bill of the file at @path, or "" for a stream. The caller frees it. */
+static char *bill_hint(const char *path)
+{
+	g_autofree char *word = text_shell_word(path);
+
+	if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
+		return g_strdup("");
+	return g_str_equal(path, "perf.data") ? g_strdup("; see 'perfx bill'")
+					      : g_strdup_printf("; see: perfx bill -i %s", word);
+}
+
 static void say_summary(const struct recorder_result *result)
 {
 	g_autoptr(GString) line = g_string_new(NULL);
 	g_autofree char *cost = result->bill ? bill_brief(result->bill) : NULL;
+	g_autofree char *hint = bill_hint(result->path);
 	g_auto(GStrv) warnings = result->bill ? bill_warnings(result->bill) : NULL;
 
 	for (char **warning = warnings; warning && *warning; warning++)
@@ -42,7 +55,8 @@ static void say_summary(const struct recorder_result *result)
 	if (result->overwritten)
 		say_note("about %s older samples were overwritten; -m sets how many are kept",
 			 format_count(result->overwritten).text);
-	say_note("%s%s%s%s", line->str, result->path, cost ? "; " : "", cost ? cost : "");
+	say_note("%s%s%s%s%s", line->str, result->path, cost ? "; " : "", cost ? cost : "",
+		 cost ? hint : "");
 }
 
 static int record(const struct recorder_options *options, bool quiet)

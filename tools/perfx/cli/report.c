@@ -1,6 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <math.h>
-
 #include "base/draft.h"
 #include "cli/command.h"
 #include "cli/report_options.h"
@@ -9,6 +7,7 @@
 #include "render/message.h"
 #include "render/pprof.h"
 #include "render/recording.h"
+#include "render/terminal.h"
 
 struct report {
 	struct report_options *options;
@@ -28,13 +27,8 @@ static void print_json(const struct report *report)
 {
 	const struct report_options *options = report->options;
 	const struct session *session = report->session;
-	const char *incomplete = reader_incomplete(session->reader);
-	g_autoptr(json_object) document = json_document();
+	g_autoptr(json_object) document = recording_json_document(session);
 
-	json_add_bool(document, "complete", !incomplete);
-	json_add_string(document, "incomplete_reason", incomplete);
-	json_add_u64(document, "samples", session->totals.samples);
-	json_add_u64(document, "lost_records", session->totals.lost_records);
 	if (options->header)
 		recording_add_header_json(document, session->recording);
 	if (options->stats)
@@ -52,6 +46,7 @@ static void print_text(const struct report *report)
 {
 	const struct report_options *options = report->options;
 
+	terminal_start_pager(PAGER_SCROLLS);
 	if (options->header)
 		recording_print_header(stdout, report->session);
 	if (options->stats) {
@@ -92,15 +87,20 @@ static void say_notes_on(const struct report *report)
 		say_warning("%s", *warning);
 }
 
-static bool write_page(const struct report *report)
+static bool write_page(const struct report *report, const GError *damage)
 {
+	const struct report_options *options = report->options;
+	g_autoptr(GPtrArray) warnings = input_warnings(&options->input, damage);
 	const struct html_report page = {
 		.input = report->options->input.name,
 		.session = report->session,
 		.profile = report->profile,
 		.bill = report->bill,
 		.caveats = report->caveats,
-		.complete = !reader_incomplete(report->session->reader),
+		.warnings = warnings,
+		.options = { options->typed_input->str, options->typed_naming->str,
+			     options->typed_time->str, options->typed_cpus->str,
+			     options->typed_filters->str },
 	};
 	const char *const sources[] = { report->options->input.path, NULL };
 	g_autoptr(GError) error = NULL;
@@ -142,22 +142,6 @@ static bool write_pprof(const struct report *report)
 	return false;
 }
 
-static int apply_gate(const struct report *report, int status)
-{
-	bool complete = !reader_incomplete(report->session->reader);
-	g_autofree char *why = NULL;
-	enum gate_verdict verdict =
-		bill_gate(report->bill, report->options->max_overhead, complete, &why);
-
-	if (verdict != GATE_PASSED) {
-		say_error("%s", why);
-		return verdict == GATE_OVER ? EXIT_OVER_BUDGET : EXIT_FAILED;
-	}
-	if (!report->options->input.quiet)
-		say_note("%s", why);
-	return status;
-}
-
 static int report_samples(struct report_options *options)
 {
 	struct session *session = options->input.session;
@@ -169,6 +153,8 @@ static int report_samples(struct report_options *options)
 	int status;
 
 	progress_end(&options->input.progress);
+	if (!damage && !input_check_filters(&options->input))
+		return EXIT_FAILED;
 	if (options->folded)
 		print_folded(&report);
 	else if (options->format == FORMAT_JSON)
@@ -180,11 +166,11 @@ static int report_samples(struct report_options *options)
 	if (!options->input.quiet)
 		say_notes_on(&report);
 	status = input_conclude(&options->input, damage);
-	if (options->html && !write_page(&report))
+	if (options->html && !write_page(&report, damage))
 		status = EXIT_FAILED;
 	if (options->pprof && !write_pprof(&report))
 		status = EXIT_FAILED;
-	return isnan(options->max_overhead) ? status : apply_gate(&report, status);
+	return input_apply_gate(&options->input, bill, options->max_overhead, status);
 }
 
 static int report_header(struct report_options *options)

@@ -7,6 +7,7 @@
 #include "analysis/address_profile.h"
 #include "base/parse.h"
 #include "base/text.h"
+#include "render/html.h"
 
 #define DEFAULT_TREE_PERCENT 0.5
 
@@ -189,6 +190,39 @@ bool option_percentage(void *value, const char *text, GError **error)
 	return true;
 }
 
+/* Returns where the page's copy of an option goes, or NULL if the page does not depend on it. */
+static GString *typed_options_for(struct report_options *options, const char *name)
+{
+	static const char *const naming[] = { "symfs",	   "kallsyms",	  "vmlinux",	"inline",
+					      "max-stack", "no-demangle", "percentage", NULL };
+	static const char *const filters[] = { "pid", "tid", "comms", "dsos", "symbols", NULL };
+
+	if (g_str_equal(name, "input"))
+		return options->typed_input;
+	if (g_str_equal(name, "time"))
+		return g_string_truncate(options->typed_time, 0);
+	if (g_str_equal(name, "cpu"))
+		return g_string_truncate(options->typed_cpus, 0);
+	if (g_strv_contains(filters, name))
+		return options->typed_filters;
+	return g_strv_contains(naming, name) ? options->typed_naming : NULL;
+}
+
+static void keep_for_page(void *options, const struct option_spec *spec, const char *text)
+{
+	GString *typed = spec->name ? typed_options_for(options, spec->name) : NULL;
+	g_autofree char *word = text ? text_shell_word(text) : NULL;
+
+	if (!typed)
+		return;
+	if (spec->letter)
+		g_string_append_printf(typed, " -%c", spec->letter);
+	else
+		g_string_append_printf(typed, " --%s", spec->name);
+	if (word)
+		g_string_append_printf(typed, " %s", word);
+}
+
 bool report_prints_text(const struct report_options *options)
 {
 	return (!options->html && !options->pprof) || options->format == FORMAT_JSON ||
@@ -237,6 +271,7 @@ static void resolve_options(struct report_options *options)
 		tree->shape = TREE_NONE;
 	}
 	profile->addresses = options->pprof ? address_profile_new() : NULL;
+	profile->log_limit = options->html ? HTML_SAMPLES_MAX : 0;
 	profile->stacks = only_stacks || profile->children || tree->shape != TREE_NONE;
 }
 
@@ -247,8 +282,7 @@ bool report_options_parse(struct report_options *options, int argc, char **argv,
 	const struct option_spec specs[] = {
 		FILE_OPTIONS(&options->input),
 		OPT_FLAG(0, "show-overhead", &options->show_overhead, "add what profiling cost"),
-		OPT_PERCENT(0, "max-overhead", &options->max_overhead, "PERCENT",
-			    "exit 3 if it cost more, and 1 if that cannot be told"),
+		GATE_OPTION(&options->max_overhead),
 		OPT_FORMAT(&options->format),
 		OPT_FLAG(0, "folded", &options->folded, "print stacks for flame-graph tools"),
 		OPT_STRING(0, "html", &options->html, "FILE",
@@ -283,7 +317,7 @@ bool report_options_parse(struct report_options *options, int argc, char **argv,
 			 "only these symbols"),
 		SAMPLE_OPTIONS(&options->input),
 		OPT_IGNORED(0, "stdio", NULL),
-		OPT_IGNORED(0, "stdio-color", "[WHEN]"),
+		OPT_COLOUR,
 		OPT_IGNORED(0, "no-group", NULL),
 		OPT_IGNORED(0, "no-branch-stack", NULL),
 		OPT_IGNORED(0, "skip-empty", NULL),
@@ -292,14 +326,24 @@ bool report_options_parse(struct report_options *options, int argc, char **argv,
 		OPT_REFUSED(0, "gtk", STOCK_PERF),
 		OPT_END,
 	};
-	const struct usage usage = { "report", "[OPTION...]", specs, .takes_words = true,
-				     .lacks = LACKED_OPTIONS };
+	const struct usage usage = { "report",
+				     "[OPTION...]",
+				     specs,
+				     .takes_words = true,
+				     .lacks = LACKED_OPTIONS,
+				     .observe = keep_for_page,
+				     .observer = options };
 	g_autoptr(GError) error = NULL;
 
 	*options = (struct report_options){
 		.profile = { .sort = default_sort, .children = true },
 		.style.tree = { .shape = TREE_GRAPH, .options.min_percent = DEFAULT_TREE_PERCENT },
 		.max_overhead = NAN,
+		.typed_input = g_string_new(NULL),
+		.typed_naming = g_string_new(NULL),
+		.typed_time = g_string_new(NULL),
+		.typed_cpus = g_string_new(NULL),
+		.typed_filters = g_string_new(NULL),
 	};
 	if (!options_parse(&usage, &argc, &argv, status))
 		return false;
@@ -319,6 +363,11 @@ void report_options_clear(struct report_options *options)
 {
 	input_close(&options->input);
 	address_profile_free(options->profile.addresses);
+	g_string_free(options->typed_input, true);
+	g_string_free(options->typed_naming, true);
+	g_string_free(options->typed_time, true);
+	g_string_free(options->typed_cpus, true);
+	g_string_free(options->typed_filters, true);
 	g_clear_pointer(&options->profile.objects, g_hash_table_unref);
 	g_clear_pointer(&options->profile.symbols, g_hash_table_unref);
 }

@@ -14,6 +14,8 @@ typedef struct report_options {
 	/* NAN if there is no gate. */
 	double max_overhead;
 	const char *html, *pprof;
+	/* The options that the page repeats, as struct html_options has them. */
+	GString *typed_input, *typed_naming, *typed_time, *typed_cpus, *typed_filters;
 
 	/* Which parts of -g the user gave. */
 	bool tree_given, order_given, tree_value_missing;

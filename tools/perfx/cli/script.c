@@ -11,6 +11,7 @@
 #include "render/message.h"
 #include "render/profile.h"
 #include "render/recording.h"
+#include "render/terminal.h"
 
 #define LACKED_OPTIONS                                                                            \
 	"-D --dump-raw-trace --dump-unsorted-raw-trace -L --Latency -l --list --list-dlfilters "  \
@@ -78,6 +79,9 @@ static int print_samples(struct recording_input *input, const struct script_styl
 	for (; resolved && !ferror(stdout); resolved = session_next(session, &damage))
 		script_print(printer, resolved, stdout);
 	progress_end(&input->progress);
+	/* A closed output stops the reading early, and then the recording's end is not known. */
+	if (!damage && !resolved && !input_check_filters(input))
+		return EXIT_FAILED;
 	fflush(stdout);
 	if (!input->quiet) {
 		g_autoptr(GArray) caveats = script_caveats(printer);
@@ -121,6 +125,7 @@ static int run_script(int argc, char **argv)
 	/* On a terminal the samples themselves show progress. */
 	if (!input_open(&input, !isatty(STDOUT_FILENO)))
 		return EXIT_FAILED;
+	terminal_start_pager(PAGER_SCROLLS);
 	if (!header_only)
 		return print_samples(&input, &style, header);
 	input_read_head(&input, &damage);

@@ -5,6 +5,7 @@
  */
 #include "ledger/advice.h"
 
+#include "base/text.h"
 #include "ledger/advice_scope.h"
 #include "ledger/numbers.h"
 
@@ -45,14 +46,6 @@ static double draining_ns(const struct facts *facts)
 static double draining_samples_ns(const struct facts *facts, double samples)
 {
 	return draining_ns(facts) * fraction(samples, facts->sum->records);
-}
-
-/* Advice gets pasted into a shell, and names come from a file. The caller frees it. */
-static char *shell_word(const char *text)
-{
-	if (text[strspn(text, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-,.:/=")])
-		return g_shell_quote(text);
-	return g_strdup(text);
 }
 
 static void lower_rate(const struct facts *facts, struct proposal *proposal)
@@ -152,7 +145,7 @@ static void longer_rotation(const struct facts *facts, struct proposal *proposal
 {
 	for (guint i = 0; i < facts->run->events->len; i++) {
 		const struct event_note *event = run_event(facts->run, i);
-		g_autofree char *pmu = shell_word(event->pmu);
+		g_autofree char *pmu = text_shell_word(event->pmu);
 
 		if (!is_multiplexed(event) || !event->mux_interval_ms ||
 		    event->mux_interval_ms > UINT16_MAX)
@@ -201,7 +194,7 @@ static void fewer_events(const struct facts *facts, struct proposal *proposal)
 	}
 	if (!kept || kept == all || kept > MAX_EVENTS_NAMED || tally_samples(facts->sum) > 0)
 		return;
-	quoted = shell_word(list->str);
+	quoted = text_shell_word(list->str);
 	propose(proposal, "events", "Count only as many events as there are counters.",
 		g_strdup_printf("-e %s", quoted));
 	proposal->stall_saved_ns = own_ns(facts, PERF_MUX_OVERHEAD) +

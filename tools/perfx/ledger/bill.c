@@ -18,12 +18,33 @@ void bill_free(struct bill *bill)
 	g_array_unref(bill->cgroups);
 	g_array_unref(bill->trust.losses);
 	g_array_unref(bill->trust.multiplexed);
-	g_free(bill->timeline.slots);
-	g_free(bill->timeline.cpu_percent);
+	for (size_t i = 0; i < bill->timeline.nr_tracks; i++)
+		bill_track_clear(&bill->timeline.tracks[i]);
+	g_free(bill->timeline.tracks);
 	g_free(bill->cpus);
 	g_free(bill->missing);
 	g_free(bill->unavailable);
 	g_free(bill);
+}
+
+void bill_track_clear(struct bill_track *track)
+{
+	for (unsigned int i = 0; i < NR_SERIES; i++)
+		g_free(track->series[i]);
+}
+
+const char *bill_part_name(unsigned int part)
+{
+	if (part < NR_KINDS)
+		return overhead_kind_name(part);
+	return part == PART_ESTIMATED ? "estimated" : "recorder";
+}
+
+double bill_part_ns(const struct bill_cost *cost, unsigned int part)
+{
+	if (part < NR_KINDS)
+		return cost->kinds[part].time_ns;
+	return part == PART_ESTIMATED ? cost->estimated_ns : cost->recorder_ns;
 }
 
 double bill_since_begin(const struct bill *bill, uint64_t time)

@@ -58,19 +58,34 @@ struct bill_cpu {
 /* The timeline cuts the run into at most this many equal slots. */
 #define BILL_MAX_SLOTS 256
 
-struct bill_slot {
-	double kind_ns[NR_KINDS]; /* measured */
-	double estimated_ns, recorder_ns, denominator_ns;
+/* The parts of a total are the kinds, and then these. */
+enum {
+	PART_ESTIMATED = NR_KINDS,
+	PART_RECORDER,
+	NR_PARTS
+};
+
+/* The timeline has a series for each part's time, and then these. */
+enum bill_series {
+	SERIES_SCOPE = NR_PARTS, /* the online or the workload's CPU time, stalls included */
+	SERIES_LOST,		 /* records */
+	SERIES_THROTTLES,
+	NR_SERIES
+};
+
+/* One CPU's (-1 if unknown) values for each slot. A series that is unknown or all 0 is NULL. */
+struct bill_track {
+	int cpu;
+	float *series[NR_SERIES];
 };
 
 struct bill_timeline {
 	/* When the first slot starts, on the samples' clock. */
 	uint64_t begin;
-	uint64_t slot_ns;
-	size_t nr_slots;
-	struct bill_slot *slots;
-	/* Element i * nr_slots + s is the cost on the bill's cpus[i], as a share of slot s. */
-	float *cpu_percent;
+	/* The last slot may be cut short by @length_ns. */
+	uint64_t slot_ns, length_ns;
+	size_t nr_slots, nr_tracks;
+	struct bill_track *tracks; /* ascending */
 };
 
 /* How long single operations took. */
@@ -174,6 +189,12 @@ typedef struct bill {
 
 void bill_free(struct bill *bill);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(bill_t, bill_free)
+
+void bill_track_clear(struct bill_track *track);
+
+/* @part is a kind, PART_ESTIMATED or PART_RECORDER. */
+const char *bill_part_name(unsigned int part);
+double bill_part_ns(const struct bill_cost *cost, unsigned int part);
 
 /* Returns how long after the start of the run @time is, or NAN if either is unknown (0). */
 double bill_since_begin(const struct bill *bill, uint64_t time);

@@ -39,6 +39,8 @@ struct ledger {
 	GPtrArray *tallies;
 	/* The time that those tallies cover. */
 	uint64_t begin, end;
+	/* The run's ends, whatever the window. Only a file's reader gives the first. */
+	uint64_t run_begin, run_end;
 	/* How long the scope ran according to its events, inside the window or not. */
 	double all_scope_ns;
 	/* See struct cost_model. */
@@ -122,6 +124,43 @@ static struct cost_model model_of(const struct ledger *ledger)
 	};
 }
 
+/* Returns the timeline, which starts at @time if the run's start is unknown. */
+static struct timeline *timeline_of(struct ledger *ledger, uint64_t time)
+{
+	const struct run_note *run = &ledger->run.note;
+	uint64_t begin = run->begin ?: ledger->run_begin ?: time;
+	/* Another recorder's file has no interval that would limit how fine its slots can be. */
+	uint64_t slot_ns = ledger->run.nr_starts
+				   ? run->interval_ns ?: PERF_OVERHEAD_INTERVAL_DEFAULT
+				   : PERF_OVERHEAD_INTERVAL_MIN;
+
+	if (!ledger->timeline)
+		ledger->timeline = timeline_new(MAX(begin, ledger->window.from), slot_ns);
+	return ledger->timeline;
+}
+
+void ledger_set_times(struct ledger *ledger, uint64_t begin, uint64_t from, uint64_t until)
+{
+	ledger->run_begin = begin;
+	ledger->window.from = from;
+	ledger->window.until = until ?: UINT64_MAX;
+}
+
+uint64_t ledger_extend(struct ledger *ledger, uint64_t time)
+{
+	if (time > ledger->window.from)
+		timeline_extend(timeline_of(ledger, time), MIN(time, ledger->window.until));
+	ledger->run_end = MAX(ledger->run_end, time);
+	return ledger->run_end;
+}
+
+static void mark(struct ledger *ledger, uint64_t time, int cpu, enum bill_series series,
+		 double count)
+{
+	if (time && window_has(&ledger->window, time, cpu))
+		timeline_mark(timeline_of(ledger, time), cpu, series, time, count);
+}
+
 /*
  * Adds what happened on @cpu from @begin to @end, taking it to be spread evenly over that time.
  * Returns the share of it that was inside the window.
@@ -130,13 +169,13 @@ static double add_tally(struct ledger *ledger, int cpu, const struct tally *tall
 			uint64_t end)
 {
 	const struct window *window = &ledger->window;
-	const struct run_note *run = &ledger->run.note;
 	uint64_t from = MAX(begin, window->from), until = MIN(end, window->until);
 	double share = window_share(window, begin, end);
 	struct cost_model model = model_of(ledger);
 	struct tally inside = { 0 };
 
 	ledger->all_scope_ns += tally->enabled_ns + tally->workload_ns;
+	ledger->run_end = MAX(ledger->run_end, end);
 	if (!window_has(window, 0, cpu) || share <= 0)
 		return 0;
 	if (!ledger->end || from < ledger->begin)
@@ -144,10 +183,7 @@ static double add_tally(struct ledger *ledger, int cpu, const struct tally *tall
 	ledger->end = MAX(ledger->end, until);
 	tally_add(&inside, tally, share);
 	tally_add(per_cpu_get(ledger->tallies, cpu, sizeof(inside)), &inside, 1);
-	if (!ledger->timeline)
-		ledger->timeline = timeline_new(run->begin ? MAX(run->begin, window->from) : from,
-						run->interval_ns);
-	timeline_add(ledger->timeline, &model, cpu, &inside, from, until);
+	timeline_add(timeline_of(ledger, from), &model, cpu, &inside, from, until);
 	return share;
 }
 
@@ -318,6 +354,7 @@ void ledger_add_lost(struct ledger *ledger, uint64_t time, int cpu, uint64_t rec
 {
 	ledger->span.has_gaps = true;
 	trust_add_lost(ledger->trust, time, cpu, records);
+	mark(ledger, time, cpu, SERIES_LOST, (double)records);
 }
 
 void ledger_add_throttle(struct ledger *ledger, uint64_t time, int cpu, uint64_t stream_id,
@@ -325,6 +362,7 @@ void ledger_add_throttle(struct ledger *ledger, uint64_t time, int cpu, uint64_t
 {
 	ledger->span.has_gaps = true;
 	trust_add_throttle(ledger->trust, time, cpu, stream_id, throttled);
+	mark(ledger, time, cpu, SERIES_THROTTLES, throttled);
 }
 
 void ledger_add_sample(struct ledger *ledger, uint64_t time, int cpu,
@@ -470,7 +508,7 @@ static void fill_run(const struct ledger *ledger, const struct tally *sum, struc
 					 ? run->note.unavailable
 					 : "the recording holds no overhead records");
 	bill->complete = run->nr_ends >= run->nr_starts;
-	bill->begin = run->note.begin ? run->note.begin : ledger->begin;
+	bill->begin = run->note.begin ?: ledger->run_begin ?: ledger->begin;
 	bill->setup_ns = run->nr_starts ? run->setup_ns : NAN;
 	bill->finish_ns = run->nr_ends ? run->finish_ns : NAN;
 	bill->elapsed_ns = ledger->end ? (double)(ledger->end - ledger->begin) : NAN;
@@ -501,7 +539,7 @@ struct bill *ledger_bill(const struct ledger *ledger)
 	consistency_check_shares(&model, &sum, bill);
 	stalls_fill(ledger->stalls, bill);
 	if (ledger->timeline)
-		timeline_fill(ledger->timeline, &model, bill);
+		timeline_fill(ledger->timeline, &model, ledger->tallies, bill);
 	trust_fill(ledger->trust, &ledger->run, &sum, bill);
 	payers_fill(ledger->payers, bill);
 	advice_fill(&ledger->run, &sum, bill);

@@ -29,6 +29,14 @@ void ledger_free(struct ledger *ledger);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ledger_t, ledger_free)
 
 /*
+ * A file's reader calls this before any note or record that has a time. It says when the run began,
+ * and replaces the window's times, which may have been given as offsets from that.
+ */
+void ledger_set_times(struct ledger *ledger, uint64_t begin, uint64_t from, uint64_t until);
+/* Says that the run lasted until @time at least. Returns the latest such time, notes included. */
+uint64_t ledger_extend(struct ledger *ledger, uint64_t time);
+
+/*
  * Takes the payload of a carrier record, or with CARRIER_OVERHEAD a raw PERF_RECORD_OVERHEAD from
  * its header on. Types that are not the ledger's are ignored. Fails if the payload is damaged.
  */

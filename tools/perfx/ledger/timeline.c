@@ -4,87 +4,56 @@
 #include "ledger/numbers.h"
 #include "ledger/per_cpu.h"
 
-#include <string.h>
-
-/* One CPU's part of each slot. */
-struct cpu_row {
-	float stall_ns[BILL_MAX_SLOTS], recorder_ns[BILL_MAX_SLOTS], scope_ns[BILL_MAX_SLOTS];
-	double all_recorder_ns;
-};
-
 struct timeline {
 	uint64_t begin, slot_ns;
 	/* The latest time that was added, counted from @begin. */
 	uint64_t length_ns;
-	/* Here each denominator_ns is still the scope's unscaled time, stalls included. */
-	struct bill_slot slots[BILL_MAX_SLOTS];
-	/* Each CPU's struct cpu_row. */
-	GPtrArray *rows;
+	/* Each CPU's struct bill_track, with room for BILL_MAX_SLOTS and not yet scaled. */
+	GPtrArray *tracks;
 };
 
-struct timeline *timeline_new(uint64_t begin, uint64_t interval_ns)
+struct timeline *timeline_new(uint64_t begin, uint64_t slot_ns)
 {
 	struct timeline *timeline = g_new0(struct timeline, 1);
 
 	timeline->begin = begin;
-	timeline->slot_ns = interval_ns ? CLAMP(interval_ns, PERF_OVERHEAD_INTERVAL_MIN,
-						PERF_OVERHEAD_INTERVAL_MAX)
-					: PERF_OVERHEAD_INTERVAL_DEFAULT;
-	timeline->rows = per_cpu_new();
+	timeline->slot_ns = CLAMP(slot_ns, PERF_OVERHEAD_INTERVAL_MIN, PERF_OVERHEAD_INTERVAL_MAX);
+	timeline->tracks = per_cpu_new();
 	return timeline;
 }
 
 void timeline_free(struct timeline *timeline)
 {
-	g_ptr_array_unref(timeline->rows);
+	for (int cpu = -1; cpu < per_cpu_end(timeline->tracks); cpu++) {
+		struct bill_track *track = per_cpu_find(timeline->tracks, cpu);
+
+		if (track)
+			bill_track_clear(track);
+	}
+	g_ptr_array_unref(timeline->tracks);
 	g_free(timeline);
 }
 
-static void add_slot(struct bill_slot *sum, const struct bill_slot *slot, double share)
+static void merge_pairs(float *slots)
 {
-	for (unsigned int kind = 0; kind < NR_KINDS; kind++)
-		sum->kind_ns[kind] += slot->kind_ns[kind] * share;
-	sum->estimated_ns += slot->estimated_ns * share;
-	sum->recorder_ns += slot->recorder_ns * share;
-	sum->denominator_ns += slot->denominator_ns * share;
-}
-
-static double stall_ns(const struct bill_slot *slot)
-{
-	double sum = or_zero(slot->estimated_ns);
-
-	for (unsigned int kind = 0; kind < NR_KINDS; kind++)
-		sum += or_zero(slot->kind_ns[kind]);
-	return sum;
-}
-
-static void merge_pairs(float *ns)
-{
-	for (size_t i = 0; i < BILL_MAX_SLOTS; i++)
-		ns[i] = 2 * i < BILL_MAX_SLOTS ? ns[2 * i] + ns[2 * i + 1] : 0;
+	for (size_t i = 0; slots && i < BILL_MAX_SLOTS; i++)
+		slots[i] = 2 * i < BILL_MAX_SLOTS ? slots[2 * i] + slots[2 * i + 1] : 0;
 }
 
 static void merge_pairs_of_slots(struct timeline *timeline)
 {
-	for (size_t i = 0; i < BILL_MAX_SLOTS; i++) {
-		struct bill_slot pair = { 0 };
+	for (int cpu = -1; cpu < per_cpu_end(timeline->tracks); cpu++) {
+		struct bill_track *track = per_cpu_find(timeline->tracks, cpu);
 
-		if (2 * i < BILL_MAX_SLOTS) {
-			pair = timeline->slots[2 * i];
-			add_slot(&pair, &timeline->slots[2 * i + 1], 1);
-		}
-		timeline->slots[i] = pair;
-	}
-	for (int cpu = -1; cpu < per_cpu_end(timeline->rows); cpu++) {
-		struct cpu_row *row = per_cpu_find(timeline->rows, cpu);
-
-		if (row) {
-			merge_pairs(row->stall_ns);
-			merge_pairs(row->recorder_ns);
-			merge_pairs(row->scope_ns);
-		}
+		for (unsigned int i = 0; track && i < NR_SERIES; i++)
+			merge_pairs(track->series[i]);
 	}
 	timeline->slot_ns *= 2;
+}
+
+static uint64_t offset_of(const struct timeline *timeline, uint64_t time)
+{
+	return time - MIN(time, timeline->begin);
 }
 
 /* Returns the slot in which a span that ends at @offset has its last moment. */
@@ -93,90 +62,103 @@ static uint64_t slot_before(const struct timeline *timeline, uint64_t offset)
 	return offset ? (offset - 1) / timeline->slot_ns : 0;
 }
 
-void timeline_add(struct timeline *timeline, const struct cost_model *model, int cpu,
-		  const struct tally *tally, uint64_t begin, uint64_t end)
+void timeline_extend(struct timeline *timeline, uint64_t time)
 {
-	struct cpu_row *row = per_cpu_get(timeline->rows, cpu, sizeof(*row));
-	struct bill_slot whole = {
-		.estimated_ns = or_zero(cost_estimate(model, tally)),
-		.recorder_ns = tally->recorder_ns,
-		.denominator_ns = cost_unscaled_scope_ns(model, tally),
-	};
-	double stall;
+	timeline->length_ns = MAX(timeline->length_ns, offset_of(timeline, time));
+	while (slot_before(timeline, timeline->length_ns) >= BILL_MAX_SLOTS)
+		merge_pairs_of_slots(timeline);
+}
+
+static void spread(struct timeline *timeline, int cpu, unsigned int series, double amount,
+		   uint64_t begin, uint64_t end)
+{
+	struct bill_track *track = per_cpu_get(timeline->tracks, cpu, sizeof(*track));
 	size_t last;
 
-	memcpy(whole.kind_ns, tally->time, sizeof(whole.kind_ns));
-	stall = stall_ns(&whole);
-	row->all_recorder_ns += tally->recorder_ns;
-	begin -= MIN(begin, timeline->begin);
-	end -= MIN(end, timeline->begin);
-	timeline->length_ns = MAX(timeline->length_ns, end);
-	while (slot_before(timeline, end) >= BILL_MAX_SLOTS)
-		merge_pairs_of_slots(timeline);
+	if (!amount)
+		return;
+	if (!track->series[series])
+		track->series[series] = g_new0(float, BILL_MAX_SLOTS);
+	begin = offset_of(timeline, begin);
+	end = offset_of(timeline, end);
 	last = slot_before(timeline, end);
 	for (size_t i = MIN(begin / timeline->slot_ns, last); i <= last; i++) {
 		uint64_t from = MAX(begin, i * timeline->slot_ns);
 		uint64_t until = i == last ? end : (i + 1) * timeline->slot_ns;
 		double share = end > begin ? (double)(until - from) / (double)(end - begin) : 1;
 
-		add_slot(&timeline->slots[i], &whole, share);
-		row->stall_ns[i] += (float)(stall * share);
-		row->recorder_ns[i] += (float)(whole.recorder_ns * share);
-		row->scope_ns[i] += (float)(whole.denominator_ns * share);
+		track->series[series][i] += (float)(amount * share);
 	}
+}
+
+void timeline_add(struct timeline *timeline, const struct cost_model *model, int cpu,
+		  const struct tally *tally, uint64_t begin, uint64_t end)
+{
+	timeline_extend(timeline, end);
+	for (unsigned int kind = 0; kind < NR_KINDS; kind++)
+		spread(timeline, cpu, kind, tally->time[kind], begin, end);
+	spread(timeline, cpu, PART_ESTIMATED, or_zero(cost_estimate(model, tally)), begin, end);
+	spread(timeline, cpu, PART_RECORDER, tally->recorder_ns, begin, end);
+	spread(timeline, cpu, SERIES_SCOPE, cost_unscaled_scope_ns(model, tally), begin, end);
+}
+
+void timeline_mark(struct timeline *timeline, int cpu, enum bill_series series, uint64_t time,
+		   double count)
+{
+	timeline_extend(timeline, time);
+	spread(timeline, cpu, series, count, time, time);
 }
 
 /*
- * Makes a slot agree with the bill: what is unknown there is unknown here, and @recorder_scale
- * takes out the recorder's time that is among the stalls.
+ * Scales a series to add up to @total, which the bill has corrected in ways that need the whole
+ * run. What is unknown in the bill has no series.
  */
-static void finish_slot(const struct bill *bill, double recorder_scale, struct bill_slot *slot)
+static void scale_series(float **series, size_t nr_slots, double total)
 {
-	for (unsigned int kind = 0; kind < NR_KINDS; kind++) {
-		if (isnan(bill->cost.kinds[kind].time_ns))
-			slot->kind_ns[kind] = NAN;
-	}
-	if (isnan(bill->cost.estimated_ns))
-		slot->estimated_ns = NAN;
-	slot->recorder_ns *= recorder_scale;
-	slot->denominator_ns = cost_denominator(bill->scope, slot->denominator_ns, stall_ns(slot));
+	double sum = 0;
+
+	if (!(total > 0))
+		g_clear_pointer(series, g_free);
+	for (size_t i = 0; *series && i < nr_slots; i++)
+		sum += (*series)[i];
+	for (size_t i = 0; *series && i < nr_slots; i++)
+		(*series)[i] = (float)((*series)[i] * fraction(total, sum));
 }
 
-static void fill_cpu_row(const struct timeline *timeline, const struct bill *bill,
-			 const struct bill_cpu *cpu, float *percent)
+static void scale_track(struct bill_track *track, size_t nr_slots, const struct cost_model *model,
+			const struct tally *tally)
 {
-	const struct cpu_row *row = per_cpu_find(timeline->rows, cpu->cpu);
-	double scale = fraction(or_zero(cpu->cost.recorder_ns), row->all_recorder_ns);
+	struct bill_cost cost;
 
-	for (size_t i = 0; i < bill->timeline.nr_slots; i++) {
-		double cost = row->stall_ns[i] + row->recorder_ns[i] * scale;
-		double whole = bill->scope == SCOPE_CPUS ? row->scope_ns[i]
-							 : (double)bill->timeline.slot_ns;
-
-		percent[i] =
-			isnan(cpu->cost.total_ns) || whole <= 0 ? NAN : (float)(100 * cost / whole);
-	}
+	cost_fill(model, tally, cost_recorder_ns(model, tally), &cost);
+	for (unsigned int part = 0; part < NR_PARTS; part++)
+		scale_series(&track->series[part], nr_slots, bill_part_ns(&cost, part));
+	scale_series(&track->series[SERIES_SCOPE], nr_slots, cost_scope_ns(model, tally));
 }
 
 void timeline_fill(const struct timeline *timeline, const struct cost_model *model,
-		   struct bill *bill)
+		   const GPtrArray *tallies, struct bill *bill)
 {
 	struct bill_timeline *out = &bill->timeline;
-	double recorder_ns = 0;
 
 	out->begin = timeline->begin;
 	out->slot_ns = timeline->slot_ns;
+	out->length_ns = timeline->length_ns;
 	out->nr_slots = slot_before(timeline, timeline->length_ns) + 1;
-	out->slots = g_memdup2(timeline->slots, out->nr_slots * sizeof(*out->slots));
-	for (size_t i = 0; i < out->nr_slots; i++) {
-		recorder_ns += out->slots[i].recorder_ns;
-		out->slots[i].denominator_ns *= model->cpu_time_scale;
-		if (model->source == OVERHEAD_NONE)
-			out->slots[i].estimated_ns *= model->sample_scale;
+	out->tracks = g_new0(struct bill_track, timeline->tracks->len);
+	for (int cpu = -1; cpu < per_cpu_end(timeline->tracks); cpu++) {
+		const struct bill_track *kept = per_cpu_find(timeline->tracks, cpu);
+		const struct tally *tally = per_cpu_find(tallies, cpu);
+		struct bill_track *track;
+
+		if (!kept)
+			continue;
+		track = &out->tracks[out->nr_tracks++];
+		track->cpu = cpu;
+		for (unsigned int i = 0; i < NR_SERIES; i++)
+			track->series[i] =
+				g_memdup2(kept->series[i], out->nr_slots * sizeof(float));
+		if (tally)
+			scale_track(track, out->nr_slots, model, tally);
 	}
-	for (size_t i = 0; i < out->nr_slots; i++)
-		finish_slot(bill, bill->cost.recorder_ns / fmax(recorder_ns, 1), &out->slots[i]);
-	out->cpu_percent = g_new(float, bill->nr_cpus * out->nr_slots);
-	for (size_t i = 0; i < bill->nr_cpus; i++)
-		fill_cpu_row(timeline, bill, &bill->cpus[i], out->cpu_percent + i * out->nr_slots);
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The cost over time, in a fixed number of equal slots. Whenever the run outgrows them, pairs of
- * slots are merged, so a long run takes no more memory than a short one.
+ * The cost, the losses and the throttling over time, in a fixed number of equal slots. When the run
+ * outgrows them, pairs of slots are merged, so a long run takes no more memory than a short one.
  */
 #ifndef PERFX_LEDGER_TIMELINE_H
 #define PERFX_LEDGER_TIMELINE_H
@@ -10,15 +10,21 @@
 
 struct timeline;
 
-/* The first slot starts at @begin. @interval_ns is the listeners', or 0 for the default. */
-struct timeline *timeline_new(uint64_t begin, uint64_t interval_ns);
+/* The first slot starts at @begin. Slots start as long as @slot_ns, within an interval's limits. */
+struct timeline *timeline_new(uint64_t begin, uint64_t slot_ns);
 void timeline_free(struct timeline *timeline);
 
 /* Spreads the cost of @tally evenly over the time from @begin to @end. */
 void timeline_add(struct timeline *timeline, const struct cost_model *model, int cpu,
 		  const struct tally *tally, uint64_t begin, uint64_t end);
-/* Fills in @bill->timeline. @bill's cost and CPUs must be there. */
+/* Adds @count to SERIES_LOST or SERIES_THROTTLES. */
+void timeline_mark(struct timeline *timeline, int cpu, enum bill_series series, uint64_t time,
+		   double count);
+/* Makes the slots reach @time. */
+void timeline_extend(struct timeline *timeline, uint64_t time);
+
+/* Fills in @bill->timeline. @tallies has each CPU's struct tally, as ledger/per_cpu.h keeps it. */
 void timeline_fill(const struct timeline *timeline, const struct cost_model *model,
-		   struct bill *bill);
+		   const GPtrArray *tallies, struct bill *bill);
 
 #endif

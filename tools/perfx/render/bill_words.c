@@ -2,6 +2,7 @@
 /* The bill in sentences, for the terminal and the page alike. */
 #include "render/bill.h"
 
+#include "base/text.h"
 #include "base/units.h"
 
 #include <math.h>
@@ -107,6 +108,31 @@ char *bill_listening_text(const struct bill *bill)
 		"Listening, which is perfx's own cost, makes up about %s (%s) of these times.",
 		format_duration(cost->listening_ns).text,
 		format_percent(100 * cost->listening_ns / cost->denominator_ns).text);
+}
+
+GStrv bill_remarks(const struct bill *bill)
+{
+	GPtrArray *lines = g_ptr_array_new();
+
+	if (bill->foreign_ns > 0)
+		text_add_line(
+			lines,
+			"Of the total, %s was perfx's and %s (%s) other profilers'; 'perfx watch' names them.",
+			format_duration(bill->own_ns).text, format_duration(bill->foreign_ns).text,
+			format_percent(100 * bill->foreign_ns / bill->cost.denominator_ns).text);
+	if (bill->outside_scope_ns > 0)
+		text_add_line(lines, "Not in the total: perfx's BPF probes cost other %s about %s.",
+			      bill->scope == SCOPE_CPUS ? "CPUs" : "tasks",
+			      format_duration(bill->outside_scope_ns).text);
+	if (!isnan(bill->setup_ns))
+		text_add_line(lines,
+			      "Not in the total: perfx's CPU time to set up (%s) and finish (%s).",
+			      format_duration(bill->setup_ns).text,
+			      format_duration(bill->finish_ns).text);
+	if (!bill->trust.losses->len && bill->trust.throttles <= 0 && bill->bytes != 0)
+		text_add_line(lines, "No records were lost, and sampling was never throttled.");
+	g_ptr_array_add(lines, NULL);
+	return (GStrv)g_ptr_array_free(lines, FALSE);
 }
 
 /* Returns a few words on why the total may be wrong or too low, or "". */

@@ -1,90 +1,101 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "render/charts.h"
 
+#include "render/bill_tables.h"
+#include "render/html_data.h"
+
 #include <math.h>
-#include <stddef.h>
 
-/* Rounds to four digits, which is more than a chart can show. */
-static void add_rounded(json_object *list, double value)
+#define BYTES_MAX 1700000
+/* Up to this many values in all, each is kept to the nanosecond or the record. */
+#define EXACT_VALUES_MAX 100000
+/* With more, a part's time keeps this many digits, which deflates better. */
+#define ROUNDED_DIGITS 3
+
+static uint64_t rounded(double value, bool exact)
 {
-	char text[G_ASCII_DTOSTR_BUF_SIZE];
+	double unit =
+		exact || value < 1 ? 1 : exp10(fmax(floor(log10(value)) + 1 - ROUNDED_DIGITS, 0));
 
-	g_ascii_formatd(text, sizeof(text), "%.4g", value);
-	json_add(list, NULL, isfinite(value) ? json_object_new_double_s(value, text) : NULL);
+	return (uint64_t)fmin(fmax(round(value / unit) * unit, 0), 0x1p63);
 }
 
-/* @field is the part's offset in struct bill_slot. */
-static void add_part(json_object *parts, const struct bill_timeline *timeline, const char *name,
-		     size_t field, double total_ns)
+/* Adds the sum of @count tracks' series, or null if none of them has it. */
+static void add_series(json_object *parent, const struct bill_timeline *timeline,
+		       const struct bill_track *tracks, size_t count, unsigned int series)
 {
-	json_object *part, *list;
+	bool exact = timeline->nr_tracks * timeline->nr_slots * NR_SERIES <= EXACT_VALUES_MAX;
+	double sums[BILL_MAX_SLOTS] = { 0 };
+	GString *list = NULL;
 
-	if (!(total_ns > 0))
-		return;
-	part = json_add_object(parts, NULL);
-	json_add_string(part, "name", name);
-	list = json_add_array(part, "ns");
-	for (size_t i = 0; i < timeline->nr_slots; i++)
-		add_rounded(list, fmax(G_STRUCT_MEMBER(double, &timeline->slots[i], field), 0));
+	for (const struct bill_track *track = tracks; track < tracks + count; track++) {
+		if (!track->series[series])
+			continue;
+		list = list ?: html_data_add_list(parent, NULL);
+		for (size_t slot = 0; slot < timeline->nr_slots; slot++)
+			sums[slot] += track->series[series][slot];
+	}
+	if (!list)
+		json_add_null(parent, NULL);
+	/* A CPU's time is about the same in each slot, so its rounding errors would not cancel. */
+	for (size_t slot = 0; list && slot < timeline->nr_slots; slot++)
+		html_data_append_weight(list, rounded(sums[slot], exact || series >= SERIES_SCOPE));
 }
 
-static void add_row(json_object *rows, const struct bill *bill, size_t first, size_t last)
+static void add_tracks(json_object *list, const struct bill_timeline *timeline, size_t together)
 {
-	const struct bill_timeline *timeline = &bill->timeline;
-	json_object *row = json_add_object(rows, NULL), *list;
-	g_autofree char *name =
-		first < last ? g_strdup_printf("%d-%d", bill->cpus[first].cpu, bill->cpus[last].cpu)
-			     : g_strdup_printf("CPU %d", bill->cpus[first].cpu);
+	for (size_t first = 0, count; first < timeline->nr_tracks; first += count) {
+		const struct bill_track *tracks = &timeline->tracks[first];
+		json_object *json = json_add_object(list, NULL);
+		json_object *series = json_add_array(json, "series");
+		GString *cpus = html_data_add_list(json, "cpus");
 
-	json_add_string(row, "name", bill->cpus[last].cpu < 0 ? "any CPU" : name);
-	list = json_add_array(row, "percent");
-	for (size_t slot = 0; slot < timeline->nr_slots; slot++) {
-		double worst = NAN;
-
-		for (size_t i = first; i <= last; i++)
-			worst = fmax(worst, timeline->cpu_percent[i * timeline->nr_slots + slot]);
-		add_rounded(list, worst);
+		count = tracks->cpu < 0 ? 1 : MIN(together, timeline->nr_tracks - first);
+		for (size_t i = 0; i < count; i++)
+			html_data_append(cpus, tracks[i].cpu);
+		for (unsigned int i = 0; i < NR_SERIES; i++)
+			add_series(series, timeline, tracks, count, i);
 	}
 }
 
-json_object *charts_timeline_json(const struct bill *bill)
+static void add_parts(json_object *list, const struct bill *bill)
 {
-	const struct bill_timeline *timeline = &bill->timeline;
-	size_t together = (bill->nr_cpus + HEAT_MAP_ROWS_MAX - 1) / HEAT_MAP_ROWS_MAX;
-	json_object *json, *list;
+	for (unsigned int part = 0; part < NR_PARTS; part++) {
+		json_object *json = json_add_object(list, NULL);
 
-	if (!timeline->nr_slots || !(bill->cost.total_ns > 0))
-		return NULL;
-	json = json_object_new_object();
-	json_add_u64(json, "slotNs", timeline->slot_ns);
-	list = json_add_array(json, "denominators");
-	for (size_t i = 0; i < timeline->nr_slots; i++)
-		add_rounded(list, timeline->slots[i].denominator_ns);
-
-	list = json_add_array(json, "parts");
-	for (unsigned int kind = 0; kind < NR_KINDS; kind++)
-		add_part(list, timeline, overhead_kind_name(kind),
-			 offsetof(struct bill_slot, kind_ns) + kind * sizeof(double),
-			 bill->cost.kinds[kind].time_ns);
-	add_part(list, timeline, "estimated", offsetof(struct bill_slot, estimated_ns),
-		 bill->cost.estimated_ns);
-	add_part(list, timeline, "recorder", offsetof(struct bill_slot, recorder_ns),
-		 bill->cost.recorder_ns);
-
-	list = json_add_array(json, "rows");
-	for (size_t first = 0; first < bill->nr_cpus; first += together)
-		add_row(list, bill, first, MIN(first + together, bill->nr_cpus) - 1);
-	return json;
+		json_add_string(json, "name", bill_part_name(part));
+		json_add_string(json, "meaning", bill_part_meaning(bill, part));
+		json_add_bool(json, "known", !isnan(bill_part_ns(&bill->cost, part)));
+	}
 }
 
-json_object *charts_stalls_json(const struct bill *bill)
+static char *pack(const struct bill *bill, size_t cpus_together)
 {
-	json_object *buckets;
+	const struct bill_timeline *timeline = &bill->timeline;
+	g_autoptr(json_object) json = json_object_new_object();
+	GString *stalls = html_data_add_list(json, "stalls");
 
-	if (isnan(bill->stalls.p50_under_ns))
-		return NULL;
-	buckets = json_object_new_array();
-	for (size_t i = 0; i < NR_BUCKETS; i++)
-		json_add_double(buckets, NULL, round(bill->stalls.buckets[i]));
-	return buckets;
+	json_add_u64(json, "beginNs", timeline->begin - MIN(timeline->begin, bill->begin));
+	json_add_u64(json, "slotNs", timeline->slot_ns);
+	json_add_u64(json, "lengthNs", timeline->length_ns);
+	json_add_u64(json, "slots", timeline->nr_slots);
+	json_add_bool(json, "ofCpus", bill->scope == SCOPE_CPUS);
+	json_add_string(json, "source", overhead_source_name(bill->source));
+	json_add_bool(json, "lowerBound", bill->lower_bound);
+	add_parts(json_add_array(json, "parts"), bill);
+	add_tracks(json_add_array(json, "tracks"), timeline, cpus_together);
+	for (size_t i = 0; !isnan(bill->stalls.p50_under_ns) && i < NR_BUCKETS; i++)
+		html_data_append_weight(stalls, rounded(bill->stalls.buckets[i], true));
+	return html_data_pack(json);
+}
+
+char *charts_data(const struct bill *bill)
+{
+	for (size_t together = 1;;) {
+		g_autofree char *packed = pack(bill, together);
+
+		if (strlen(packed) <= BYTES_MAX)
+			return g_steal_pointer(&packed);
+		together *= strlen(packed) / BYTES_MAX + 1;
+	}
 }

@@ -1,15 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The bill as data for page/charts.js. Each function returns NULL if there is nothing to draw. */
+/* The bill as the data that page/costs.js reads. */
 #ifndef PERFX_RENDER_CHARTS_H
 #define PERFX_RENDER_CHARTS_H
 
 #include "ledger/bill.h"
-#include "render/json.h"
 
-/* With more CPUs than this, neighbours share a row, which shows the costliest of them. */
-#define HEAT_MAP_ROWS_MAX 256
-
-json_object *charts_timeline_json(const struct bill *bill);
-json_object *charts_stalls_json(const struct bill *bill);
+/*
+ * Returns the timeline and the histogram of stalls, packed as html_data_pack() does. If the CPUs do
+ * not all fit, neighbours are summed. The caller frees the result.
+ */
+char *charts_data(const struct bill *bill);
 
 #endif

@@ -2,294 +2,345 @@
 #include "render/flame.h"
 
 #include "base/text.h"
+#include "ledger/notes.h"
+#include "render/flame_tree.h"
+#include "render/html_data.h"
 
-#include <stdlib.h>
-#include <string.h>
+#include <math.h>
 
-#define BYTES_MAX (3 << 20)
-#define NODES_MAX 60000
-#define EVENTS_SHOWN_MAX 64
+/* With the timeline's 1.7 MB and the page's own text, these keep it under 5 MB. */
+#define STACKS_BYTES_MAX 1500000
+#define SAMPLES_BYTES_MAX 1300000
+/* More nodes than this would make the page slow to answer. */
+#define NODES_MAX 200000
+#define NODES_PER_EXACT_ROW 20
 #define NAME_CHARACTERS_MAX 400
-/* The most bytes that a node's or a frame's numbers take in the page. */
-#define NODE_BYTES 48
-#define FRAME_BYTES 20
+/* A retry aims this far under the limit, since size is only roughly proportional to content. */
+#define RETRY_MARGIN 0.85
 
-enum frame_kind {
-	FRAME_COMMAND,
-	FRAME_USER,
-	FRAME_KERNEL,
-};
-
-/* A frame does not own its strings, which are interned. */
-struct frame {
-	const char *name, *object;
-	enum frame_kind kind;
-	uint32_t label;
-	/*
-	 * While the page's size is being found, the last round that counted this frame. Once it has
-	 * been written, its index in the page plus one.
-	 */
-	uint32_t mark;
-};
-
-struct flame {
-	const struct profile *profile;
-	/* The root's children are labelled with events, and all below them with frames. */
+/* The nodes of a flame tree that the page holds. Its labels are the tree's. */
+struct cut_tree {
 	struct trie trie;
-	GHashTable *frame_set;
-	GPtrArray *frames;
-	GArray *symbol_labels; /* by symbol id: the label plus one, or 0 */
-	/* Each node's share of its event's weight, or 0 if the node is never shown. */
-	double *shares;
-	double least;
-	GHashTable *object_numbers;
-	json_object *names, *objects, *frame_list;
+	/* The node that takes the weight of each of the tree's nodes, if that has any. */
+	uint32_t *of_tree_node;
+	bool lacks_frames;
 };
 
-static guint frame_hash(const void *frame)
+/* An event whose samples have no periods is weighed by their number. */
+static uint64_t weight_of(const struct profile_event *event, struct weight weight)
 {
-	return g_str_hash(((const struct frame *)frame)->name);
+	return event->quality.period ? weight.period : weight.samples;
 }
 
-static gboolean frame_equal(const void *first, const void *second)
+/* Returns how much a weight of @event matters: its share, with some regard for the event's size. */
+static float importance(const struct profile *profile, uint32_t event, struct weight weight)
 {
-	const struct frame *a = first, *b = second;
+	const struct profile_event *whole = &profile->events[event];
 
-	return a->kind == b->kind && g_str_equal(a->name, b->name) &&
-	       g_str_equal(a->object, b->object);
+	return (float)((double)weight_of(whole, weight) /
+		       (double)MAX(whole->quality.period ?: whole->quality.samples, 1) *
+		       sqrt((double)whole->quality.samples));
 }
 
-static uint32_t frame_label(struct flame *flame, const char *name, const char *object,
-			    enum frame_kind kind)
+static float *node_importances(const struct flame_tree *tree, const struct profile *profile)
 {
-	struct frame wanted = { name, object, kind, flame->frames->len, 0 };
-	struct frame *frame = g_hash_table_lookup(flame->frame_set, &wanted);
+	g_autofree uint32_t *events = g_new0(uint32_t, tree->trie.count);
+	float *importances = g_new0(float, tree->trie.count);
 
-	if (!frame) {
-		frame = g_memdup2(&wanted, sizeof(wanted));
-		g_hash_table_add(flame->frame_set, frame);
-		g_ptr_array_add(flame->frames, frame);
+	for (uint32_t node = 1; node < tree->trie.count; node++) {
+		const struct trie_node *at = &tree->trie.nodes[node];
+
+		events[node] = at->parent ? events[at->parent] : at->label;
+		importances[node] = importance(profile, events[node], tree->trie.links[node].total);
 	}
-	return frame->label;
+	return importances;
 }
 
-/* All the addresses in one object that have no symbol share a frame. */
-static uint32_t symbol_label(struct flame *flame, const struct symbol *symbol)
+/* Returns about the lowest threshold that at most @room of the @values are above. */
+static float threshold(const float *values, size_t count, size_t room)
 {
-	uint32_t *known;
+	/* A recording has under 2^64 samples, so no importance is outside 2^-64 to 2^32. */
+	double low = -64, high = 32;
 
-	if (symbol->id >= flame->symbol_labels->len)
-		g_array_set_size(flame->symbol_labels, symbol->id + 1);
-	known = &g_array_index(flame->symbol_labels, uint32_t, symbol->id);
-	if (!*known)
-		*known = 1 + frame_label(flame, symbol->known ? symbol->name : symbol->object->name,
-					 symbol->known ? symbol->object->name : "",
-					 symbol->object->kernel ? FRAME_KERNEL : FRAME_USER);
-	return *known - 1;
-}
+	if (count <= room)
+		return -1;
+	while (high - low > 0.05) {
+		double middle = (low + high) / 2;
+		float limit = (float)exp2(middle);
+		size_t above = 0;
 
-static void add_stack(const struct folded_stack *stack, void *context)
-{
-	struct flame *flame = context;
-	uint32_t node = trie_child(&flame->trie, 0, stack->event);
-
-	node = trie_child(&flame->trie, node,
-			  frame_label(flame, stack->comm ? stack->comm : "", "", FRAME_COMMAND));
-	for (size_t i = 0; i < stack->depth; i++)
-		node = trie_child(&flame->trie, node, symbol_label(flame, stack->frames[i]));
-	weight_add(&flame->trie.nodes[node].self, stack->weight);
-}
-
-static uint64_t weight_of(const struct flame *flame, uint32_t node)
-{
-	const struct weight *total = &flame->trie.links[node].total;
-
-	return total->period ? total->period : total->samples;
-}
-
-static struct frame *frame_of(const struct flame *flame, uint32_t node)
-{
-	return flame->frames->pdata[flame->trie.nodes[node].label];
-}
-
-static void compute_shares(struct flame *flame)
-{
-	size_t events = 0;
-
-	flame->shares = g_new0(double, flame->trie.count);
-	for (uint32_t node = 1; node < flame->trie.count; node++) {
-		uint32_t parent = flame->trie.nodes[node].parent;
-
-		if (!parent)
-			flame->shares[node] = ++events <= EVENTS_SHOWN_MAX;
-		else if (flame->shares[parent] > 0 && weight_of(flame, parent))
-			flame->shares[node] = flame->shares[parent] *
-					      MIN((double)weight_of(flame, node) /
-							  (double)weight_of(flame, parent),
-						  1);
+		for (size_t i = 0; i < count; i++)
+			above += values[i] > limit;
+		*(above > room ? &low : &high) = middle;
 	}
+	return (float)exp2(high);
 }
 
-static bool is_shown(const struct flame *flame, uint32_t node)
+static void cut_tree_init(struct cut_tree *cut, const struct flame_tree *tree,
+			  const float *importances, size_t room)
 {
-	return flame->shares[node] > flame->least;
-}
+	/* Each node's copy, or that of its nearest caller that has one. */
+	g_autofree uint32_t *kept = g_new0(uint32_t, tree->trie.count);
+	float least = threshold(importances, tree->trie.count, room);
 
-/* Returns @name escaped and shortened, as the page will show it. */
-static char *shown_name(const char *name)
-{
-	g_autofree char *safe = text_safe(name);
+	*cut = (struct cut_tree){ .of_tree_node = g_new0(uint32_t, tree->trie.count) };
+	trie_init(&cut->trie);
+	for (uint32_t node = 1; node < tree->trie.count; node++) {
+		const struct trie_node *at = &tree->trie.nodes[node];
+		uint32_t *target = &cut->of_tree_node[node];
 
-	return g_utf8_strlen(safe, -1) <= NAME_CHARACTERS_MAX
-		       ? g_steal_pointer(&safe)
-		       : g_strdup_printf(
-				 "%.*s…",
-				 (int)(g_utf8_offset_to_pointer(safe, NAME_CHARACTERS_MAX) - safe),
-				 safe);
-}
-
-static size_t name_bytes(const char *name)
-{
-	g_autofree char *shown = shown_name(name);
-	size_t bytes = sizeof("\"\",");
-
-	for (const char *at = shown; *at; at++)
-		bytes += *at == '<' ? strlen("\\u003c") : *at == '"' || *at == '\\' ? 2 : 1;
-	return bytes;
-}
-
-static bool fits(const struct flame *flame, uint32_t round)
-{
-	size_t nodes = 0, bytes = 0;
-
-	for (uint32_t node = 1; node < flame->trie.count; node++) {
-		struct frame *frame;
-
-		if (!is_shown(flame, node) || !flame->trie.nodes[node].parent)
-			continue;
-		frame = frame_of(flame, node);
-		bytes += NODE_BYTES;
-		if (frame->mark != round)
-			bytes += FRAME_BYTES + name_bytes(frame->name) + name_bytes(frame->object);
-		frame->mark = round;
-		if (++nodes > NODES_MAX || bytes > BYTES_MAX)
-			return false;
-	}
-	return true;
-}
-
-static void add_name(json_object *list, const char *key, const char *name)
-{
-	g_autofree char *shown = shown_name(name);
-
-	json_add_string(list, key, shown);
-}
-
-static uint32_t frame_number(struct flame *flame, struct frame *frame)
-{
-	if (frame->mark)
-		return frame->mark - 1;
-	if (!g_hash_table_contains(flame->object_numbers, frame->object)) {
-		g_hash_table_insert(flame->object_numbers, (char *)frame->object,
-				    GSIZE_TO_POINTER(json_object_array_length(flame->objects)));
-		add_name(flame->objects, NULL, frame->object);
-	}
-	add_name(flame->names, NULL, frame->name);
-	frame->mark = json_object_array_length(flame->names);
-	json_add_u64(flame->frame_list, NULL,
-		     GPOINTER_TO_SIZE(g_hash_table_lookup(flame->object_numbers, frame->object)));
-	json_add_int(flame->frame_list, NULL, frame->kind);
-	return frame->mark - 1;
-}
-
-struct pending {
-	uint32_t node, depth;
-	struct frame *frame;
-};
-
-static int later_name_first(const void *a, const void *b)
-{
-	return strcmp(((const struct pending *)b)->frame->name,
-		      ((const struct pending *)a)->frame->name);
-}
-
-/* Lists the nodes in pre-order, siblings by name. Each is its depth, frame, weight and samples. */
-static void add_nodes(struct flame *flame, json_object *list, struct pending root)
-{
-	g_autoptr(GArray) stack = g_array_new(false, false, sizeof(struct pending));
-
-	g_array_append_val(stack, root);
-	while (stack->len) {
-		struct pending next = g_array_index(stack, struct pending, stack->len - 1);
-		const struct trie_links *links = flame->trie.links;
-		size_t first = g_array_set_size(stack, stack->len - 1)->len;
-
-		json_add_u64(list, NULL, next.depth);
-		json_add_u64(list, NULL, frame_number(flame, next.frame));
-		json_add_u64(list, NULL, weight_of(flame, next.node));
-		json_add_u64(list, NULL, links[next.node].total.samples);
-		for (uint32_t node = links[next.node].first_child; node;
-		     node = links[node].next_sibling) {
-			struct pending child = { node, next.depth + 1, frame_of(flame, node) };
-
-			if (is_shown(flame, node))
-				g_array_append_val(stack, child);
+		kept[node] = kept[at->parent];
+		if (!at->parent || importances[node] > least) {
+			*target = kept[node] = trie_child(&cut->trie, kept[node], at->label);
+		} else if (at->self.samples) {
+			cut->lacks_frames = true;
+			*target = trie_child(
+				&cut->trie, kept[node],
+				SMALL_FRAME(flame_tree_frame(tree, at->label)->filtered_out));
 		}
-		qsort(&g_array_index(stack, struct pending, first), stack->len - first,
-		      sizeof(root), later_name_first);
+		weight_add(&cut->trie.nodes[*target].self, at->self);
 	}
 }
 
-static void add_events(struct flame *flame, json_object *list)
+static void cut_tree_clear(struct cut_tree *cut)
 {
-	struct frame all = { "all", "", FRAME_COMMAND, 0, 0 };
-	g_autofree uint32_t *roots = g_new0(uint32_t, flame->profile->nr_events + 1);
+	trie_clear(&cut->trie);
+	g_free(cut->of_tree_node);
+}
 
-	for (uint32_t node = flame->trie.links[0].first_child; node;
-	     node = flame->trie.links[node].next_sibling)
-		roots[flame->trie.nodes[node].label] = node;
-	for (unsigned int i = 0; i < flame->profile->nr_events; i++) {
-		json_object *event;
+static void add_name(json_object *parent, const char *key, const char *name, const char *suffix)
+{
+	g_autoptr(GString) shown = g_string_new(NULL);
 
-		if (!(flame->shares[roots[i]] > 0))
+	text_append_safe(shown, name);
+	if (g_utf8_strlen(shown->str, -1) > NAME_CHARACTERS_MAX) {
+		g_string_truncate(shown, g_utf8_offset_to_pointer(shown->str, NAME_CHARACTERS_MAX) -
+						 shown->str);
+		g_string_append(shown, "…");
+	}
+	json_add_string(parent, key, g_string_append(shown, suffix)->str);
+}
+
+/* Lists the frames as they are first used. */
+struct frame_list {
+	const struct flame_tree *tree;
+	json_object *json;
+	/* By label: the frame's index in the list plus one, or 0. */
+	uint32_t *numbers;
+};
+
+static uint32_t frame_number(struct frame_list *list, uint32_t label)
+{
+	const struct frame *frame = flame_tree_frame(list->tree, label);
+
+	if (!list->numbers[label]) {
+		json_object *json = json_add_array(list->json, NULL);
+
+		add_name(json, NULL, frame->name, frame->inlined ? " (inlined)" : "");
+		add_name(json, NULL, frame->object, "");
+		json_add_int(json, NULL, frame->kind);
+		json_add_bool(json, NULL, frame->filtered_out);
+		list->numbers[label] = json_object_array_length(list->json);
+	}
+	return list->numbers[label] - 1;
+}
+
+/* Node 0 is no part of any stack. The label of each of its children is an event. */
+static void add_nodes(json_object *json, const struct cut_tree *cut, struct frame_list *frames)
+{
+	GString *parents = html_data_add_list(json, "distancesToParent");
+	GString *labels = html_data_add_list(json, "labels");
+	GString *periods = html_data_add_list(json, "periods");
+	GString *samples = html_data_add_list(json, "samples");
+
+	for (uint32_t node = 0; node < cut->trie.count; node++) {
+		const struct trie_node *at = &cut->trie.nodes[node];
+
+		html_data_append(parents, node - at->parent);
+		html_data_append(labels, at->parent ? frame_number(frames, at->label) : at->label);
+		html_data_append_weight(periods, at->self.period);
+		html_data_append_weight(samples, at->self.samples);
+	}
+}
+
+/* Adds the @room rows with the largest totals, and as many with the largest self weights. */
+static void add_rows(json_object *json, const struct profile *profile, const GArray *rows,
+		     size_t room, struct frame_list *frames)
+{
+	g_autofree float *totals = g_new0(float, rows->len), *selves = g_new0(float, rows->len);
+	GString *list = html_data_add_list(json, "rows");
+	float least_total, least_self;
+
+	for (guint i = 0; i < rows->len; i++) {
+		const struct function_row *row = &g_array_index(rows, struct function_row, i);
+
+		totals[i] = importance(profile, row->event, row->total);
+		selves[i] = importance(profile, row->event, row->self);
+	}
+	least_total = threshold(totals, rows->len, room);
+	least_self = threshold(selves, rows->len, room);
+	for (guint i = 0; i < rows->len; i++) {
+		const struct function_row *row = &g_array_index(rows, struct function_row, i);
+
+		if (totals[i] <= least_total && selves[i] <= least_self)
 			continue;
-		event = json_add_object(list, NULL);
-		add_name(event, "name", flame->profile->events[i].name);
-		add_nodes(flame, json_add_array(event, "nodes"),
-			  (struct pending){ roots[i], 0, &all });
+		html_data_append(list, row->event);
+		html_data_append(list, frame_number(frames, row->command));
+		html_data_append(list, frame_number(frames, row->frame));
+		html_data_append_weight(list, weight_of(&profile->events[row->event], row->self));
+		html_data_append_weight(list, weight_of(&profile->events[row->event], row->total));
+		html_data_append_weight(list, row->self.samples);
 	}
 }
 
-json_object *flame_json(const struct profile *profile, double *least_percent)
+static void add_events(json_object *list, const struct profile *profile)
 {
-	g_autoptr(GHashTable) frame_set = g_hash_table_new(frame_hash, frame_equal);
-	g_autoptr(GHashTable) object_numbers = g_hash_table_new(g_str_hash, g_str_equal);
-	g_autoptr(GPtrArray) frames = g_ptr_array_new_with_free_func(g_free);
-	g_autoptr(GArray) symbol_labels = g_array_new(false, true, sizeof(uint32_t));
-	json_object *json = json_object_new_object();
-	struct flame flame = {
-		.profile = profile,
-		.frame_set = frame_set,
-		.frames = frames,
-		.symbol_labels = symbol_labels,
-		.object_numbers = object_numbers,
-		.names = json_add_array(json, "names"),
-		.objects = json_add_array(json, "objects"),
-		.frame_list = json_add_array(json, "frames"),
+	for (unsigned int i = 0; i < profile->nr_events; i++) {
+		const struct profile_event *event = &profile->events[i];
+		json_object *json = json_add_object(list, NULL);
+
+		add_name(json, "name", event->name, "");
+		json_add_u64(json, "period", event->quality.period);
+		json_add_bool(json, "hasStacks", event->has_stacks);
+		json_add_bool(json, "countsTime",
+			      event->quality.period &&
+				      source_of(event->type, event->config) == SOURCE_TIMER);
+	}
+}
+
+static char *pack_cut_tree(const struct flame_tree *tree, const struct cut_tree *cut,
+			   const struct profile *profile, const GArray *rows, size_t room)
+{
+	g_autoptr(json_object) json = json_object_new_object();
+	g_autofree uint32_t *numbers = g_new0(uint32_t, tree->frames->len);
+	struct frame_list frames = { tree, json_add_array(json, "frames"), numbers };
+
+	json_add_bool(json, "relative", profile->options.relative);
+	add_events(json_add_array(json, "events"), profile);
+	add_nodes(json, cut, &frames);
+	if (rows)
+		add_rows(json, profile, rows, room / NODES_PER_EXACT_ROW, &frames);
+	return html_data_pack(json);
+}
+
+static size_t smaller_room(size_t count, size_t bytes, size_t bytes_max)
+{
+	return (size_t)((double)count * RETRY_MARGIN * (double)bytes_max / (double)bytes);
+}
+
+/* Fills in @cut with as much of @tree as fits. */
+static char *pack_stacks(const struct flame_tree *tree, const struct profile *profile,
+			 struct cut_tree *cut)
+{
+	g_autofree float *importances = node_importances(tree, profile);
+	g_autoptr(GArray) rows = NULL;
+
+	for (size_t room = NODES_MAX;;) {
+		g_autofree char *packed = NULL;
+
+		cut_tree_init(cut, tree, importances, room);
+		if (cut->lacks_frames && !rows)
+			rows = flame_tree_rows(tree);
+		packed = pack_cut_tree(tree, cut, profile, rows, room);
+		if (strlen(packed) <= STACKS_BYTES_MAX || !room)
+			return g_steal_pointer(&packed);
+		room = smaller_room(MIN(room, tree->trie.count), strlen(packed), STACKS_BYTES_MAX);
+		cut_tree_clear(cut);
+	}
+}
+
+/* The samples that share a slot, a CPU and a node of the cut tree. */
+struct cell {
+	uint32_t slot, node;
+	int32_t cpu;
+	struct weight weight;
+};
+
+static int compare_cells(const void *left, const void *right)
+{
+	const struct cell *a = left, *b = right;
+
+	if (a->slot != b->slot)
+		return a->slot < b->slot ? -1 : 1;
+	if (a->cpu != b->cpu)
+		return a->cpu < b->cpu ? -1 : 1;
+	return (a->node > b->node) - (a->node < b->node);
+}
+
+struct placer {
+	const struct flame_tree *tree;
+	const struct cut_tree *cut;
+	const struct bill_timeline *timeline;
+};
+
+static struct cell cell_of(const struct placer *placer, const struct logged_sample *sample)
+{
+	const struct bill_timeline *timeline = placer->timeline;
+	uint64_t offset = sample->time - MIN(sample->time, timeline->begin);
+
+	return (struct cell){
+		.slot = timeline->nr_slots ? MIN(offset / timeline->slot_ns, timeline->nr_slots - 1)
+					   : 0,
+		.node = placer->cut->of_tree_node[placer->tree->of_profile_node[sample->node]],
+		.cpu = sample->cpu,
+		.weight = { sample->period, 1 },
 	};
+}
 
-	trie_init(&flame.trie);
-	profile_walk_stacks(profile, add_stack, &flame);
-	trie_finish(&flame.trie);
-	compute_shares(&flame);
-	for (uint32_t round = 1; !fits(&flame, round); round++)
-		flame.least = MAX(flame.least * 1.5, 1e-6);
-	for (size_t i = 0; i < frames->len; i++)
-		((struct frame *)frames->pdata[i])->mark = 0;
-	add_events(&flame, json_add_array(json, "events"));
+static void add_cells(json_object *json, const struct placer *placer, const struct event_log *log)
+{
+	GString *slots = html_data_add_list(json, "slots"),
+		*cpus = html_data_add_list(json, "cpus");
+	GString *nodes = html_data_add_list(json, "nodes");
+	GString *periods = html_data_add_list(json, "periods");
+	GString *samples = html_data_add_list(json, "samples");
+	g_autoptr(GArray) all = g_array_sized_new(false, false, sizeof(struct cell), 1);
+	struct cell *cells;
 
-	*least_percent = 100 * MIN(flame.least, 1);
-	g_free(flame.shares);
-	trie_clear(&flame.trie);
-	return json;
+	json_add_u64(json, "oneIn", UINT64_C(1) << log->halvings);
+	g_array_set_size(all, log->samples->len);
+	cells = &g_array_index(all, struct cell, 0);
+	for (guint i = 0; i < all->len; i++)
+		cells[i] = cell_of(placer, &g_array_index(log->samples, struct logged_sample, i));
+	g_array_sort(all, compare_cells);
+	for (guint i = 0; i < all->len; i++) {
+		if (i + 1 < all->len && !compare_cells(&cells[i], &cells[i + 1])) {
+			weight_add(&cells[i + 1].weight, cells[i].weight);
+			continue;
+		}
+		html_data_append(slots, cells[i].slot);
+		html_data_append(cpus, cells[i].cpu);
+		html_data_append(nodes, cells[i].node);
+		html_data_append_weight(periods, cells[i].weight.period);
+		html_data_append_weight(samples, cells[i].weight.samples);
+	}
+}
+
+static char *pack_samples(const struct placer *placer, struct sample_log *log)
+{
+	for (;;) {
+		g_autoptr(json_object) json = json_object_new_array();
+		g_autofree char *packed = NULL;
+
+		for (guint i = 0; i < log->events->len; i++)
+			add_cells(json_add_object(json, NULL), placer, sample_log_event(log, i));
+		packed = html_data_pack(json);
+		if (strlen(packed) <= SAMPLES_BYTES_MAX || !log->count)
+			return g_steal_pointer(&packed);
+		sample_log_shrink(log, smaller_room(log->count, strlen(packed), SAMPLES_BYTES_MAX));
+	}
+}
+
+struct flame_data flame_data(const struct profile *profile, const struct bill_timeline *timeline)
+{
+	struct flame_data data;
+	struct flame_tree tree;
+	struct cut_tree cut;
+
+	flame_tree_init(&tree, profile);
+	data.stacks = pack_stacks(&tree, profile, &cut);
+	data.samples = pack_samples(&(struct placer){ &tree, &cut, timeline }, profile->log);
+	cut_tree_clear(&cut);
+	flame_tree_clear(&tree);
+	return data;
 }

@@ -1,28 +1,42 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The words and tables are written here; the page's script draws the charts from embedded JSON. */
+/* The bill's words and tables are written here; the page's script draws the rest from its data. */
 #include "render/html.h"
 
 #include "base/draft.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "render/bill.h"
+#include "render/bill_tables.h"
 #include "render/charts.h"
 #include "render/flame.h"
+#include "render/html_data.h"
 
 #include <math.h>
 
 #define TEXT_BYTES_MAX 2000
-#define WARNINGS_MAX 10
+/* Further warnings are folded away, and past the second limit only counted. */
+#define WARNINGS_UNFOLDED 2
+#define WARNINGS_MAX 100
+#define CPU_ROWS_MAX 1024
 #define COMMAND_WORDS_MAX 40
 
 #define PAGE_FILE(name) ".incbin \"tools/perfx/render/page/" name "\"\n"
-#define EMBED(symbol, files) \
+#define EMBED(symbol, files)                                              \
+	extern const char symbol[] __attribute__((visibility("hidden"))); \
 	__asm__(".pushsection .rodata\n" #symbol ":\n" files ".byte 0\n.popsection")
 
-extern const char page_style[] __attribute__((visibility("hidden")));
-extern const char page_script[] __attribute__((visibility("hidden")));
+/* NOLINTBEGIN(bugprone-macro-parentheses): the first argument is declared. */
 EMBED(page_style, PAGE_FILE("page.css"));
-EMBED(page_script, PAGE_FILE("common.js") PAGE_FILE("charts.js") PAGE_FILE("flame.js"));
+EMBED(page_time_markup, PAGE_FILE("time.html"));
+EMBED(page_profile_markup, PAGE_FILE("profile.html"));
+/* clang-format off */
+EMBED(page_script,
+      PAGE_FILE("common.js") PAGE_FILE("view.js") PAGE_FILE("costs.js") PAGE_FILE("stacks.js")
+      PAGE_FILE("selection.js") PAGE_FILE("timeline.js") PAGE_FILE("heat_map.js")
+      PAGE_FILE("stalls.js") PAGE_FILE("flame.js") PAGE_FILE("functions.js")
+      PAGE_FILE("callers.js") PAGE_FILE("main.js"));
+/* clang-format on */
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* All text goes through here. @tag may have attributes after its name. */
 static G_GNUC_PRINTF(3, 4) void put(GString *page, const char *tag, const char *format, ...)
@@ -40,26 +54,39 @@ static G_GNUC_PRINTF(3, 4) void put(GString *page, const char *tag, const char *
 	g_string_append_printf(page, "<%s>%s</%.*s>\n", tag, escaped, (int)strcspn(tag, " "), tag);
 }
 
-static G_GNUC_NULL_TERMINATED void put_row(GString *page, const char *row_tag, const char *cell_tag,
-					   ...)
-{
-	va_list cells;
-
-	g_string_append_printf(page, "<%s>", row_tag);
-	va_start(cells, cell_tag);
-	for (const char *cell; (cell = va_arg(cells, const char *));)
-		put(page, cell_tag, "%s", cell);
-	va_end(cells);
-	g_string_append(page, "</tr>\n");
-}
-
 #define NOTE "p class=\"note\""
 #define WARNING "p class=\"warning\""
+/* The script shows this while a span or CPUs are chosen. */
+#define NOT_NARROWED "<span class=\"not-narrowed\">not narrowed by the selection</span>"
 
-static void open_section(GString *page, const char *id, bool wide, const char *title)
+static void put_lines(GString *page, const char *tag, GStrv lines)
 {
-	g_string_append_printf(page, "<section id=\"%s\"%s>\n", id, wide ? " class=\"wide\"" : "");
-	put(page, "h2", "%s", title);
+	for (char **line = lines; *line; line++)
+		put(page, tag, "%s", *line);
+}
+
+/* A table can be wider than a phone, so it scrolls, and the keyboard can reach it to do that. */
+static void put_table(GString *page, const struct table *table)
+{
+	g_string_append(page, "<div class=\"scrolls\" tabindex=\"0\"><table>\n");
+	for (size_t row = 0; row < table_nr_rows(table); row++) {
+		g_string_append(page, "<tr>");
+		for (size_t column = 0; column < table_nr_columns(table); column++) {
+			g_autofree char *tag = g_strconcat(
+				row ? "td" : "th",
+				table_aligns_right(table, column) ? " class=\"figure\"" : "", NULL);
+
+			put(page, tag, "%s", table_text(table, row, column));
+		}
+		g_string_append(page, "</tr>\n");
+	}
+	g_string_append(page, "</table></div>\n");
+}
+
+/* Both arguments are markup. */
+static void open_section(GString *page, const char *id, const char *title)
+{
+	g_string_append_printf(page, "<section id=\"%s\">\n<h2>%s</h2>\n", id, title);
 }
 
 static void close_section(GString *page)
@@ -107,22 +134,55 @@ static void put_origin(GString *page, const struct html_report *report)
 	put(page, NOTE, "%s", line->str);
 }
 
+static void put_filters(GString *page, const struct html_report *report)
+{
+	const struct html_options *options = &report->options;
+	const char *effect = "The profile and the bill cover only that.";
+
+	if (!*options->time && !*options->cpus && !*options->filters)
+		return;
+	if (*options->filters)
+		effect =
+			report->profile->options.relative
+				? "Shares are of the samples that pass. The bill is narrowed only by time and CPU."
+				: "Shares also count the samples that are left out by task or name. The bill is narrowed only by time and CPU.";
+	put(page, "p id=\"filters\"", "Filtered by%s%s%s. %s", options->time, options->cpus,
+	    options->filters, effect);
+}
+
+static void put_warnings(GString *page, const struct html_report *report)
+{
+	g_auto(GStrv) of_bill = bill_warnings(report->bill);
+	const GPtrArray *others = report->warnings;
+
+	put_lines(page, WARNING, of_bill);
+	for (guint i = 0; i < MIN(report->caveats->len, WARNINGS_MAX); i++)
+		put(page, WARNING, "%s", g_array_index(report->caveats, struct caveat, i).text);
+	for (guint i = 0; i < MIN(others->len, WARNINGS_MAX); i++) {
+		if (i == WARNINGS_UNFOLDED) {
+			g_string_append(page, "<details>");
+			put(page, "summary", "%u more warning%s", others->len - i,
+			    plural(others->len - i));
+		}
+		put(page, WARNING, "%s", (const char *)others->pdata[i]);
+	}
+	if (others->len > WARNINGS_MAX)
+		put(page, NOTE, "'perfx report -v' lists the rest.");
+	if (others->len > WARNINGS_UNFOLDED)
+		g_string_append(page, "</details>\n");
+}
+
 static void put_headline(GString *page, const struct html_report *report)
 {
-	const struct bill *bill = report->bill;
-	g_autofree char *headline = bill_headline(bill);
-	g_auto(GStrv) caveats = bill_caveats(bill);
-	g_auto(GStrv) warnings = bill_warnings(bill);
+	g_autofree char *headline = bill_headline(report->bill);
+	g_auto(GStrv) caveats = bill_caveats(report->bill);
 
 	g_string_append(page, "<header>\n");
 	put_origin(page, report);
+	put_filters(page, report);
 	put(page, "h1", "%s", headline);
-	for (char **caveat = caveats; *caveat; caveat++)
-		put(page, "p", "%s", *caveat);
-	if (!report->complete)
-		put(page, WARNING, "The recording is incomplete; this is what it holds.");
-	for (char **warning = warnings; *warning; warning++)
-		put(page, WARNING, "%s", *warning);
+	put_lines(page, "p", caveats);
+	put_warnings(page, report);
 	g_string_append(page, "</header>\n");
 }
 
@@ -130,7 +190,7 @@ static void put_advice(GString *page, const struct bill *bill)
 {
 	if (!bill->nr_advice)
 		return;
-	open_section(page, "advice", true, "Advice");
+	open_section(page, "advice", "To lower the cost" NOT_NARROWED);
 	g_string_append(page, "<ol>\n");
 	for (size_t i = 0; i < bill->nr_advice; i++) {
 		g_autofree char *text = bill_advice_text(&bill->advice[i]);
@@ -141,174 +201,112 @@ static void put_advice(GString *page, const struct bill *bill)
 	close_section(page);
 }
 
-static void put_part(GString *page, const char *tag, const char *name, double ns,
-		     const struct bill_cost *cost)
-{
-	put_row(page, tag, "td", name, "", format_duration(ns).text,
-		isnan(ns) ? "" : format_percent(100 * ns / cost->denominator_ns).text, "", "",
-		NULL);
-}
-
 static void put_bill(GString *page, const struct bill *bill)
 {
-	g_autofree char *listening = bill_listening_text(bill);
-	const struct bill_cost *cost = &bill->cost;
+	g_autoptr(table_t) table = bill_parts_table(bill);
+	g_auto(GStrv) notes = bill_parts_notes(bill);
+	g_auto(GStrv) remarks = bill_remarks(bill);
 
-	open_section(page, "bill", false, "The bill");
-	g_string_append(page, "<table>\n");
-	put_row(page, "tr", "th", "Kind", "Count", "Time", "Share", "Mean", "Max", NULL);
-	for (unsigned int i = 0; i < NR_KINDS; i++) {
-		const struct bill_kind *kind = &cost->kinds[i];
-
-		if (kind->count > 0)
-			put_row(page, "tr", "td", overhead_kind_name(i),
-				format_decimal(kind->count, 0).text,
-				format_duration(kind->time_ns).text,
-				format_percent(100 * kind->time_ns / cost->denominator_ns).text,
-				format_duration(kind->time_ns / kind->count).text,
-				format_duration(kind->max_ns).text, NULL);
-	}
-	if (!(cost->measured_ns > 0))
-		put_part(page, "tr", "measured", cost->measured_ns, cost);
-	put_part(page, "tr", "estimated", cost->estimated_ns, cost);
-	put_part(page, "tr", "recorder", cost->recorder_ns, cost);
-	put_part(page, "tr class=\"total\"", bill->lower_bound ? "at least" : "total",
-		 cost->total_ns, cost);
-	g_string_append(page, "</table>\n");
-	if (listening)
-		put(page, NOTE, "%s", listening);
-	if (bill->foreign_ns > 0)
-		put(page, NOTE, "%s of the total served other profilers' events.",
-		    format_duration(bill->foreign_ns).text);
-	close_section(page);
-}
-
-static void put_timeline(GString *page, const struct bill *bill, bool drawn)
-{
-	open_section(page, "timeline", false, "Cost over time");
-	if (drawn)
-		put(page, NOTE, "Time lost in each %s, by kind.",
-		    format_duration((double)bill->timeline.slot_ns).text);
-	else
-		put(page, NOTE, "This recording does not say what it cost.");
-	close_section(page);
-}
-
-static void put_heat_map(GString *page, const struct bill *bill, bool drawn)
-{
-	open_section(page, "heat-map", false, "Cost by CPU");
-	if (drawn && bill->nr_cpus)
-		put(page, NOTE, "As a share of %s.%s",
-		    bill->scope == SCOPE_CPUS ? "each CPU's online time" : "the elapsed time",
-		    bill->nr_cpus > HEAT_MAP_ROWS_MAX ? " A row shows the worst of its CPUs." : "");
-	else
-		put(page, NOTE, "This recording does not say what each CPU paid.");
-	close_section(page);
-}
-
-static void put_stalls(GString *page, const struct bill *bill, bool drawn)
-{
-	g_autofree char *summary = drawn ? bill_stalls_text(&bill->stalls) : NULL;
-
-	open_section(page, "stalls", false, "Stalls");
-	if (summary)
-		put(page, NOTE, "Operations by length, on a logarithmic scale. %s", summary);
-	else
-		put(page, NOTE, "None were measured.");
-	close_section(page);
-}
-
-static void put_payers(GString *page, const char *heading, const GArray *payers)
-{
-	if (!payers->len)
+	if (isnan(bill->cost.total_ns))
 		return;
-	g_string_append(page, "<table>\n");
-	put_row(page, "tr", "th", heading, "Lost", "Of CPU time", "Share", NULL);
-	for (size_t i = 0; i < payers->len; i++) {
-		const struct bill_payer *payer = &g_array_index(payers, struct bill_payer, i);
+	open_section(page, "bill", "The bill");
+	g_string_append(page, "<div id=\"whole-bill\">\n");
+	put_table(page, table);
+	put_lines(page, NOTE, notes);
+	put_lines(page, NOTE, remarks);
+	g_string_append(page, "</div>\n<div id=\"narrowed-bill\"></div>\n");
+	close_section(page);
+}
 
-		put_row(page, "tr", "td", payer->name, format_duration(payer->cost_ns).text,
-			format_duration(payer->cpu_ns).text, format_percent(payer->percent).text,
-			NULL);
-	}
-	g_string_append(page, "</table>\n");
+static void put_cpus(GString *page, const struct bill *bill)
+{
+	g_autoptr(table_t) table = bill_cpus_table(bill, CPU_ROWS_MAX);
+	unsigned int nr_cpus = bill_nr_known_cpus(bill);
+
+	if (!nr_cpus)
+		return;
+	open_section(page, "cpu-table", "Cost by CPU" NOT_NARROWED);
+	put_table(page, table);
+	if (nr_cpus > CPU_ROWS_MAX)
+		put(page, NOTE, "These are the costliest of %u CPUs.", nr_cpus);
+	close_section(page);
+}
+
+static void put_stalls(GString *page, const struct bill *bill)
+{
+	g_autofree char *summary = bill_stalls_text(&bill->stalls);
+
+	if (!summary)
+		return;
+	open_section(page, "stalls", "How long perf stopped the workload each time" NOT_NARROWED);
+	put(page, NOTE, "%s", summary);
+	close_section(page);
+}
+
+static void put_payers(GString *page, const GArray *payers, const char *heading)
+{
+	g_autoptr(table_t) table = bill_payers_table(payers, heading);
+
+	if (payers->len)
+		put_table(page, table);
 }
 
 static void put_who_paid(GString *page, const struct bill *bill)
 {
 	if (!bill->commands->len && !bill->cgroups->len)
 		return;
-	open_section(page, "payers", true, "Who paid");
-	put(page, NOTE, "Each CPU's stalls, shared out by samples.");
-	put_payers(page, "Command", bill->commands);
-	put_payers(page, "Cgroup", bill->cgroups);
+	open_section(page, "payers", "Who paid" NOT_NARROWED);
+	put(page, NOTE, "%s.", bill_payers_caption);
+	put_payers(page, bill->commands, "COMMAND");
+	put_payers(page, bill->cgroups, "CGROUP");
 	close_section(page);
 }
 
-static void put_flame_graph(GString *page, const struct html_report *report, double least_percent)
+/* Returns what the page needs to show the command that makes the same selection. */
+static char *command_data(const struct html_report *report)
 {
-	const GPtrArray *warnings = symbolizer_warnings(report->session->symbolizer);
+	const struct sample_filter *filter = &report->session->options.filter;
+	const struct html_options *options = &report->options;
+	g_autoptr(json_object) json = json_object_new_object();
 
-	open_section(page, "flame", true, "Flame graph");
-	for (guint i = 0; i < report->caveats->len; i++)
-		put(page, WARNING, "%s", g_array_index(report->caveats, struct caveat, i).text);
-	if (!report->session->totals.samples)
-		put(page, NOTE, "There are no samples.");
-	else
-		g_string_append(
-			page,
-			"<div class=\"controls\"><select id=\"event\" aria-label=\"Event\"></select>\n"
-			"<input id=\"search\" type=\"search\" aria-label=\"Search\" "
-			"placeholder=\"Search: text or regular expression\">\n"
-			"<button id=\"reset\">Reset zoom</button><span id=\"matched\"></span>\n"
-			"<span id=\"frame-kinds\" class=\"legend\"></span></div>\n"
-			"<div id=\"frames\"></div>\n"
-			"<p id=\"frame-readout\" class=\"readout\">Click a frame to zoom.</p>\n");
-	if (least_percent > 0)
-		put(page, NOTE,
-		    "Frames under %.2g%% are counted in their callers, and the search does not see them.",
-		    least_percent);
-	for (size_t i = 0; i < MIN(warnings->len, WARNINGS_MAX); i++)
-		put(page, NOTE, "%s", (const char *)warnings->pdata[i]);
-	close_section(page);
+	json_add_string(json, "input", options->input);
+	json_add_string(json, "naming", options->naming);
+	json_add_string(json, "time", options->time);
+	json_add_string(json, "cpus", options->cpus);
+	json_add_string(json, "filters", options->filters);
+	json_add_known(json, "untilNs", filter->until, filter->until - report->bill->begin);
+	return html_data_pack(json);
 }
 
-/* Each '<' is escaped, so that no text in the data can close the script element. */
-static void put_data(GString *page, json_object *data)
+/* Frees @packed. */
+static void put_data(GString *page, const char *name, char *packed)
 {
-	g_string_append(page, "<script id=\"data\" type=\"application/json\">");
-	for (const char *at = json_object_to_json_string_ext(data, JSON_C_TO_STRING_NOSLASHESCAPE);
-	     *at; at++) {
-		if (*at == '<')
-			g_string_append(page, "\\u003c");
-		else
-			g_string_append_c(page, *at);
-	}
-	g_string_append(page, "</script>\n");
+	g_string_append_printf(page, "<script id=\"%s-data\" type=\"text/plain\">%s</script>\n",
+			       name, packed);
+	g_free(packed);
 }
 
 static void put_page(GString *page, const struct html_report *report)
 {
 	const struct bill *bill = report->bill;
-	g_autoptr(json_object) data = json_object_new_object();
-	bool timeline = json_add(data, "timeline", charts_timeline_json(bill));
-	bool stalls = json_add(data, "stalls", charts_stalls_json(bill));
-	double least_percent;
+	struct flame_data flame = flame_data(report->profile, &bill->timeline);
 
-	json_add(data, "flame", flame_json(report->profile, &least_percent));
 	put_head(page, report);
 	put_headline(page, report);
-	put(page, "noscript", "The charts need JavaScript.");
-	g_string_append(page, "<main>\n");
+	put(page, "noscript", "The charts and the profile need JavaScript.");
+	g_string_append(page, "<main aria-busy=\"true\">\n");
 	put_advice(page, bill);
-	put_timeline(page, bill, timeline);
+	g_string_append(page, page_time_markup);
 	put_bill(page, bill);
-	put_heat_map(page, bill, timeline);
-	put_stalls(page, bill, stalls);
-	put_flame_graph(page, report, least_percent);
+	g_string_append(page, page_profile_markup);
+	put_cpus(page, bill);
+	put_stalls(page, bill);
 	put_who_paid(page, bill);
 	g_string_append(page, "</main>\n");
-	put_data(page, data);
+	put_data(page, "command", command_data(report));
+	put_data(page, "costs", charts_data(bill));
+	put_data(page, "stacks", flame.stacks);
+	put_data(page, "samples", flame.samples);
 	g_string_append_printf(page, "<script>%s</script>\n</body>\n</html>\n", page_script);
 }
 

@@ -1,18 +1,31 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* One self-contained page: the bill, its charts and a flame graph. Its size has a fixed bound. */
+/* One self-contained page: the bill, its charts and the profile. Its size has a fixed bound. */
 #ifndef PERFX_RENDER_HTML_H
 #define PERFX_RENDER_HTML_H
 
 #include "analysis/profile.h"
 #include "ledger/bill.h"
 
+/* The page is narrowed by at most this many samples. It is for profile_options.log_limit. */
+#define HTML_SAMPLES_MAX (1 << 20)
+
+/* Options of the command line, each with a blank before it and quoted for a shell. */
+struct html_options {
+	/* -i; and those that change names, stacks and shares. */
+	const char *input, *naming;
+	/* --time and --cpu, which a choice on the page replaces, and the other filters. */
+	const char *time, *cpus, *filters;
+};
+
 struct html_report {
 	const char *input; /* the recording's name */
 	const struct session *session;
-	const struct profile *profile; /* read with options.stacks, and sorted by command */
+	const struct profile *profile; /* read with options.stacks and a log */
 	const struct bill *bill;
 	const GArray *caveats; /* struct caveat */
-	bool complete;
+	/* Strings: what else the report warns of, about the file and its symbols. */
+	const GPtrArray *warnings;
+	struct html_options options;
 };
 
 /* Writes the page as draft_save() does. */

@@ -7,9 +7,13 @@
 #include "render/csv.h"
 #include "render/message.h"
 #include "render/profile.h"
+#include "render/terminal.h"
 
 /* A column is padded to at most this width. A longer name shifts only its own line. */
 #define KEY_WIDTH_MAX 64
+/* As in perf, shares from these up are coloured. */
+#define RED_PERCENT 5.0
+#define GREEN_PERCENT 0.5
 
 enum figure_column {
 	COLUMN_CHILDREN = NR_SORT_KEYS,
@@ -32,6 +36,7 @@ static const char *const headings[NR_COLUMNS] = {
 
 struct layout {
 	FILE *out;
+	bool colour;
 	const struct profile_event *event;
 	const struct profile_style *style;
 	unsigned int count;
@@ -258,14 +263,33 @@ static void print_headings(struct layout *layout)
 	print_line(layout);
 }
 
+static enum ink cell_ink(const struct layout *layout, const struct row *row, unsigned int kind)
+{
+	double percent;
+
+	if (!layout->colour || kind < COLUMN_CHILDREN || kind > COLUMN_OVERHEAD)
+		return INK_PLAIN;
+	percent = profile_percent(layout->event,
+				  kind == COLUMN_CHILDREN ? row->total.period : row->self.period);
+	if (percent >= RED_PERCENT)
+		return INK_RED;
+	return percent >= GREEN_PERCENT ? INK_GREEN : INK_PLAIN;
+}
+
 static void print_row(struct layout *layout, struct profile *profile, const struct row *row)
 {
 	const struct tree_style *style = &layout->style->tree;
 
 	g_string_assign(layout->line, layout->style->separator ? "" : "  ");
 	for (unsigned int i = 0; i < layout->count; i++) {
+		enum ink ink = cell_ink(layout, row, layout->columns[i].kind);
+
 		format_cell(layout, row, layout->columns[i].kind);
+		if (ink != INK_PLAIN)
+			g_string_append(layout->line, terminal_ink(true, ink));
 		append_cell(layout, i);
+		if (ink != INK_PLAIN)
+			g_string_append(layout->line, terminal_ink(true, INK_PLAIN));
 	}
 	print_line(layout);
 	if (style->shape != TREE_NONE && layout->event->has_stacks && layout->tree_room &&
@@ -284,6 +308,7 @@ static void print_event(FILE *out, struct profile *profile, const struct profile
 	g_autoptr(GString) line = g_string_new(NULL);
 	struct layout layout = {
 		.out = out,
+		.colour = terminal_has_colour(out) && !style->separator,
 		.event = event,
 		.style = style,
 		.cell = cell,

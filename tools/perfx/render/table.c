@@ -82,6 +82,30 @@ void table_print(struct table *table, FILE *out)
 	free(text);
 }
 
+size_t table_nr_rows(const struct table *table)
+{
+	return 1 + scols_table_get_nlines(table->columns);
+}
+
+size_t table_nr_columns(const struct table *table)
+{
+	return scols_table_get_ncols(table->columns);
+}
+
+const char *table_text(const struct table *table, size_t row, size_t column)
+{
+	const struct libscols_cell *cell =
+		row ? scols_line_get_cell(scols_table_get_line(table->columns, row - 1), column)
+		    : scols_column_get_header(scols_table_get_column(table->columns, column));
+
+	return scols_cell_get_data(cell) ?: "";
+}
+
+bool table_aligns_right(const struct table *table, size_t column)
+{
+	return scols_column_is_right(scols_table_get_column(table->columns, column));
+}
+
 void table_free(struct table *table)
 {
 	if (!table)

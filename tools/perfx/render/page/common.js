@@ -1,22 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0
 // The page's files are joined into one script. Names from a recording reach the document only
 // through textContent and title.
-/* exported data, add, byId, addKey, showOnHover, duration, percent, count */
+/* exported add, byId, inputById, addKey, addChart, placeIn, clamp, sum, range, duration, shortDuration,
+	percent, count, counted */
 "use strict";
-
-/**
- * @typedef {{slotNs: number, denominators: (number|null)[],
- *     parts: {name: string, ns: number[]}[], rows: {name: string, percent: (number|null)[]}[]
- * }} Timeline
- * @typedef {{name: string, nodes: number[]}} FlameEvent
- * @typedef {{names: string[], objects: string[], frames: number[], events: FlameEvent[]}} Flame
- * @type {{timeline: ?Timeline, stalls: ?number[], flame: Flame}}
- */
-const data = JSON.parse(byId("data").textContent || "");
 
 /** @param {string} id @returns {HTMLElement} */
 function byId(id) {
 	return /** @type {HTMLElement} */ (document.getElementById(id));
+}
+
+/** @param {string} id @returns {HTMLInputElement} */
+function inputById(id) {
+	return /** @type {HTMLInputElement} */ (byId(id));
 }
 
 /**
@@ -31,49 +27,102 @@ function add(parent, tag, className = "", text = "") {
 	return element;
 }
 
-/** @param {HTMLElement} legend @param {string} colour @param {string} name @returns {void} */
+/** @param {HTMLElement} legend @param {string} colour @param {string} name @returns {HTMLElement} */
 function addKey(legend, colour, name) {
 	const key = add(legend, "span");
 
 	add(key, "span", "swatch").style.background = colour;
 	key.append(name);
+	return key;
+}
+
+/** @typedef {{at: number, text: string}} Tick Its place runs from 0 to 1, from the top or the left. */
+
+/**
+ * @param {HTMLElement} parent @param {string} label
+ * @returns {{plot: HTMLElement, setLeft: (ticks: Tick[]) => void, setBelow: (ticks: Tick[]) => void}}
+ */
+function addChart(parent, label) {
+	const chart = add(parent, "div", "chart");
+	const left = add(chart, "div", "axis y");
+	const plot = add(chart, "div", "plot");
+	const below = add(chart, "div", "axis x");
+	/** @type {(axis: HTMLElement, side: "top"|"left") => (ticks: Tick[]) => void} */
+	const setter = (axis, side) => (ticks) => {
+		axis.textContent = "";
+		for (const { at, text } of ticks)
+			add(axis, "span", at > 0.93 ? "last" : "", text).style[side] = `${100 * at}%`;
+	};
+
+	plot.tabIndex = 0;
+	plot.setAttribute("role", "application");
+	plot.setAttribute("aria-label", label);
+	return { plot, setLeft: setter(left, "top"), setBelow: setter(below, "left") };
 }
 
 /**
- * Adds to a section a line that describes whatever the pointer is over.
- * @param {HTMLElement} section @param {HTMLElement} area
- * @param {(x: number, y: number) => string} describe Both run from 0 to just under 1.
- * @returns {void}
+ * @param {HTMLElement} area @param {MouseEvent} event @param {number} columns @param {number} rows
+ * @returns {{column: number, row: number}} The cell under the pointer, or the nearest.
  */
-function showOnHover(section, area, describe) {
-	const readout = add(section, "p", "readout");
-	/** @type {(share: number) => number} */
-	const inside = (share) => Math.min(Math.max(share, 0), 0.999999);
+function placeIn(area, event, columns, rows) {
+	const box = area.getBoundingClientRect();
 
-	area.onmousemove = (event) => {
-		const box = area.getBoundingClientRect();
-
-		readout.textContent = describe(inside((event.clientX - box.left) / box.width),
-			inside((event.clientY - box.top) / box.height));
+	return {
+		column: clamp(Math.floor((event.clientX - box.left) / box.width * columns), 0, columns - 1),
+		row: clamp(Math.floor((event.clientY - box.top) / box.height * rows), 0, rows - 1),
 	};
+}
+
+/** @param {number} value @param {number} low @param {number} high @returns {number} */
+function clamp(value, low, high) {
+	return Math.max(Math.min(value, high), low);
+}
+
+/** @param {number[]} values @returns {number} */
+function sum(values) {
+	return values.reduce((all, value) => all + value, 0);
+}
+
+/** @param {number} from @param {number} until @returns {number[]} Without `until`. */
+function range(from, until) {
+	return Array.from({ length: until - from }, (_, i) => from + i);
 }
 
 /** @param {number} value @returns {string} */
 function count(value) {
-	return value.toLocaleString("en-US", { maximumFractionDigits: 0 });
+	return Math.round(value).toLocaleString("en-US");
 }
 
-/** @param {number} ns @returns {string} */
+/** @param {number} value @param {string} noun @returns {string} */
+function counted(value, noun) {
+	return `${count(value)} ${noun}${Math.round(value) === 1 ? "" : "s"}`;
+}
+
+/** @param {number} ns @returns {string} With three digits, as format_duration() gives it. */
 function duration(ns) {
-	const unit = Math.min(Math.floor(Math.log10(Math.max(ns, 1)) / 3), 3);
+	let unit = 0;
+
+	if (!Number.isFinite(ns))
+		return "unknown";
+	while (ns / 1000 ** unit >= 999.5 && unit < 3)
+		unit++;
 	const value = ns / 1000 ** unit;
 
-	return `${value < 100 ? Number(value.toPrecision(3)) : count(value)} ${["ns", "us", "ms", "s"][unit]}`;
+	return `${unit && value < 99.95 ? value.toFixed(value < 9.995 ? 2 : 1) : count(value)} ` +
+		["ns", "us", "ms", "s"][unit];
 }
 
-/** @param {?number} value @returns {string} */
+/** @param {number} ns @returns {string} For an axis, where "2 ms" is better than "2.00 ms". */
+function shortDuration(ns) {
+	return ns ? duration(ns).replace(/\.0+ |(\.\d)0 /, "$1 ") : "0";
+}
+
+/** @param {number} value @returns {string} */
 function percent(value) {
-	if (value === null || !Number.isFinite(value))
+	if (!Number.isFinite(value))
 		return "unknown";
-	return value > 0 && value < 0.005 ? "<0.01%" : `${value.toFixed(2)}%`;
+	// The report's printf() rounds a tie to even, so 3.125 is 3.12 there. toFixed() would round up.
+	const tie = value * 8 % 4 === 1 ? 0.001 : 0;
+
+	return value > 0 && value < 0.005 ? "<0.01%" : `${(value - tie).toFixed(2)}%`;
 }

@@ -129,7 +129,7 @@ TEST(the_time_that_tasks_take_to_exit_is_theirs_too)
 	bill = ledger_bill(ledger);
 	assert_near(bill->cost.denominator_ns, 1490 * MS);
 	assert_near(bill->cpus[0].cost.denominator_ns, 1490 * MS);
-	assert_near(bill->timeline.slots[3].denominator_ns, 149 * MS);
+	assert_near(bill->timeline.tracks[0].series[SERIES_SCOPE][3], 150 * MS);
 }
 
 TEST(unknown_is_not_zero)
@@ -297,11 +297,14 @@ TEST(the_timeline_of_a_long_run_is_short_and_whole)
 	double sum_ns = 0;
 
 	assert_in_range(timeline->nr_slots, BILL_MAX_SLOTS / 2, BILL_MAX_SLOTS);
-	for (size_t i = 0; i < timeline->nr_slots; i++)
-		sum_ns += timeline->slots[i].kind_ns[NMI];
-	assert_near(sum_ns, bill->cost.measured_ns);
+	for (size_t track = 0; track < timeline->nr_tracks; track++) {
+		for (size_t i = 0; i < timeline->nr_slots; i++)
+			sum_ns += timeline->tracks[track].series[NMI][i];
+	}
+	assert_float_equal(sum_ns / bill->cost.measured_ns, 1, 1e-6);
 	/* 0.5 ms on average in each 300 ms. */
-	assert_in_range((int)(1000 * timeline->cpu_percent[timeline->nr_slots + 7]), 100, 250);
+	assert_in_range((int)(1e5 * timeline->tracks[1].series[NMI][7] / (double)timeline->slot_ns),
+			100, 250);
 }
 
 TEST(a_later_kernels_kinds_stay_in_the_total)
