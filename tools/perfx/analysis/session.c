@@ -135,7 +135,8 @@ void session_note_activity(struct session *session, const struct record *record,
 		.time = sample->time,
 		.cpu = sample->cpu,
 		.record_type = record->header->type,
-		.comm = task->comm->name,
+		/* A task that has been reaped has no ID left, and perf calls it ":-1". */
+		.comm = sample->tid == -1 ? "[exiting tasks]" : task->comm->name,
 		.idle = !sample->pid,
 	};
 

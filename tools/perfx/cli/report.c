@@ -98,9 +98,7 @@ static bool write_page(const struct report *report, const GError *damage)
 		.bill = report->bill,
 		.caveats = report->caveats,
 		.warnings = warnings,
-		.options = { options->typed_input->str, options->typed_naming->str,
-			     options->typed_time->str, options->typed_cpus->str,
-			     options->typed_filters->str },
+		.options = options->typed,
 	};
 	const char *const sources[] = { report->options->input.path, NULL };
 	g_autoptr(GError) error = NULL;

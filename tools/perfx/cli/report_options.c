@@ -7,7 +7,6 @@
 #include "analysis/address_profile.h"
 #include "base/parse.h"
 #include "base/text.h"
-#include "render/html.h"
 
 #define DEFAULT_TREE_PERCENT 0.5
 
@@ -190,37 +189,43 @@ bool option_percentage(void *value, const char *text, GError **error)
 	return true;
 }
 
-/* Returns where the page's copy of an option goes, or NULL if the page does not depend on it. */
-static GString *typed_options_for(struct report_options *options, const char *name)
+/* Returns NR_HTML_OPTIONS if the page does not depend on the option. */
+static enum html_option class_of_option(const char *name)
 {
-	static const char *const naming[] = { "symfs",	   "kallsyms",	  "vmlinux",	"inline",
-					      "max-stack", "no-demangle", "percentage", NULL };
-	static const char *const filters[] = { "pid", "tid", "comms", "dsos", "symbols", NULL };
+	static const char *const names[NR_HTML_OPTIONS][8] = {
+		[HTML_INPUT] = { "input" },
+		[HTML_NAMING] = { "symfs", "kallsyms", "vmlinux", "inline", "max-stack",
+				  "no-demangle", "percentage" },
+		[HTML_TIME] = { "time" },
+		[HTML_CPUS] = { "cpu" },
+		[HTML_FILTERS] = { "pid", "tid", "comms", "dsos", "symbols" },
+	};
+	enum html_option class = 0;
 
-	if (g_str_equal(name, "input"))
-		return options->typed_input;
-	if (g_str_equal(name, "time"))
-		return g_string_truncate(options->typed_time, 0);
-	if (g_str_equal(name, "cpu"))
-		return g_string_truncate(options->typed_cpus, 0);
-	if (g_strv_contains(filters, name))
-		return options->typed_filters;
-	return g_strv_contains(naming, name) ? options->typed_naming : NULL;
+	while (class < NR_HTML_OPTIONS && !g_strv_contains(names[class], name))
+		class ++;
+	return class;
 }
 
-static void keep_for_page(void *options, const struct option_spec *spec, const char *text)
+static void keep_for_page(void *observer, const struct option_spec *spec, const char *text)
 {
-	GString *typed = spec->name ? typed_options_for(options, spec->name) : NULL;
+	enum html_option class = class_of_option(spec->name ?: "");
+	char **typed = ((struct report_options *)observer)->typed;
 	g_autofree char *word = text ? text_shell_word(text) : NULL;
+	GString *words;
 
-	if (!typed)
+	if (class == NR_HTML_OPTIONS)
 		return;
+	/* Lists add up, but a later file, span or set of CPUs replaces an earlier one. */
+	words = g_string_new(class == HTML_NAMING || class == HTML_FILTERS ? typed[class] : NULL);
 	if (spec->letter)
-		g_string_append_printf(typed, " -%c", spec->letter);
+		g_string_append_printf(words, " -%c", spec->letter);
 	else
-		g_string_append_printf(typed, " --%s", spec->name);
+		g_string_append_printf(words, " --%s", spec->name);
 	if (word)
-		g_string_append_printf(typed, " %s", word);
+		g_string_append_printf(words, " %s", word);
+	g_free(typed[class]);
+	typed[class] = g_string_free(words, false);
 }
 
 bool report_prints_text(const struct report_options *options)
@@ -339,11 +344,6 @@ bool report_options_parse(struct report_options *options, int argc, char **argv,
 		.profile = { .sort = default_sort, .children = true },
 		.style.tree = { .shape = TREE_GRAPH, .options.min_percent = DEFAULT_TREE_PERCENT },
 		.max_overhead = NAN,
-		.typed_input = g_string_new(NULL),
-		.typed_naming = g_string_new(NULL),
-		.typed_time = g_string_new(NULL),
-		.typed_cpus = g_string_new(NULL),
-		.typed_filters = g_string_new(NULL),
 	};
 	if (!options_parse(&usage, &argc, &argv, status))
 		return false;
@@ -363,11 +363,8 @@ void report_options_clear(struct report_options *options)
 {
 	input_close(&options->input);
 	address_profile_free(options->profile.addresses);
-	g_string_free(options->typed_input, true);
-	g_string_free(options->typed_naming, true);
-	g_string_free(options->typed_time, true);
-	g_string_free(options->typed_cpus, true);
-	g_string_free(options->typed_filters, true);
+	for (unsigned int i = 0; i < NR_HTML_OPTIONS; i++)
+		g_free(options->typed[i]);
 	g_clear_pointer(&options->profile.objects, g_hash_table_unref);
 	g_clear_pointer(&options->profile.symbols, g_hash_table_unref);
 }

@@ -3,6 +3,7 @@
 #define PERFX_CLI_REPORT_OPTIONS_H
 
 #include "cli/input.h"
+#include "render/html.h"
 #include "render/profile.h"
 
 typedef struct report_options {
@@ -14,8 +15,8 @@ typedef struct report_options {
 	/* NAN if there is no gate. */
 	double max_overhead;
 	const char *html, *pprof;
-	/* The options that the page repeats, as struct html_options has them. */
-	GString *typed_input, *typed_naming, *typed_time, *typed_cpus, *typed_filters;
+	/* See struct html_report. */
+	char *typed[NR_HTML_OPTIONS];
 
 	/* Which parts of -g the user gave. */
 	bool tree_given, order_given, tree_value_missing;

@@ -92,8 +92,12 @@ struct bill_timeline {
 struct bill_stalls {
 	double buckets[NR_BUCKETS]; /* bucket N: 2^N to 2^(N+1) - 1 ns */
 	double p50_under_ns, p99_under_ns;
-	/* The longest single operation, less what was nested in it. */
-	double worst_ns;
+	/*
+	 * The longest, with all that was nested in it, took from @worst_ns to under
+	 * @worst_under_ns. If only the histogram shows it, its time is NAN and its kind is
+	 * NR_KINDS.
+	 */
+	double worst_ns, worst_under_ns;
 	double worst_at_ns; /* since the start of the run */
 	int worst_cpu;
 	unsigned int worst_kind;
@@ -115,13 +119,14 @@ struct bill_trust {
 	double lost_records;
 	GArray *losses;		   /* struct bill_loss, one per CPU that lost any */
 	unsigned int pages_needed; /* the -m that would have held them, or 0 */
+	bool rings_had_room;	   /* nothing shows that a full ring caused the losses */
 	double throttles, throttled_ns;
 	/* kernel.perf_event_max_sample_rate, which the kernel lowers if sampling is slow. */
 	double ceiling_before_hz, ceiling_after_hz;
 	GArray *multiplexed; /* struct bill_multiplexed_event */
 };
 
-/* A command or a cgroup that lost @cost_ns, which is @percent of its CPU time. */
+/* A command or a cgroup that lost @cost_ns, which is @percent of its CPU time if that is known. */
 struct bill_payer {
 	char *name;
 	double cost_ns, cpu_ns;

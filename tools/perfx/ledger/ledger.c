@@ -203,7 +203,7 @@ static void add_difference(struct ledger *ledger, const struct overhead_totals *
 	tally = tally_of_overhead(&change);
 	if (tally.enabled_ns < ALWAYS_ENABLED_ABOVE * (double)(later->time - earlier->time))
 		ledger->follows_tasks = true;
-	stalls_add_histogram(ledger->stalls, change.buckets,
+	stalls_add_histogram(ledger->stalls, later->cpu, change.buckets,
 			     add_tally(ledger, later->cpu, &tally, earlier->time, later->time));
 }
 
@@ -268,7 +268,7 @@ static bool add_probes(struct ledger *ledger, const void *payload, size_t size, 
 		add_longest(ledger, (int)note.cpu, kind, note.entries[kind].max,
 			    note.entries[kind].max_at);
 	tally = tally_of_probes(&note);
-	stalls_add_histogram(ledger->stalls, note.buckets,
+	stalls_add_histogram(ledger->stalls, (int)note.cpu, note.buckets,
 			     add_tally(ledger, (int)note.cpu, &tally, note.begin, note.end));
 	return true;
 }

@@ -257,8 +257,9 @@ static gint largest_share_first(gconstpointer left, gconstpointer right)
 {
 	const struct bill_payer *a = left, *b = right;
 
-	if (or_zero(a->percent) != or_zero(b->percent))
-		return or_zero(a->percent) < or_zero(b->percent) ? 1 : -1;
+	/* fmin() turns an unknown share into 100: such a task may have lost the most. */
+	if (fmin(a->percent, 100) != fmin(b->percent, 100))
+		return fmin(a->percent, 100) < fmin(b->percent, 100) ? 1 : -1;
 	if (a->cost_ns != b->cost_ns)
 		return a->cost_ns < b->cost_ns ? 1 : -1;
 	return strcmp(a->name, b->name);
@@ -277,8 +278,11 @@ static void rank(GHashTable *sums, GArray *payers)
 		if (sum->samples < MIN_SAMPLES || sum->cost_ns <= 0)
 			continue;
 		payer.name = g_strdup(name);
-		if (payer.cpu_ns > 0)
-			payer.percent = MIN(100 * payer.cost_ns / payer.cpu_ns, 100);
+		/* The stalls are part of the CPU time, so its samples must have missed some of
+		 * that. */
+		if (payer.cost_ns > payer.cpu_ns)
+			payer.cpu_ns = NAN;
+		payer.percent = 100 * payer.cost_ns / payer.cpu_ns;
 		g_array_append_val(payers, payer);
 	}
 	g_array_sort(payers, largest_share_first);

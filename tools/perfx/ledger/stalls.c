@@ -11,6 +11,8 @@ struct longest {
 
 struct stalls {
 	double buckets[NR_BUCKETS];
+	/* The CPU that last added to each bucket. */
+	int cpus[NR_BUCKETS];
 	/* Each CPU has an array of struct longest, indexed by kind. */
 	GPtrArray *longest;
 };
@@ -29,10 +31,13 @@ void stalls_free(struct stalls *stalls)
 	g_free(stalls);
 }
 
-void stalls_add_histogram(struct stalls *stalls, const uint64_t *buckets, double share)
+void stalls_add_histogram(struct stalls *stalls, int cpu, const uint64_t *buckets, double share)
 {
-	for (unsigned int i = 0; i < NR_BUCKETS; i++)
+	for (unsigned int i = 0; i < NR_BUCKETS; i++) {
 		stalls->buckets[i] += share * (double)buckets[i];
+		if (share > 0 && buckets[i])
+			stalls->cpus[i] = cpu;
+	}
 }
 
 void stalls_add_longest(struct stalls *stalls, int cpu, unsigned int kind, uint64_t ns, uint64_t at)
@@ -69,6 +74,30 @@ static double quantile_under_ns(const double *buckets, double quantile)
 	return NAN;
 }
 
+/*
+ * The kernel's maxima leave out what was nested in an operation, and its histogram does not. So an
+ * interrupt of 6 us with a call-chain walk of 4 us inside it has a maximum of 6 us, and is counted
+ * in the bucket from 8.19 us. The bucket then says more of the longest stall than the maximum does.
+ */
+static void agree_with_histogram(const struct stalls *stalls, struct bill_stalls *out)
+{
+	int top = NR_BUCKETS - 1;
+
+	/* The edge of a --time span can leave a fraction of an operation, which is shown rounded.
+	 */
+	while (top >= 0 && !(round(out->buckets[top]) > 0))
+		top--;
+	if (top >= 0 && !(out->worst_ns >= ldexp(1, top))) {
+		out->worst_ns = ldexp(1, top);
+		out->worst_cpu = stalls->cpus[top];
+		out->worst_kind = NR_KINDS;
+		out->worst_at_ns = NAN;
+	}
+	out->worst_under_ns = top >= 0 && top < NR_BUCKETS - 1 && out->worst_ns < ldexp(2, top)
+				      ? ldexp(2, top)
+				      : NAN;
+}
+
 void stalls_fill(const struct stalls *stalls, struct bill *bill)
 {
 	struct bill_stalls *out = &bill->stalls;
@@ -79,6 +108,7 @@ void stalls_fill(const struct stalls *stalls, struct bill *bill)
 	out->p50_under_ns = quantile_under_ns(stalls->buckets, 0.5);
 	out->p99_under_ns = quantile_under_ns(stalls->buckets, 0.99);
 	out->worst_cpu = -1;
+	out->worst_kind = NR_KINDS;
 	for (int cpu = -1; cpu < per_cpu_end(stalls->longest); cpu++) {
 		const struct longest *longest = per_cpu_find(stalls->longest, cpu);
 
@@ -92,4 +122,5 @@ void stalls_fill(const struct stalls *stalls, struct bill *bill)
 	}
 	out->worst_ns = worst.ns ? (double)worst.ns : NAN;
 	out->worst_at_ns = bill_since_begin(bill, worst.at);
+	agree_with_histogram(stalls, out);
 }

@@ -11,7 +11,7 @@ struct stalls *stalls_new(void);
 void stalls_free(struct stalls *stalls);
 
 /* Adds @share of each of the NR_BUCKETS @buckets. */
-void stalls_add_histogram(struct stalls *stalls, const uint64_t *buckets, double share);
+void stalls_add_histogram(struct stalls *stalls, int cpu, const uint64_t *buckets, double share);
 /* Takes note of an operation that took @ns, and ended @at. */
 void stalls_add_longest(struct stalls *stalls, int cpu, unsigned int kind, uint64_t ns,
 			uint64_t at);

@@ -7,6 +7,8 @@
 /* Events are enabled one after another, so a running time just short of 100% is no multiplexing. */
 #define MULTIPLEXED_BELOW_PERCENT 99.0
 #define MAX_THROTTLED_EVENTS 262144
+/* Apart from a copy of the stack, few records are larger than this. */
+#define LARGE_RECORD_BYTES 4096
 
 /* Two sources tell of the same losses: PERF_RECORD_LOST, and perfx's usage notes. */
 enum loss_source {
@@ -32,6 +34,8 @@ struct trust {
 	/* A struct throttle for each event that is throttled now, by its stream ID. */
 	GHashTable *throttled;
 	double throttles, throttled_ns;
+	/* The most that one usage note has counted from one ring, inside the window or not. */
+	uint64_t most_bytes;
 };
 
 struct trust *trust_new(const struct window *window)
@@ -74,6 +78,7 @@ void trust_add_lost(struct trust *trust, uint64_t time, int cpu, uint64_t record
 
 void trust_add_usage(struct trust *trust, const struct usage_note *usage)
 {
+	trust->most_bytes = MAX(trust->most_bytes, usage->bytes);
 	add_losses(trust, (int)usage->cpu, LOSS_NOTES,
 		   (struct losses){ (double)usage->lost, usage->largest_loss, usage->first_loss_at,
 				    usage->last_loss_at });
@@ -102,6 +107,20 @@ void trust_add_throttle(struct trust *trust, uint64_t time, int cpu, uint64_t st
 			trust->throttled_ns += (double)(until - from);
 		g_hash_table_remove(trust->throttled, &stream_id);
 	}
+}
+
+/*
+ * A ring is full when its next record does not fit. All that it then holds is read in one pass, and
+ * so is counted in one usage note. If no note has that much, the kernel had another reason to drop.
+ */
+static bool may_have_filled(const struct trust *trust, const struct run *run)
+{
+	uint64_t stack_bytes = 0;
+
+	for (guint i = 0; i < run->events->len; i++)
+		stack_bytes = MAX(stack_bytes, run_event(run, i)->stack_size);
+	return (double)trust->most_bytes + (double)stack_bytes + LARGE_RECORD_BYTES >=
+	       (double)run->note.ring_bytes;
 }
 
 /* Returns the -m whose ring holds a full ring of today's size and the largest loss too. */
@@ -193,6 +212,11 @@ void trust_fill(const struct trust *trust, const struct run *run, const struct t
 	struct bill_trust *out = &bill->trust;
 
 	out->pages_needed = pages_needed(&run->note, sum, fill_losses(trust, bill));
+	if (out->pages_needed && !may_have_filled(trust, run)) {
+		out->pages_needed = 0;
+		/* A recorder that was killed may not have noted its last pass. */
+		out->rings_had_room = bill->complete;
+	}
 	out->multiplexed = multiplexed_events(run);
 	out->throttles = trust->throttles;
 	out->throttled_ns = trust->throttled_ns;

@@ -22,7 +22,7 @@ struct json_object *bill_json(const struct bill *bill);
 char *bill_headline(const struct bill *bill);
 /* Returns the sentences that qualify the headline: the worst CPU, and what is missing. */
 GStrv bill_caveats(const struct bill *bill);
-/* For example, "Time inside perf: p50 under 8 us, ...". Returns NULL if that is unknown. */
+/* For example, "Single stalls: half under 8 us, ...". Returns NULL if that is unknown. */
 char *bill_stalls_text(const struct bill_stalls *stalls);
 /* Says how much of the total listening itself cost. Returns NULL if nothing listened. */
 char *bill_listening_text(const struct bill *bill);

@@ -93,8 +93,10 @@ static void add_stalls(json_object *parent, const struct bill *bill)
 	add_whole(json, "p50_under_ns", stalls->p50_under_ns);
 	add_whole(json, "p99_under_ns", stalls->p99_under_ns);
 	add_whole(json, "worst_ns", stalls->worst_ns);
+	add_whole(json, "worst_under_ns", stalls->worst_under_ns);
 	json_add_string(json, "worst_kind",
-			isnan(stalls->worst_ns) ? NULL : overhead_kind_name(stalls->worst_kind));
+			stalls->worst_kind < NR_KINDS ? overhead_kind_name(stalls->worst_kind)
+						      : NULL);
 	add_cpu_number(json, "worst_cpu", stalls->worst_cpu);
 	add_whole(json, "worst_at_ns", stalls->worst_at_ns);
 	histogram = json_add_array(json, "histogram");

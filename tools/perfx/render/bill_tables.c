@@ -13,22 +13,27 @@ static const char *const meanings[NR_PARTS] = {
 	[PERF_TIMER_OVERHEAD] = "samples from cpu-clock timers",
 	[PERF_UNWIND_OVERHEAD] = "walking or copying call stacks",
 	[PERF_SCHED_OVERHEAD] = "swapping events at task switches",
-	[PERF_INHERIT_OVERHEAD] = "events' upkeep at fork, exec, exit",
+	[PERF_INHERIT_OVERHEAD] = "handling events at fork, exec and exit",
 	[PERF_TICK_OVERHEAD] = "adjusting the sample rate",
 	[PERF_DEFERRED_OVERHEAD] = "waking the profiler; late unwinds",
 	[PERF_CONTROL_OVERHEAD] = "starting, stopping, reading events",
-	[PERF_SWEVENT_OVERHEAD] = "software events, as page faults",
+	[PERF_SWEVENT_OVERHEAD] = "page faults and other software events",
 	[PERF_TRACEPOINT_OVERHEAD] = "hits of tracepoints",
 	[PERF_KPROBE_OVERHEAD] = "hits of probes in the kernel",
 	[PERF_UPROBE_OVERHEAD] = "hits of probes in programs",
 	[PERF_BREAKPOINT_OVERHEAD] = "hits of hardware breakpoints",
 	[KIND_OTHER] = "kinds newer than this perfx",
-	[PART_ESTIMATED] = "entering and leaving the above",
+	[PART_ESTIMATED] = "interrupt entry and exit, and the like",
 	[PART_RECORDER] = "perfx's own process",
 };
 
 const char bill_payers_caption[] =
 	"The kernel's work on each CPU, shared among its tasks by their samples";
+
+const char *kind_meaning(unsigned int kind)
+{
+	return meanings[kind];
+}
 
 const char *bill_part_meaning(const struct bill *bill, unsigned int part)
 {
@@ -98,7 +103,7 @@ static char *estimate_note(const struct bill *bill)
 {
 	if (bill->available)
 		return g_strdup_printf(
-			"The kernel cannot time interrupt entry and exit, so 'perfx calibrate' priced them: +/- %s.",
+			"The estimate is what the kernel cannot time, at the prices from 'perfx calibrate': +/- %s.",
 			format_duration(bill->estimated_spread_ns).text);
 	return g_strdup_printf(
 		"The estimate is %s samples at the price that 'perfx calibrate' measured: +/- %s.",

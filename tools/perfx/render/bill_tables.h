@@ -6,7 +6,8 @@
 #include "ledger/bill.h"
 #include "render/table.h"
 
-/* Returns a few words on what a kind, or PART_ESTIMATED or PART_RECORDER, is. They are static. */
+/* These return a few static words on what a kind is; the second, on any part of a total. */
+const char *kind_meaning(unsigned int kind);
 const char *bill_part_meaning(const struct bill *bill, unsigned int part);
 
 /* The kinds, the costliest first, and then the other parts and the total. */

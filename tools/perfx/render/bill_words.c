@@ -74,6 +74,24 @@ GStrv bill_caveats(const struct bill *bill)
 	return (GStrv)g_ptr_array_free(lines, FALSE);
 }
 
+static void append_worst_stall(GString *text, const struct bill_stalls *stalls)
+{
+	if (isnan(stalls->worst_under_ns))
+		g_string_append_printf(text, " The longest took at least %s",
+				       format_duration(stalls->worst_ns).text);
+	else
+		g_string_append_printf(text, " The longest took %s to %s",
+				       format_duration(stalls->worst_ns).text,
+				       format_duration(stalls->worst_under_ns).text);
+	if (stalls->worst_kind < NR_KINDS)
+		g_string_append_printf(text, ", in %s", overhead_kind_name(stalls->worst_kind));
+	if (stalls->worst_cpu >= 0)
+		g_string_append_printf(text, ", on CPU %d", stalls->worst_cpu);
+	if (!isnan(stalls->worst_at_ns))
+		g_string_append_printf(text, ", at +%s", format_duration(stalls->worst_at_ns).text);
+	g_string_append_c(text, '.');
+}
+
 char *bill_stalls_text(const struct bill_stalls *stalls)
 {
 	GString *text;
@@ -81,17 +99,11 @@ char *bill_stalls_text(const struct bill_stalls *stalls)
 	if (isnan(stalls->p50_under_ns))
 		return NULL;
 	text = g_string_new(NULL);
-	g_string_printf(text, "Time inside perf: p50 under %s, p99 under %s",
+	g_string_printf(text, "Single stalls: half under %s, 99%% under %s.",
 			format_duration(stalls->p50_under_ns).text,
 			format_duration(stalls->p99_under_ns).text);
-	if (!isnan(stalls->worst_ns)) {
-		g_string_append_printf(text, ", worst %s (%s)",
-				       format_duration(stalls->worst_ns).text,
-				       overhead_kind_name(stalls->worst_kind));
-		if (stalls->worst_cpu >= 0)
-			g_string_append_printf(text, " on CPU %d", stalls->worst_cpu);
-		g_string_append_printf(text, " at %s", format_duration(stalls->worst_at_ns).text);
-	}
+	if (!isnan(stalls->worst_ns))
+		append_worst_stall(text, stalls);
 	return g_string_free(text, FALSE);
 }
 
@@ -103,9 +115,9 @@ char *bill_listening_text(const struct bill *bill)
 		return NULL;
 	if (isnan(cost->listening_ns))
 		return g_strdup(
-			"These times include an unknown cost of perfx's listening; see 'perfx calibrate'.");
+			"Timing perf's work (listening) adds an unknown part of these times; see 'perfx calibrate'.");
 	return g_strdup_printf(
-		"Listening, which is perfx's own cost, makes up about %s (%s) of these times.",
+		"Timing perf's work (listening) makes up about %s (%s) of these times.",
 		format_duration(cost->listening_ns).text,
 		format_percent(100 * cost->listening_ns / cost->denominator_ns).text);
 }
@@ -183,11 +195,11 @@ static void append_loss(GString *text, const struct bill_loss *loss)
 	if (isnan(loss->first_at_ns))
 		return;
 	if (loss->last_at_ns > loss->first_at_ns)
-		g_string_append_printf(text, " from %s to %s",
+		g_string_append_printf(text, " from +%s to +%s",
 				       format_duration(loss->first_at_ns).text,
 				       format_duration(loss->last_at_ns).text);
 	else
-		g_string_append_printf(text, " at %s", format_duration(loss->first_at_ns).text);
+		g_string_append_printf(text, " at +%s", format_duration(loss->first_at_ns).text);
 }
 
 static char *losses_text(const struct bill_trust *trust)
@@ -205,6 +217,10 @@ static char *losses_text(const struct bill_trust *trust)
 	g_string_append_c(text, '.');
 	if (trust->pages_needed)
 		g_string_append_printf(text, " -m %u would have held them.", trust->pages_needed);
+	if (trust->rings_had_room)
+		g_string_append(
+			text,
+			" No ring buffer was seen to fill, so a larger -m is unlikely to help.");
 	return g_string_free(text, FALSE);
 }
 
@@ -220,7 +236,7 @@ static char *multiplexed_text(const GArray *events)
 			worst = event;
 	}
 	return g_strdup_printf(
-		"%u event%s had to wait for a counter: %s was multiplexed out %s of the time.",
+		"%u event%s had to wait for a hardware counter: %s was not counting %s of the time.",
 		events->len, plural(events->len), worst ? worst->name : "",
 		format_percent(worst ? 100 - worst->running_percent : 0).text);
 }
@@ -228,7 +244,7 @@ static char *multiplexed_text(const GArray *events)
 static char *throttled_text(const struct bill_trust *trust)
 {
 	g_autofree char *length =
-		trust->throttled_ns > 0 ? g_strdup_printf(", for %s in all",
+		trust->throttled_ns > 0 ? g_strdup_printf(", for %s summed over CPUs and events",
 							  format_duration(trust->throttled_ns).text)
 					: g_strdup("");
 
@@ -264,7 +280,7 @@ GStrv bill_warnings(const struct bill *bill)
 		g_ptr_array_add(
 			lines,
 			g_strdup_printf(
-				"kernel.perf_event_max_sample_rate fell from %s to %s during the run.",
+				"The kernel found sampling slow, and lowered perf_event_max_sample_rate from %s to %s.",
 				format_decimal(trust->ceiling_before_hz, 0).text,
 				format_decimal(trust->ceiling_after_hz, 0).text));
 	if (trust->multiplexed->len)

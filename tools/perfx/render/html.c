@@ -136,18 +136,18 @@ static void put_origin(GString *page, const struct html_report *report)
 
 static void put_filters(GString *page, const struct html_report *report)
 {
-	const struct html_options *options = &report->options;
+	char *const *options = report->options;
 	const char *effect = "The profile and the bill cover only that.";
 
-	if (!*options->time && !*options->cpus && !*options->filters)
+	if (!options[HTML_TIME] && !options[HTML_CPUS] && !options[HTML_FILTERS])
 		return;
-	if (*options->filters)
+	if (options[HTML_FILTERS])
 		effect =
 			report->profile->options.relative
 				? "Shares are of the samples that pass. The bill is narrowed only by time and CPU."
 				: "Shares also count the samples that are left out by task or name. The bill is narrowed only by time and CPU.";
-	put(page, "p id=\"filters\"", "Filtered by%s%s%s. %s", options->time, options->cpus,
-	    options->filters, effect);
+	put(page, "p id=\"filters\"", "Filtered by%s%s%s. %s", options[HTML_TIME] ?: "",
+	    options[HTML_CPUS] ?: "", options[HTML_FILTERS] ?: "", effect);
 }
 
 static void put_warnings(GString *page, const struct html_report *report)
@@ -238,7 +238,7 @@ static void put_stalls(GString *page, const struct bill *bill)
 
 	if (!summary)
 		return;
-	open_section(page, "stalls", "How long perf stopped the workload each time" NOT_NARROWED);
+	open_section(page, "stalls", "Stalls: how long perf held a CPU each time" NOT_NARROWED);
 	put(page, NOTE, "%s", summary);
 	close_section(page);
 }
@@ -266,14 +266,14 @@ static void put_who_paid(GString *page, const struct bill *bill)
 static char *command_data(const struct html_report *report)
 {
 	const struct sample_filter *filter = &report->session->options.filter;
-	const struct html_options *options = &report->options;
+	char *const *options = report->options;
 	g_autoptr(json_object) json = json_object_new_object();
 
-	json_add_string(json, "input", options->input);
-	json_add_string(json, "naming", options->naming);
-	json_add_string(json, "time", options->time);
-	json_add_string(json, "cpus", options->cpus);
-	json_add_string(json, "filters", options->filters);
+	json_add_string(json, "input", options[HTML_INPUT] ?: "");
+	json_add_string(json, "naming", options[HTML_NAMING] ?: "");
+	json_add_string(json, "time", options[HTML_TIME] ?: "");
+	json_add_string(json, "cpus", options[HTML_CPUS] ?: "");
+	json_add_string(json, "filters", options[HTML_FILTERS] ?: "");
 	json_add_known(json, "untilNs", filter->until, filter->until - report->bill->begin);
 	return html_data_pack(json);
 }

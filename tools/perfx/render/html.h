@@ -9,12 +9,15 @@
 /* The page is narrowed by at most this many samples. It is for profile_options.log_limit. */
 #define HTML_SAMPLES_MAX (1 << 20)
 
-/* Options of the command line, each with a blank before it and quoted for a shell. */
-struct html_options {
-	/* -i; and those that change names, stacks and shares. */
-	const char *input, *naming;
-	/* --time and --cpu, which a choice on the page replaces, and the other filters. */
-	const char *time, *cpus, *filters;
+/* The classes of options that the page repeats, in the command that makes the same selection. */
+enum html_option {
+	HTML_INPUT,
+	HTML_NAMING, /* those that change names, stacks and shares */
+	/* A selection on the page replaces these two. */
+	HTML_TIME,
+	HTML_CPUS,
+	HTML_FILTERS, /* by task and by name */
+	NR_HTML_OPTIONS
 };
 
 struct html_report {
@@ -25,7 +28,8 @@ struct html_report {
 	const GArray *caveats; /* struct caveat */
 	/* Strings: what else the report warns of, about the file and its symbols. */
 	const GPtrArray *warnings;
-	struct html_options options;
+	/* For each class, NULL or its options, quoted for a shell and each after a blank. */
+	char *const *options;
 };
 
 /* Writes the page as draft_save() does. */

@@ -61,7 +61,9 @@ load ../bill
 
 @test "a bill of format 1 gives the figures that it gave when it was recorded" {
 	reported "$KEPT/bill-1.data" .overhead >now.json
+	# Its worst stall lay below its own histogram's last bucket, which starts at 16,384 ns.
 	jq -e --slurpfile kept "$KEPT/bill-1.json" '. as $now | $kept[0] |
+		.stalls += {worst_ns: 16384, worst_kind: null, worst_at_ns: null} |
 		[paths(scalars) as $path | getpath($path) == ($now | getpath($path))] |
 		length > 50 and all' now.json
 }

@@ -20,8 +20,8 @@ PRICED='def price($ns): {$ns, spread_ns: 0, noisy: false};
 	perfx report --show-overhead --format=json | jq -e '.overhead | .kinds.timer.count > 0 and
 		.kinds.timer.listening_ns == 150 * .kinds.timer.count and
 		.listening_ns == 150 * ([.kinds[].count] | add) and .listening_ns < .own_ns'
-	perfx report --show-overhead | grep -E 'Listening, .* about [0-9]'
-	perfx report --html=- | grep -cE 'Listening, .* about [0-9]'
+	perfx report --show-overhead | grep -E 'listening\) .* about [0-9]'
+	perfx report --html=- | grep -cE 'listening\) .* about [0-9]'
 
 	store_calibration
 	perfx stat --show-overhead --format=json -o stat.json -- true

@@ -398,7 +398,7 @@ TEST(trust_tells_where_and_when)
 	g_autoptr(bill_t) bill = NULL;
 	const struct bill_loss *loss;
 
-	add_usage(ledger, (struct usage_note){ .records = 10, .bytes = 1000 });
+	add_usage(ledger, (struct usage_note){ .records = 327, .bytes = 32700 });
 	add_event(ledger, (struct event_note){ .name = "a", .wanted_ns = 100, .running_ns = 100 });
 	add_event(ledger, (struct event_note){
 				  .index = 1, .name = "b", .wanted_ns = 100, .running_ns = 40 });
