@@ -282,7 +282,7 @@ static bool time_runs(struct experiment *experiment, struct experiment_events *o
 			break;
 	}
 	return observations->timings.count ||
-	       fail(error, ENODATA, "the loop met no such operation");
+	       fail(error, ENODATA, "the test loop did not cause that work");
 }
 
 static bool events_phase(struct phase *phase)
@@ -414,7 +414,7 @@ bool experiment_run(struct experiment *experiment, const struct calibration *kno
 	if (!given && !experiment_time_bare(experiment, &after, error))
 		return false;
 	if (!before.count)
-		return fail(error, EBUSY, "the loop was preempted all the time");
+		return fail(error, EBUSY, "the test loop was preempted all the time");
 	fill_result(experiment, &observations,
 		    bare_value(experiment, &before, &after, &result->drifted), result);
 	result->unheard = result->whole;

@@ -123,7 +123,7 @@ static void check_series(GArray *findings, bool events_open)
 		     error->message);
 	else
 		find(findings, "series", FINDING_OK, NULL,
-		     "the kernel measures its own overhead, in %d kinds",
+		     "the kernel measures its own overhead, for %d kinds of perf's work",
 		     __builtin_popcountll((uint64_t)kinds));
 }
 
@@ -165,7 +165,7 @@ static void check_bpf(GArray *findings)
 		     "BPF probes measure the kernel's overhead, but not in %s", refused);
 	else
 		find(findings, "bpf", FINDING_OK, NULL,
-		     "BPF probes measure the kernel's overhead, in place of the series");
+		     "BPF probes measure the kernel's overhead, since it lacks perfx's patches");
 }
 
 /* Arm's PMU driver says only in the log, at boot, which kind of interrupt it got. */

@@ -58,7 +58,8 @@ static int measure(enum overhead_source source, const GError *no_source, enum ou
 	if (source == OVERHEAD_SERIES && !listener_probe(&no_listener))
 		no_source = no_listener;
 	if (no_source)
-		say_note("only whole costs were measured: %s", no_source->message);
+		say_note("only the prices for bills without the kernel's figures were measured: %s",
+			 no_source->message);
 	if (!calibration_has_steady(&calibration)) {
 		say_error(
 			"this machine is too noisy to tell; nothing was saved. Try again when it is quiet.");
@@ -74,7 +75,7 @@ static int measure(enum overhead_source source, const GError *no_source, enum ou
 	if (calibration_load(source, &stored, NULL) &&
 	    stored.is_for_bpf == calibration.is_for_bpf &&
 	    calibration_fill_gaps(&calibration, &stored))
-		say_note("where this run has no steady figure, the stored one is kept");
+		say_note("where this run was too noisy, the earlier figure is kept");
 	if (!calibration_save(&calibration, &error))
 		return say_failure(error, EXIT_FAILED);
 	say_note("saved in %s", path);

@@ -153,4 +153,4 @@ static int run_record(int argc, char **argv)
 	return status;
 }
 
-PERFX_COMMAND(record, run_record, "sample a command or the machine, and what that costs");
+PERFX_COMMAND(record, run_record, "sample a command or the machine, and say what that cost");

@@ -57,7 +57,7 @@ char *listener_open_error(int code)
 			access_capability_needed());
 	if (code == EUSERS)
 		return g_strdup(
-			"the kernel allows 32 overhead listeners on one CPU, task or cgroup, and others have them all; end a perfx record, stat or watch, or close a libperfx set");
+			"the kernel allows 32 overhead listeners (events that measure perf's cost) on one CPU, task or cgroup, and others have them all; end a perfx record, stat or watch, or close a libperfx set");
 	return g_strdup_printf("the kernel refused to report its overhead: %s", g_strerror(code));
 }
 

@@ -81,7 +81,7 @@ static void longer_period(const struct facts *facts, struct proposal *proposal)
 	if (!event || first_sampling_event(facts, true) || event->flags & EVENT_FREQ ||
 	    event->rate > UINT32_MAX || !facts->bill->available || isnan(writing_ns))
 		return;
-	propose(proposal, "period", "Sample fewer of the hits; all are still counted.",
+	propose(proposal, "period", "Sample fewer of the events; all are still counted.",
 		g_strdup_printf("-c %" PRIu64, event->rate * EVENT_PERIOD_FACTOR));
 	proposal->stall_saved_ns = (samples * writing_ns + own_ns(facts, PERF_UNWIND_OVERHEAD) +
 				    own_ns(facts, PERF_DEFERRED_OVERHEAD)) *

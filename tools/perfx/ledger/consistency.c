@@ -75,11 +75,11 @@ static bool check_closing(const struct run *run, const struct listener_table *li
 
 	if (read < expected)
 		report(bill, "closing_totals_missing",
-		       "the closing totals of %.0f of %.0f listeners are missing, so whole CPUs, tasks or cgroups may be left out",
+		       "the final figures from the kernel are missing for %.0f of the %.0f CPUs, tasks or cgroups that were measured",
 		       expected - read, expected);
 	else if (unread)
 		report(bill, "closing_totals_missing",
-		       "closing totals are missing%s, so the end of the run is not billed there",
+		       "the final figures from the kernel are missing%s, so the end of the run is not billed there",
 		       where);
 	return read >= expected && !unread;
 }
@@ -99,7 +99,7 @@ bool consistency_check_totals(const struct run *run, const struct listener_table
 	if (consistency_lacks_opening(run, listeners) &&
 	    (has_ended || listener_table_count(listeners, TOTALS_FROM_RING))) {
 		report(bill, "opening_totals_missing",
-		       "this rotated file lacks the opening totals of %zu of %zu listeners, which are billed only from their first record",
+		       "this rotated file lacks the kernel's starting figures for %zu of %zu CPUs, tasks or cgroups, so their first moments are not billed",
 		       run->nr_first_ids - listener_table_count(listeners, TOTALS_AT_OPENING),
 		       run->nr_first_ids);
 		whole = false;

@@ -47,10 +47,10 @@ GStrv bill_caveats(const struct bill *bill)
 	if (bill->worst_cpu)
 		g_ptr_array_add(
 			lines,
-			g_strdup_printf("That is %s of busy time. The worst is CPU %d, at %s.",
-					format_percent(bill->cost.busy_percent).text,
-					bill->worst_cpu->cpu,
-					format_percent(bill->worst_cpu->cost.percent).text));
+			g_strdup_printf(
+				"That is %s of the time that they were busy. The worst is CPU %d, at %s of its time.",
+				format_percent(bill->cost.busy_percent).text, bill->worst_cpu->cpu,
+				format_percent(bill->worst_cpu->cost.percent).text));
 	if (bill->source == OVERHEAD_BPF)
 		g_ptr_array_add(lines, g_strdup("The kernel's time was measured with BPF probes."));
 	if (!bill->available)
@@ -129,7 +129,7 @@ GStrv bill_remarks(const struct bill *bill)
 	if (bill->foreign_ns > 0)
 		text_add_line(
 			lines,
-			"Of the total, %s was perfx's and %s (%s) other profilers'; 'perfx watch' names them.",
+			"Of the total, %s was perfx's and %s (%s) other profilers' or the kernel's; 'perfx watch' names them.",
 			format_duration(bill->own_ns).text, format_duration(bill->foreign_ns).text,
 			format_percent(100 * bill->foreign_ns / bill->cost.denominator_ns).text);
 	if (bill->outside_scope_ns > 0)

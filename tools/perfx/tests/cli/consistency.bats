@@ -14,7 +14,7 @@ hide_last_totals() {
 }
 
 @test "a bill without a listener's closing totals says so in every form, and passes no gate" {
-	local said='cannot be trusted: the closing totals of 1 of'
+	local said="cannot be trusted: the final figures from the kernel are missing for 1 of"
 
 	cp "$KEPT/bill-1.data" perf.data
 	reported perf.data .overhead | jq -e '.consistent and .inconsistencies == []'
