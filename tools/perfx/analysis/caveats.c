@@ -231,3 +231,32 @@ void caveats_add(GArray *caveats, struct session *session, const struct bill *bi
 	check_symbols(&check);
 	check_coverage(&check, bill);
 }
+
+/* Returns false if @all has a caveat of this kind that is as bad. A milder one is removed. */
+static bool make_way(GArray *all, const struct caveat *caveat)
+{
+	for (guint i = 0; i < all->len; i++) {
+		const struct caveat *known = &g_array_index(all, struct caveat, i);
+
+		if (g_str_equal(known->topic, caveat->topic) && known->object == caveat->object)
+			return known->percent < caveat->percent && g_array_remove_index(all, i);
+	}
+	return true;
+}
+
+void caveats_keep_worst(GArray *all, const GArray *caveats, const unsigned int *events,
+			const char *name)
+{
+	for (guint i = 0; i < caveats->len; i++) {
+		struct caveat caveat = g_array_index(caveats, struct caveat, i);
+
+		/* The path has to outlive its session. */
+		caveat.object = g_intern_string(caveat.object);
+		if (!make_way(all, &caveat))
+			continue;
+		caveat.event = events ? events[caveat.event] : caveat.event;
+		caveat.text = name ? g_strdup_printf("in %s, %s", name, caveat.text)
+				   : g_strdup(caveat.text);
+		g_array_append_val(all, caveat);
+	}
+}

@@ -28,6 +28,12 @@ GArray *caveats_new(void);
  */
 void caveats_add(GArray *caveats, struct session *session, const struct bill *bill,
 		 unsigned int event, const struct quality *quality);
+/*
+ * Adds the caveats of one more recording to @all, which keeps the worst for each topic and object.
+ * @events maps its events' indexes, and @name goes before each text. Either may be NULL.
+ */
+void caveats_keep_worst(GArray *all, const GArray *caveats, const unsigned int *events,
+			const char *name);
 /* Returns whether so many stacks were cut short that there is a caveat about them. */
 bool has_cut_stacks(const struct quality *quality);
 

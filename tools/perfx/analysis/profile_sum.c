@@ -155,11 +155,28 @@ static uint32_t add_context(struct profile_sum *sum, struct row_key key, const u
 	return profile_context(sum->profile, sum->contexts, &key)->node;
 }
 
+static void add_log(struct sample_log *sum, const struct sample_log *log,
+		    const unsigned int *events, const uint32_t *nodes)
+{
+	for (guint event = 0; event < log->events->len; event++) {
+		const struct event_log *own = sample_log_event(log, event);
+
+		for (guint i = 0; i < own->samples->len; i++) {
+			struct logged_sample sample =
+				g_array_index(own->samples, struct logged_sample, i);
+
+			sample.node = nodes[sample.node];
+			sample.rank = own->halvings;
+			sample_log_add(sum, events[event], sample);
+		}
+	}
+}
+
 unsigned int *profile_sum_add(struct profile_sum *sum, const struct profile *profile)
 {
 	unsigned int *events = add_events(sum, profile);
 	g_autofree uint32_t *labels = add_symbols(sum, profile);
-	g_autofree uint32_t *nodes = g_new(uint32_t, profile->trie.count);
+	g_autofree uint32_t *nodes = g_new0(uint32_t, profile->trie.count);
 	struct trie *trie = &sum->profile->trie;
 
 	/* A parent comes before its children, so its node in the sum is known by then. */
@@ -175,6 +192,8 @@ unsigned int *profile_sum_add(struct profile_sum *sum, const struct profile *pro
 		}
 		weight_add(&trie->nodes[nodes[i]].self, node->self);
 	}
+	if (profile->log)
+		add_log(sum->profile->log, profile->log, events, nodes);
 	return events;
 }
 

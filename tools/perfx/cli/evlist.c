@@ -37,7 +37,7 @@ static void print_group(struct session *session, const struct recorded_event *le
 
 static int run_evlist(int argc, char **argv)
 {
-	g_auto(recording_input_t) input = { .quiet = true };
+	g_auto(recording_input_t) input = { .quiet = true, .takes_one = "evlist" };
 	bool rate = false, verbose = false, groups = false;
 	const struct option_spec specs[] = {
 		FILE_OPTIONS(&input),
@@ -47,7 +47,6 @@ static int run_evlist(int argc, char **argv)
 		OPT_END,
 	};
 	const struct usage usage = { "evlist", "[OPTION...]", specs, .lacks = "--trace-fields" };
-	g_autoptr(GError) damage = NULL;
 	int status;
 
 	if (!options_parse(&usage, &argc, &argv, &status))
@@ -56,7 +55,7 @@ static int run_evlist(int argc, char **argv)
 		return usage_error(&usage, "--group cannot be combined with --freq or --verbose");
 	if (!input_open(&input, false))
 		return EXIT_FAILED;
-	input_read_head(&input, &damage);
+	input_read_head(&input);
 	for (unsigned int i = 0; i < input.session->recording->events->len; i++) {
 		const struct recorded_event *event = recording_event(input.session->recording, i);
 
@@ -65,7 +64,7 @@ static int run_evlist(int argc, char **argv)
 		else if (event->leader == i)
 			print_group(input.session, event);
 	}
-	return input_conclude(&input, damage);
+	return input_conclude(&input);
 }
 
 PERFX_COMMAND(evlist, run_evlist, "list the events in a recording");

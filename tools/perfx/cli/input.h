@@ -17,7 +17,12 @@ struct time_range {
 };
 
 typedef struct recording_input {
+	/* -i, which input_open() and input_next() replace with the recording being read. */
 	const char *path;
+	/* The command's other words, or NULL. They, and -i, name recordings or folders of them. */
+	char *const *words;
+	/* If set, there may be only one recording, because of this option or command. */
+	const char *takes_one;
 	bool quiet;
 	int verbose;
 	/* The samples are not shown, so --cpu does not need them to name their CPU. */
@@ -26,9 +31,13 @@ typedef struct recording_input {
 	struct session_options options;
 
 	/* Set by input_open(). */
-	const char *name;
+	GStrv paths;
+	unsigned int nr_paths;
+	/* What messages call the whole input. */
+	char *name;
 	struct session *session;
 	struct progress progress;
+	struct input_state *state;
 } recording_input_t;
 
 /* The first parser fills a struct time_range. The others add to a set, which they create. */
@@ -36,9 +45,9 @@ option_parser option_time_range, option_id_set, option_name_set;
 /* Stores a path, and warns if that overrides another. */
 option_parser option_input;
 
-#define FILE_OPTIONS(in)                                          \
-	OPT_CALL('i', "input", option_input, &(in)->path, "FILE", \
-		 "read FILE, not perf.data; - is stdin"),         \
+#define FILE_OPTIONS(in)                                                      \
+	OPT_CALL('i', "input", option_input, &(in)->path, "FILE",             \
+		 "read this recording or folder, not perf.data; - is stdin"), \
 		OPT_IGNORED('f', "force", NULL)
 
 #define GATE_OPTION(max_percent)                               \
@@ -69,8 +78,19 @@ option_parser option_input;
 		OPT_FLAG('q', "quiet", &(in)->quiet, "leave out headings and notes"), \
 		OPT_TALLY('v', "verbose", &(in)->verbose, "list every object that has no symbols")
 
-/* Opens the session. On failure it prints the error and returns false. */
+/* Returns the recordings that the names stand for, or NULL. One of the two may be NULL. */
+GStrv input_list_recordings(const char *first, char *const *others, GError **error);
+
+/* Gives @input, which is all zero, the filters and other options of @from. */
+void input_copy_options(struct recording_input *input, const struct recording_input *from);
+/* Opens the first recording's session. On failure it prints the error and returns false. */
 bool input_open(struct recording_input *input, bool show_progress);
+/*
+ * Call this when the session is read, with its damage, which is cleared. It opens the next
+ * recording that can be opened. If there is none it returns false, and the last session stays, with
+ * the totals, the rate changes and the ends of them all.
+ */
+bool input_next(struct recording_input *input, GError **damage);
 void input_close(struct recording_input *input);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(recording_input_t, input_close)
 
@@ -79,15 +99,22 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(recording_input_t, input_close)
  * that lies outside it or a stream whose samples have no CPU, this prints the error and returns
  * false.
  */
-bool input_check_filters(const struct recording_input *input);
+bool input_check_filters(struct recording_input *input);
 
-/* Reads just far enough to know the events and the machine. */
-void input_read_head(struct recording_input *input, GError **damage);
+/* Reads just far enough to know the events and the machine, in place of input_next(). */
+void input_read_head(struct recording_input *input);
+
+/* The rest is for when the reading is over. */
+
+/* Returns why some recording is not whole, or NULL. */
+const char *input_incomplete(const struct recording_input *input);
+/* Returns a new JSON document with what every command says of its input. */
+struct json_object *input_json_document(const struct recording_input *input);
 
 /* Returns all that input_conclude() prints with -v, as strings. The caller frees the array. */
-GPtrArray *input_warnings(const struct recording_input *input, const GError *damage);
+GPtrArray *input_warnings(const struct recording_input *input);
 /* Prints the warnings about the file and its symbols. Returns the exit status. */
-int input_conclude(struct recording_input *input, const GError *damage);
+int input_conclude(struct recording_input *input);
 /* Returns the status that --max-overhead gives, or @status if the bill passes or it is NAN. */
 int input_apply_gate(const struct recording_input *input, const struct bill *bill,
 		     double max_percent, int status);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "base/draft.h"
 #include "cli/command.h"
+#include "cli/input_profile.h"
 #include "cli/report_options.h"
 #include "render/bill.h"
 #include "render/html.h"
@@ -27,7 +28,7 @@ static void print_json(const struct report *report)
 {
 	const struct report_options *options = report->options;
 	const struct session *session = report->session;
-	g_autoptr(json_object) document = recording_json_document(session);
+	g_autoptr(json_object) document = input_json_document(&options->input);
 
 	if (options->header)
 		recording_add_header_json(document, session->recording);
@@ -87,10 +88,10 @@ static void say_notes_on(const struct report *report)
 		say_warning("%s", *warning);
 }
 
-static bool write_page(const struct report *report, const GError *damage)
+static bool write_page(const struct report *report)
 {
 	const struct report_options *options = report->options;
-	g_autoptr(GPtrArray) warnings = input_warnings(&options->input, damage);
+	g_autoptr(GPtrArray) warnings = input_warnings(&options->input);
 	const struct html_report page = {
 		.input = report->options->input.name,
 		.session = report->session,
@@ -100,16 +101,16 @@ static bool write_page(const struct report *report, const GError *damage)
 		.warnings = warnings,
 		.options = options->typed,
 	};
-	const char *const sources[] = { report->options->input.path, NULL };
 	g_autoptr(GError) error = NULL;
 
-	if (html_report_write(&page, report->options->html, sources, &error))
+	if (html_report_write(&page, options->html, (const char *const *)options->input.paths,
+			      &error))
 		return true;
 	say_error("%s", error->message);
 	return false;
 }
 
-/* In a folder, the profile is named after its recording. The caller frees the path. */
+/* In a folder, the profile is named after the last recording. The caller frees the path. */
 static char *pprof_path(const struct report_options *options)
 {
 	g_autofree char *recording = g_path_get_basename(options->input.path);
@@ -128,13 +129,12 @@ static bool write_pprof(const struct report *report)
 		.sort = &options->profile.sort,
 		.bill = report->bill,
 		.caveats = report->caveats,
-		.incomplete = reader_incomplete(report->session->reader),
+		.incomplete = input_incomplete(&options->input),
 	};
-	const char *const sources[] = { options->input.path, NULL };
 	g_autofree char *path = pprof_path(options);
 	g_autoptr(GError) error = NULL;
 
-	if (pprof_write(&pprof, path, sources, &error))
+	if (pprof_write(&pprof, path, (const char *const *)options->input.paths, &error))
 		return true;
 	say_error("%s", error->message);
 	return false;
@@ -142,17 +142,14 @@ static bool write_pprof(const struct report *report)
 
 static int report_samples(struct report_options *options)
 {
-	struct session *session = options->input.session;
-	g_autoptr(GError) damage = NULL;
-	g_autoptr(profile_t) profile = profile_read(session, &options->profile, &damage);
-	g_autoptr(bill_t) bill = ledger_bill(session->ledger);
-	g_autoptr(GArray) caveats = profile_caveats(profile, session, bill);
-	const struct report report = { options, session, profile, bill, caveats };
+	g_auto(input_profile_t) read = { 0 };
+	struct report report;
 	int status;
 
-	progress_end(&options->input.progress);
-	if (!damage && !input_check_filters(&options->input))
+	if (!input_read_profile(&options->input, &options->profile, &read))
 		return EXIT_FAILED;
+	report = (struct report){ options, options->input.session, read.profile, read.bill,
+				  read.caveats };
 	if (options->folded)
 		print_folded(&report);
 	else if (options->format == FORMAT_JSON)
@@ -160,23 +157,20 @@ static int report_samples(struct report_options *options)
 	else if (report_prints_text(options))
 		print_text(&report);
 	else if (options->show_overhead && g_strcmp0(options->html, "-") != 0)
-		bill_print(stdout, bill);
+		bill_print(stdout, report.bill);
 	if (!options->input.quiet)
 		say_notes_on(&report);
-	status = input_conclude(&options->input, damage);
-	if (options->html && !write_page(&report, damage))
+	status = input_conclude(&options->input);
+	if (options->html && !write_page(&report))
 		status = EXIT_FAILED;
 	if (options->pprof && !write_pprof(&report))
 		status = EXIT_FAILED;
-	return input_apply_gate(&options->input, bill, options->max_overhead, status);
+	return input_apply_gate(&options->input, report.bill, options->max_overhead, status);
 }
 
 static int report_header(struct report_options *options)
 {
-	g_autoptr(GError) damage = NULL;
-
-	input_read_head(&options->input, &damage);
-	progress_end(&options->input.progress);
+	input_read_head(&options->input);
 	if (options->format == FORMAT_JSON) {
 		g_autoptr(json_object) document = json_document();
 
@@ -185,7 +179,7 @@ static int report_header(struct report_options *options)
 	} else {
 		recording_print_header(stdout, options->input.session);
 	}
-	return input_conclude(&options->input, damage);
+	return input_conclude(&options->input);
 }
 
 static int run_report(int argc, char **argv)

@@ -228,6 +228,20 @@ static void keep_for_page(void *observer, const struct option_spec *spec, const 
 	typed[class] = g_string_free(words, false);
 }
 
+static void keep_words_for_page(struct report_options *options, char **names)
+{
+	GString *words = g_string_new(options->typed[HTML_INPUT]);
+
+	for (; *names; names++) {
+		g_autofree char *word = text_shell_word(*names);
+
+		g_string_append_printf(words, " %s%s", **names == '-' && (*names)[1] ? "./" : "",
+				       word);
+	}
+	g_free(options->typed[HTML_INPUT]);
+	options->typed[HTML_INPUT] = g_string_free(words, !words->len);
+}
+
 bool report_prints_text(const struct report_options *options)
 {
 	return (!options->html && !options->pprof) || options->format == FORMAT_JSON ||
@@ -264,6 +278,7 @@ static void resolve_options(struct report_options *options)
 	bool only_stacks = options->folded || options->html || options->pprof;
 
 	options->style.quiet = options->input.quiet;
+	options->input.takes_one = options->header || options->header_only ? "--header" : NULL;
 	options->input.options.task_activity =
 		options->show_overhead || options->html || options->pprof;
 	if (!options->order_given)
@@ -332,7 +347,7 @@ bool report_options_parse(struct report_options *options, int argc, char **argv,
 		OPT_END,
 	};
 	const struct usage usage = { "report",
-				     "[OPTION...]",
+				     "[OPTION...] [RECORDING|FOLDER...]",
 				     specs,
 				     .takes_words = true,
 				     .lacks = LACKED_OPTIONS,
@@ -348,13 +363,13 @@ bool report_options_parse(struct report_options *options, int argc, char **argv,
 	if (!options_parse(&usage, &argc, &argv, status))
 		return false;
 	/* perf also accepts -g's optional value as a separate word. */
-	if (*argv && options->tree_value_missing && !option_call_graph(options, *argv++, &error))
+	if (*argv && options->tree_value_missing && !g_file_test(*argv, G_FILE_TEST_EXISTS) &&
+	    !option_call_graph(options, *argv++, &error))
 		*status = usage_error(&usage, "-g: %s", error->message);
-	else if (*argv)
-		*status = usage_error(&usage, "report takes only options; did you mean '-i %s'?",
-				      *argv);
 	else if (find_conflict(options))
 		*status = usage_error(&usage, "%s", find_conflict(options));
+	options->input.words = argv;
+	keep_words_for_page(options, argv);
 	resolve_options(options);
 	return !*status;
 }

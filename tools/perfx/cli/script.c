@@ -60,38 +60,52 @@ static bool option_fields(void *value, const char *text, GError **error)
 	return *words || fail(error, EINVAL, "the list is empty");
 }
 
-static int print_samples(struct recording_input *input, const struct script_style *style,
-			 bool header)
+/* Returns false, with a message, if the recording lacks a field that was asked for. */
+static bool print_recording(struct recording_input *input, struct script_printer *printer,
+			    const struct script_style *style, bool header, GError **damage)
 {
 	struct session *session = input->session;
-	g_autoptr(script_printer_t) printer = script_printer_new(session, style);
-	g_autoptr(GError) damage = NULL;
-	const struct resolved_sample *resolved = session_next(session, &damage);
+	const struct resolved_sample *resolved = session_next(session, damage);
 
 	if (resolved && style->added & FIELD_TIME_OF_DAY &&
 	    !recording_time_of_day(session->recording, resolved->sample->time)) {
 		say_error("%s does not give the time of day; stock perf records it only with -k",
-			  input->name);
-		return EXIT_FAILED;
+			  input->path);
+		return false;
 	}
+	script_printer_restart(printer, session);
 	if (header)
 		recording_print_header(stdout, session);
-	for (; resolved && !ferror(stdout); resolved = session_next(session, &damage))
+	for (; resolved && !ferror(stdout); resolved = session_next(session, damage))
 		script_print(printer, resolved, stdout);
-	progress_end(&input->progress);
+	return true;
+}
+
+static int print_samples(struct recording_input *input, const struct script_style *style,
+			 bool header)
+{
+	g_autoptr(script_printer_t) printer = script_printer_new(input->session, style);
+	g_autoptr(GArray) caveats = caveats_new();
+	g_autoptr(GError) damage = NULL;
+
+	do {
+		g_autoptr(GArray) own = NULL;
+
+		if (!print_recording(input, printer, style, header, &damage))
+			return EXIT_FAILED;
+		own = script_caveats(printer);
+		caveats_keep_worst(caveats, own, NULL, input->nr_paths > 1 ? input->path : NULL);
+	} while (!ferror(stdout) && input_next(input, &damage));
 	/* A closed output stops the reading early, and then the recording's end is not known. */
-	if (!damage && !resolved && !input_check_filters(input))
+	if (!ferror(stdout) && !input_check_filters(input))
 		return EXIT_FAILED;
 	fflush(stdout);
-	if (!input->quiet) {
-		g_autoptr(GArray) caveats = script_caveats(printer);
-
+	if (!input->quiet)
 		say_caveats(caveats);
-	}
-	if (!input->quiet && session->totals.lost_records)
+	if (!input->quiet && input->session->totals.lost_records)
 		say_warning("%s records were lost while recording",
-			    format_count(session->totals.lost_records).text);
-	return input_conclude(input, damage);
+			    format_count(input->session->totals.lost_records).text);
+	return input_conclude(input);
 }
 
 static int run_script(int argc, char **argv)
@@ -114,23 +128,25 @@ static int run_script(int argc, char **argv)
 		SAMPLE_OPTIONS(&input),
 		OPT_END,
 	};
-	const struct usage usage = { "script", "[OPTION...]", specs, .lacks = LACKED_OPTIONS };
-	g_autoptr(GError) damage = NULL;
+	const struct usage usage = { "script", "[OPTION...] [RECORDING|FOLDER...]", specs,
+				     .takes_words = true, .lacks = LACKED_OPTIONS };
 	int status;
 
 	if (!options_parse(&usage, &argc, &argv, &status))
 		return status;
 	if (style.from_first && style.from_previous)
 		return usage_error(&usage, "choose one of --reltime and --deltatime");
+	input.words = argv;
+	input.takes_one = header_only ? "--header-only" : NULL;
 	/* On a terminal the samples themselves show progress. */
 	if (!input_open(&input, !isatty(STDOUT_FILENO)))
 		return EXIT_FAILED;
 	terminal_start_pager(PAGER_SCROLLS);
 	if (!header_only)
 		return print_samples(&input, &style, header);
-	input_read_head(&input, &damage);
+	input_read_head(&input);
 	recording_print_header(stdout, input.session);
-	return input_conclude(&input, damage);
+	return input_conclude(&input);
 }
 
 PERFX_COMMAND(script, run_script, "print a recording's samples one by one");

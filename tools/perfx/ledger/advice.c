@@ -14,8 +14,6 @@
 #include <string.h>
 
 #define NO_ADVICE_BELOW_PERCENT 0.5
-/* A change has to save this share of the total to be worth a line. */
-#define MIN_SAVING 0.05
 #define RATE_DIVISOR 4
 #define MIN_RATE_HZ 49
 #define EVENT_PERIOD_FACTOR 100
@@ -238,7 +236,7 @@ void advice_fill(const struct run *run, const struct tally *sum, struct bill *bi
 		struct bill_advice *advice = &proposals[i].advice;
 
 		if (bill->nr_advice < BILL_MAX_ADVICE &&
-		    saving(&proposals[i]) >= MIN_SAVING * bill->cost.total_ns) {
+		    saving(&proposals[i]) >= BILL_MIN_SAVING * bill->cost.total_ns) {
 			advice->predicted_ns = fmax(bill->cost.total_ns - saving(&proposals[i]), 0);
 			advice->predicted_percent =
 				100 * advice->predicted_ns / bill->cost.denominator_ns;

@@ -16,6 +16,8 @@ void bill_free(struct bill *bill)
 	g_array_unref(bill->inconsistencies);
 	g_array_unref(bill->commands);
 	g_array_unref(bill->cgroups);
+	g_hash_table_unref(bill->command_sums);
+	g_hash_table_unref(bill->cgroup_sums);
 	g_array_unref(bill->trust.losses);
 	g_array_unref(bill->trust.multiplexed);
 	for (size_t i = 0; i < bill->timeline.nr_tracks; i++)

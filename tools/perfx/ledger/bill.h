@@ -134,6 +134,8 @@ struct bill_payer {
 };
 
 #define BILL_MAX_ADVICE 3
+/* A change has to save this share of the total to be worth a line. */
+#define BILL_MIN_SAVING 0.05
 
 struct bill_advice {
 	const char *topic;			/* a stable word for scripts */
@@ -188,6 +190,8 @@ typedef struct bill {
 	struct bill_trust trust;
 	/* Arrays of struct bill_payer, the largest percentage first. They may be empty. */
 	GArray *commands, *cgroups;
+	/* For payers_add_bill(): the sums that those are the top of. */
+	GHashTable *command_sums, *cgroup_sums;
 	size_t nr_advice;
 	struct bill_advice advice[BILL_MAX_ADVICE];
 } bill_t;

@@ -233,6 +233,17 @@ struct payer_sum {
 	double cost_ns, cpu_ns, samples;
 };
 
+static struct payer_sum *sum_of(GHashTable *sums, const char *name)
+{
+	struct payer_sum *sum = g_hash_table_lookup(sums, name);
+
+	if (!sum) {
+		sum = g_new0(struct payer_sum, 1);
+		g_hash_table_insert(sums, g_strdup(name), sum);
+	}
+	return sum;
+}
+
 static void charge(GHashTable *sums, const char *name, const struct task_weights *task,
 		   const struct rates *rates)
 {
@@ -240,11 +251,7 @@ static void charge(GHashTable *sums, const char *name, const struct task_weights
 
 	if (!name)
 		return;
-	sum = g_hash_table_lookup(sums, name);
-	if (!sum) {
-		sum = g_new0(struct payer_sum, 1);
-		g_hash_table_insert(sums, (char *)name, sum);
-	}
+	sum = sum_of(sums, name);
 	for (unsigned int i = 0; i < NR_WEIGHTS; i++)
 		sum->cost_ns += task->weights[i] * rates->cost_ns[i];
 	sum->cpu_ns += task->weights[BY_TIME] * rates->cpu_ns;
@@ -325,14 +332,14 @@ static struct rates *all_rates(const struct payers *payers, const struct bill *b
 
 void payers_fill(const struct payers *payers, struct bill *bill)
 {
-	g_autoptr(GHashTable) commands =
-		g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
-	g_autoptr(GHashTable) cgroups =
-		g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
+	GHashTable *commands = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+	GHashTable *cgroups = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
 	g_autofree struct rates *rates = NULL;
 	GHashTableIter iter;
 	gpointer key;
 
+	bill->command_sums = commands;
+	bill->cgroup_sums = cgroups;
 	bill->commands = new_payer_array();
 	bill->cgroups = new_payer_array();
 	if (!g_hash_table_size(payers->tasks) || bill->scope != SCOPE_CPUS)
@@ -352,4 +359,22 @@ void payers_fill(const struct payers *payers, struct bill *bill)
 	}
 	rank(commands, bill->commands);
 	rank(cgroups, bill->cgroups);
+}
+
+static void add_payer(void *name, void *value, void *sums)
+{
+	const struct payer_sum *more = value;
+	struct payer_sum *sum = sum_of(sums, name);
+
+	sum->cost_ns += more->cost_ns;
+	sum->cpu_ns += more->cpu_ns;
+	sum->samples += more->samples;
+}
+
+void payers_add_bill(struct bill *sum, const struct bill *next)
+{
+	g_hash_table_foreach(next->command_sums, add_payer, sum->command_sums);
+	g_hash_table_foreach(next->cgroup_sums, add_payer, sum->cgroup_sums);
+	rank(sum->command_sums, g_array_set_size(sum->commands, 0));
+	rank(sum->cgroup_sums, g_array_set_size(sum->cgroups, 0));
 }

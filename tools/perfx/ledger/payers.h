@@ -15,5 +15,7 @@ void payers_free(struct payers *payers);
 void payers_add(struct payers *payers, const struct task_activity *activity);
 /* Fills in @bill's commands and cgroups. Its CPUs must be there. */
 void payers_fill(const struct payers *payers, struct bill *bill);
+/* Adds what each command and cgroup paid in @next, and ranks them again. */
+void payers_add_bill(struct bill *sum, const struct bill *next);
 
 #endif

@@ -98,6 +98,12 @@ static void agree_with_histogram(const struct stalls *stalls, struct bill_stalls
 				      : NAN;
 }
 
+void stalls_fill_quantiles(struct bill_stalls *stalls)
+{
+	stalls->p50_under_ns = quantile_under_ns(stalls->buckets, 0.5);
+	stalls->p99_under_ns = quantile_under_ns(stalls->buckets, 0.99);
+}
+
 void stalls_fill(const struct stalls *stalls, struct bill *bill)
 {
 	struct bill_stalls *out = &bill->stalls;
@@ -105,8 +111,7 @@ void stalls_fill(const struct stalls *stalls, struct bill *bill)
 
 	for (unsigned int i = 0; i < NR_BUCKETS; i++)
 		out->buckets[i] = bill->available ? stalls->buckets[i] : NAN;
-	out->p50_under_ns = quantile_under_ns(stalls->buckets, 0.5);
-	out->p99_under_ns = quantile_under_ns(stalls->buckets, 0.99);
+	stalls_fill_quantiles(out);
 	out->worst_cpu = -1;
 	out->worst_kind = NR_KINDS;
 	for (int cpu = -1; cpu < per_cpu_end(stalls->longest); cpu++) {

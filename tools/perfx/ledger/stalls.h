@@ -18,6 +18,8 @@ void stalls_add_longest(struct stalls *stalls, int cpu, unsigned int kind, uint6
 
 /* Raises the max_ns of each kind in @cost to that of the longest operation on @cpu. */
 void stalls_fill_maxima(const struct stalls *stalls, int cpu, struct bill_cost *cost);
+/* Works out the quantiles from the buckets. */
+void stalls_fill_quantiles(struct bill_stalls *stalls);
 /* Fills in @bill->stalls. @bill's begin and available must be set. */
 void stalls_fill(const struct stalls *stalls, struct bill *bill);
 

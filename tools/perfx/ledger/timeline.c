@@ -136,19 +136,17 @@ static void scale_track(struct bill_track *track, size_t nr_slots, const struct 
 	scale_series(&track->series[SERIES_SCOPE], nr_slots, cost_scope_ns(model, tally));
 }
 
-void timeline_fill(const struct timeline *timeline, const struct cost_model *model,
-		   const GPtrArray *tallies, struct bill *bill)
+static void copy_out(const struct timeline *timeline, struct bill_timeline *out)
 {
-	struct bill_timeline *out = &bill->timeline;
-
-	out->begin = timeline->begin;
-	out->slot_ns = timeline->slot_ns;
-	out->length_ns = timeline->length_ns;
-	out->nr_slots = slot_before(timeline, timeline->length_ns) + 1;
-	out->tracks = g_new0(struct bill_track, timeline->tracks->len);
+	*out = (struct bill_timeline){
+		.begin = timeline->begin,
+		.slot_ns = timeline->slot_ns,
+		.length_ns = timeline->length_ns,
+		.nr_slots = slot_before(timeline, timeline->length_ns) + 1,
+		.tracks = g_new0(struct bill_track, timeline->tracks->len),
+	};
 	for (int cpu = -1; cpu < per_cpu_end(timeline->tracks); cpu++) {
 		const struct bill_track *kept = per_cpu_find(timeline->tracks, cpu);
-		const struct tally *tally = per_cpu_find(tallies, cpu);
 		struct bill_track *track;
 
 		if (!kept)
@@ -158,7 +156,54 @@ void timeline_fill(const struct timeline *timeline, const struct cost_model *mod
 		for (unsigned int i = 0; i < NR_SERIES; i++)
 			track->series[i] =
 				g_memdup2(kept->series[i], out->nr_slots * sizeof(float));
-		if (tally)
-			scale_track(track, out->nr_slots, model, tally);
 	}
+}
+
+void timeline_fill(const struct timeline *timeline, const struct cost_model *model,
+		   const GPtrArray *tallies, struct bill *bill)
+{
+	struct bill_timeline *out = &bill->timeline;
+
+	copy_out(timeline, out);
+	for (size_t i = 0; i < out->nr_tracks; i++) {
+		const struct tally *tally = per_cpu_find(tallies, out->tracks[i].cpu);
+
+		if (tally)
+			scale_track(&out->tracks[i], out->nr_slots, model, tally);
+	}
+}
+
+static void spread_bill(struct timeline *timeline, const struct bill_timeline *from)
+{
+	if (from->nr_slots)
+		timeline_extend(timeline, from->begin + from->length_ns);
+	for (size_t i = 0; i < from->nr_tracks * NR_SERIES; i++) {
+		const struct bill_track *track = &from->tracks[i / NR_SERIES];
+		const float *series = track->series[i % NR_SERIES];
+
+		for (size_t slot = 0; series && slot < from->nr_slots; slot++) {
+			uint64_t offset = slot * from->slot_ns;
+
+			spread(timeline, track->cpu, i % NR_SERIES, series[slot],
+			       from->begin + offset,
+			       from->begin + offset + MIN(from->slot_ns, from->length_ns - offset));
+		}
+	}
+}
+
+void timeline_add_bill(struct bill_timeline *sum, const struct bill_timeline *next)
+{
+	const struct bill_timeline *first = sum->nr_slots ? sum : next;
+	struct timeline *both;
+
+	if (!next->nr_slots)
+		return;
+	both = timeline_new(MIN(first->begin, next->begin), first->slot_ns);
+	spread_bill(both, sum);
+	spread_bill(both, next);
+	for (size_t i = 0; i < sum->nr_tracks; i++)
+		bill_track_clear(&sum->tracks[i]);
+	g_free(sum->tracks);
+	copy_out(both, sum);
+	timeline_free(both);
 }

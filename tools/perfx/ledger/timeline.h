@@ -26,5 +26,7 @@ void timeline_extend(struct timeline *timeline, uint64_t time);
 /* Fills in @bill->timeline. @tallies has each CPU's struct tally, as ledger/per_cpu.h keeps it. */
 void timeline_fill(const struct timeline *timeline, const struct cost_model *model,
 		   const GPtrArray *tallies, struct bill *bill);
+/* Adds the timeline of one finished bill to that of another. */
+void timeline_add_bill(struct bill_timeline *sum, const struct bill_timeline *next);
 
 #endif

@@ -87,18 +87,6 @@ void recording_print_header(FILE *out, struct session *session)
 	fputs("# ========\n#\n", out);
 }
 
-json_object *recording_json_document(const struct session *session)
-{
-	const char *incomplete = reader_incomplete(session->reader);
-	json_object *document = json_document();
-
-	json_add_bool(document, "complete", !incomplete);
-	json_add_string(document, "incomplete_reason", incomplete);
-	json_add_u64(document, "samples", session->totals.samples);
-	json_add_u64(document, "lost_records", session->totals.lost_records);
-	return document;
-}
-
 void recording_add_header_json(json_object *document, const struct recording *recording)
 {
 	json_object *header = json_add_object(document, "header");

@@ -21,7 +21,5 @@ void recording_add_stats_json(json_object *document, const struct session *sessi
 
 /* Returns the fields that are not 0, as "NAME<@equals>VALUE, ...". The caller frees it. */
 char *attr_describe(const struct perf_event_attr *attr, const char *equals);
-/* Returns a new document that says whether the file is whole, and counts samples and losses. */
-json_object *recording_json_document(const struct session *session);
 
 #endif

@@ -43,7 +43,7 @@ repeat() {
 		swapped|byte-swapped, recorded on a big-endian machine
 		zeros|unknown kind
 		$PERFX_BINARY|ELF
-		.|directory
+		/proc/self/ns|the directory holds no recording
 		missing|No such file
 	END
 }

@@ -25,13 +25,12 @@ on_terminal() {
 		grep -q '^Profiling took' alone
 		diff alone <("$PERFX" report --show-overhead "$@" | sed -n '/^Profiling took/,$p')
 		diff <("$PERFX" bill --format=json "$@" | jq -e .) <("$PERFX" report --show-overhead --format=json "$@" |
-			jq '{schema, complete, incomplete_reason, samples, lost_records,
+			jq '{schema, complete, incomplete_reason, recordings, samples, lost_records,
 				events: [.events[] | {name, samples, period}], overhead}')
 	done
 	run -3 "$PERFX" bill -i "$wide" --max-overhead 0.01%
 	run -1 "$PERFX" bill -i "$wide" --max-overhead 100%
-	run -2 "$PERFX" bill "$wide"
-	[[ $output == *"did you mean '-i $wide'"* ]]
+	diff <("$PERFX" bill "$wide") <("$PERFX" bill -i "$wide")
 }
 
 @test "the kinds come costliest first, each with what it is" {

@@ -8,7 +8,7 @@ load ../stat
 @test "every command has help and a manual page that covers its options" {
 	local command option
 
-	for command in bill stat list check top compare; do
+	for command in bill stat list check top diff compare; do
 		"$PERFX" --help | grep "^  $command "
 		"$PERFX" help $command >usage
 		grep -q "^usage: perfx $command" usage
