@@ -10,6 +10,8 @@
 #include <errno.h>
 #include <math.h>
 #include <sched.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 /* A long run lasts a whole number of scheduler ticks at any usual HZ. */
 #define LONG_RUN_NS (20 * NS_PER_MS)
@@ -121,10 +123,14 @@ struct phase {
 static gpointer run_phase(gpointer data)
 {
 	struct phase *phase = data;
-
 	/* A shared descriptor table makes system calls slower than they are in most programs. */
-	unshare(CLONE_FILES);
-	return GINT_TO_POINTER(phase->run(phase));
+	bool has_own_table = !unshare(CLONE_FILES);
+	bool done = phase->run(phase);
+
+	/* Its copies would outlive the join, and keep the probes attached into the next phase. */
+	if (has_own_table)
+		syscall(SYS_close_range, 0, UINT_MAX, 0);
+	return GINT_TO_POINTER(done);
 }
 
 /* A thread that has had events keeps an empty context, which slows each switch and fork. */
