@@ -2,6 +2,7 @@
 #include "calibrate/calibrate.h"
 
 #include "base/clock.h"
+#include "calibrate/calibrate_bpf_runs.h"
 #include "calibrate/calibrate_kinds.h"
 #include "calibrate/calibrate_listening.h"
 #include "calibrate/calibrate_sampling.h"
@@ -65,6 +66,7 @@ static void measure_all(struct calibrator *calibrator, enum overhead_source sour
 		calibrate_rotation(calibrator);
 		calibrate_control(calibrator);
 		calibrate_tracing(calibrator);
+		calibrate_bpf_runs(calibrator->calibration);
 		calibration_complete_listening(calibrator->calibration);
 	}
 	g_clear_pointer(&calibrator->programs, programs_close);

@@ -24,7 +24,7 @@
 /* The view polls this often, so that a profiler that ends within an interval keeps its name. */
 #define VIEW_POLL_NS (250 * NS_PER_MS)
 /* The lines of a screen that are neither CPUs nor profilers, with the usual kinds. */
-#define SCREEN_FIXED_LINES 18
+#define SCREEN_FIXED_LINES 24
 #define CLEAR_SCREEN "\033[H\033[J"
 
 struct watch {

@@ -24,7 +24,8 @@ bool calibration_uses_unseen(const struct calibration *calibration, unsigned int
 {
 	if (!calibration->is_for_bpf)
 		return cost != KIND_OTHER;
-	return (cost < KIND_OTHER && cost != PERF_UNWIND_OVERHEAD) || cost == UNSEEN_FREEING;
+	return (cost < KIND_OTHER && cost != PERF_UNWIND_OVERHEAD) || cost == UNSEEN_FREEING ||
+	       cost == UNSEEN_BPF_RUN;
 }
 
 bool calibration_uses_listening(const struct calibration *calibration, unsigned int cost)
@@ -39,7 +40,7 @@ const char *unseen_cost_name(unsigned int cost)
 	static const char *const names[NR_UNSEEN] = {
 		[UNSEEN_EVENTLESS_SWITCH] = "bystander",  [UNSEEN_FREEING] = "freeing_per_us",
 		[UNSEEN_SCOPE_CHANGE] = "scope_change",	  [UNSEEN_FURTHER_EVENT] = "further_event",
-		[UNSEEN_TASK_LISTENER] = "task_listener",
+		[UNSEEN_TASK_LISTENER] = "task_listener", [UNSEEN_BPF_RUN] = "bpf_run",
 	};
 
 	return cost < NR_KINDS ? overhead_kind_name(cost) : names[cost];
@@ -59,11 +60,14 @@ const char *whole_cost_name(enum whole_cost cost)
 
 const char *listening_cost_name(unsigned int cost)
 {
-	if (cost < NR_KINDS)
-		return overhead_kind_name(cost);
-	if (cost == LISTENING_IDLE_RUN)
-		return "idle_run";
-	return cost == LISTENING_INNER ? "inner" : "further_event";
+	static const char *const names[NR_LISTENING] = {
+		[LISTENING_INNER] = "inner",
+		[LISTENING_FURTHER_EVENT] = "further_event",
+		[LISTENING_IDLE_RUN] = "idle_run",
+		[LISTENING_BPF_TIMING] = "bpf_timing",
+	};
+
+	return cost < NR_KINDS ? overhead_kind_name(cost) : names[cost];
 }
 
 double measurement_ns(const struct measurement *measurement)

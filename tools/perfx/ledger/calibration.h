@@ -48,6 +48,8 @@ enum {
 	UNSEEN_FURTHER_EVENT,
 	/* The part of each kind's price, and of its listening, that only a task's listener has. */
 	UNSEEN_TASK_LISTENER,
+	/* What a timed run of another profiler's BPF program costs beyond its reported time. */
+	UNSEEN_BPF_RUN,
 	NR_UNSEEN
 };
 
@@ -62,6 +64,8 @@ enum {
 	LISTENING_FURTHER_EVENT,
 	/* One run of a BPF program that measures nothing. */
 	LISTENING_IDLE_RUN,
+	/* What BPF_ENABLE_STATS adds to a run of any BPF program. */
+	LISTENING_BPF_TIMING,
 	NR_LISTENING
 };
 

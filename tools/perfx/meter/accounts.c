@@ -147,28 +147,45 @@ static int costlier_event(const void *a, const void *b)
 		     ((const struct profiler_event *)a)->time_ns);
 }
 
-static double known_cost_ns(const struct profiler *profiler)
+double profiler_billed_process_ns(const struct profiler *profiler)
 {
-	return (double)profiler->time_ns + fmax(profiler->estimated_ns, 0);
+	return profiler->process_is_profiler ? profiler->process_ns : 0;
+}
+
+double profiler_total_ns(const struct profiler *profiler)
+{
+	return (double)profiler->time_ns + fmax(profiler->estimated_ns, 0) +
+	       fmax(profiler->bpf_ns - profiler->bpf_in_time_ns, 0) +
+	       profiler_billed_process_ns(profiler);
+}
+
+static int costlier_program(const void *a, const void *b)
+{
+	return ORDER(((const struct profiler_program *)b)->time_ns,
+		     ((const struct profiler_program *)a)->time_ns);
 }
 
 static int costlier_profiler(const void *a, const void *b)
 {
-	return ORDER(known_cost_ns(b), known_cost_ns(a));
+	return ORDER(profiler_total_ns(b), profiler_total_ns(a));
 }
 
 void profilers_sort(GArray *profilers)
 {
 	g_array_sort(profilers, costlier_profiler);
+	for (size_t i = 0; i < profilers->len; i++)
+		g_array_sort(g_array_index(profilers, struct profiler, i).programs,
+			     costlier_program);
 }
 
 static void profiler_clear(void *profiler)
 {
 	g_array_unref(((struct profiler *)profiler)->events);
+	g_array_unref(((struct profiler *)profiler)->programs);
 }
 
-static struct profiler *add_profiler(GArray *profilers, enum perf_overhead_owner owner,
-				     uint32_t pid, const char *comm)
+static struct profiler *add_profiler(GArray *profilers, unsigned int owner, uint32_t pid,
+				     const char *comm)
 {
 	struct profiler profiler = {
 		.owner = owner,
@@ -176,11 +193,26 @@ static struct profiler *add_profiler(GArray *profilers, enum perf_overhead_owner
 		.estimated_ns = NAN,
 		.listening_ns = NAN,
 		.events = g_array_new(false, false, sizeof(struct profiler_event)),
+		.programs = g_array_new(false, false, sizeof(struct profiler_program)),
+		.process_ns = NAN,
 	};
 
 	strncpy(profiler.comm, comm, sizeof(profiler.comm) - 1);
 	g_array_append_val(profilers, profiler);
 	return &g_array_index(profilers, struct profiler, profilers->len - 1);
+}
+
+struct profiler *profilers_row(GArray *profilers, unsigned int owner, uint32_t pid,
+			       const char *comm)
+{
+	for (size_t i = 0; i < profilers->len; i++) {
+		struct profiler *profiler = &g_array_index(profilers, struct profiler, i);
+
+		if (profiler->owner == owner && profiler->pid == pid &&
+		    (pid || !strncmp(profiler->comm, comm, sizeof(profiler->comm) - 1)))
+			return profiler;
+	}
+	return add_profiler(profilers, owner, pid, comm);
 }
 
 static void add_event(struct profiler *profiler, const struct tracked_account *event,

@@ -21,16 +21,36 @@ struct profiler_event {
 	uint64_t time_ns;
 };
 
+struct profiler_program {
+	uint32_t id;
+	char name[17];
+	uint64_t runs;
+	double time_ns;
+};
+
+/* A BPF program that no process holds is a profiler of its own. */
+#define PROFILER_OWNER_BPF (PERF_OVERHEAD_OWNER_NONE + 1)
+
 struct profiler {
-	enum perf_overhead_owner owner;
-	uint32_t pid;  /* 0 if it has none, or none in this PID namespace */
-	char comm[16]; /* "[kernel]", "[closed]" and "[unattributed]" for those owners */
+	unsigned int owner; /* enum perf_overhead_owner, or PROFILER_OWNER_BPF */
+	uint32_t pid;	    /* 0 if it has none, or none in this PID namespace */
+	char comm[16];	    /* "[kernel]", "[closed]" and "[unattributed]" for those owners */
 	uint64_t time_ns;
 	uint64_t hits[NR_KINDS];
 	/* These two are NAN until profiler_costs_fill() sets them. */
 	double estimated_ns, listening_ns;
 	GArray *events; /* struct profiler_event, the costliest first */
+	/* Its BPF programs' run time, or NAN, and how much of that perf's time holds already. */
+	double bpf_ns, bpf_in_time_ns;
+	GArray *programs; /* struct profiler_program, the costliest first */
+	/* Its process's CPU time, or NAN. That is part of the cost only if profiling is its job. */
+	double process_ns;
+	bool process_is_profiler;
 };
+
+double profiler_billed_process_ns(const struct profiler *profiler);
+/* Returns the sum of the parts of its cost that are known, each counted once. */
+double profiler_total_ns(const struct profiler *profiler);
 
 typedef struct accounts accounts_t;
 
@@ -40,7 +60,10 @@ typedef struct accounts accounts_t;
  */
 GArray *accounts_read(int fd, GError **error);
 
-/* Sorts an array of struct profiler, the costliest first. */
+/* Returns the row of a process, or with @pid 0 of a name. It is added if there is none. */
+struct profiler *profilers_row(GArray *profilers, unsigned int owner, uint32_t pid,
+			       const char *comm);
+/* Sorts an array of struct profiler, and their programs, the costliest first. */
 void profilers_sort(GArray *profilers);
 
 /* @reading is a result of accounts_read(), and the first span starts at it. */

@@ -30,6 +30,7 @@ struct meter {
 	char *unavailable;
 	/* The text of the calibration, or NULL. */
 	char *calibration;
+	struct calibration prices;
 	struct run_note run;
 	struct usage_tracker usage;
 	/* The events' times when the span began. */
@@ -97,15 +98,30 @@ static void add_to_both(struct meter *meter, enum carrier_subtype type, const vo
 	add_to_file(meter, type, note, size);
 }
 
+const struct calibration *meter_calibration(const struct meter *meter)
+{
+	return &meter->prices;
+}
+
+/* One program's timing ends after an operation's first clock read, and another's begins before its
+ * last. */
+void meter_set_bpf_timing(struct meter *meter, bool is_timing)
+{
+	const struct measurement *prices = meter->prices.listening;
+
+	if (meter->probes)
+		probes_set_inner(
+			meter->probes,
+			prices[LISTENING_INNER].ns +
+				(is_timing ? fmax(prices[LISTENING_BPF_TIMING].ns, 0) : 0));
+}
+
 static void load_calibration(struct meter *meter)
 {
-	struct calibration calibration;
-
 	g_clear_pointer(&meter->calibration, g_free);
-	if (calibration_load(meter->source, &calibration, NULL))
-		meter->calibration = calibration_format(&calibration);
-	if (meter->probes)
-		probes_set_inner(meter->probes, calibration.listening[LISTENING_INNER].ns);
+	if (calibration_load(meter->source, &meter->prices, NULL))
+		meter->calibration = calibration_format(&meter->prices);
+	meter_set_bpf_timing(meter, false);
 }
 
 struct meter *meter_new(const struct meter_options *options)

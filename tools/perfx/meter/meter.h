@@ -21,6 +21,7 @@
 
 #include "counters/counters.h"
 #include "ledger/bill.h"
+#include "ledger/calibration.h"
 #include "meter/usage.h"
 
 struct meter_options {
@@ -120,6 +121,10 @@ void meter_begin_span(struct meter *meter);
 struct bill *meter_bill(const struct meter *meter);
 /* Gives only the cost of @cpu, or with -1 of the run, as ledger_cost() does. */
 void meter_cost(const struct meter *meter, int cpu, struct bill_cost *cost);
+/* Returns the calibration in use. Without one, all its figures are unknown. */
+const struct calibration *meter_calibration(const struct meter *meter);
+/* Says whether the kernel is timing all BPF programs, which makes the probes slower. */
+void meter_set_bpf_timing(struct meter *meter, bool is_timing);
 /* Returns each event's account as of the last meter_poll(), as accounts_read() does. */
 GArray *meter_accounts(const struct meter *meter, GError **error);
 /* Forgets the run up to the last meter_poll(), and looks for a calibration if it has none. */

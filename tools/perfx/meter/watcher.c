@@ -3,7 +3,9 @@
 
 #include "counters/listener.h"
 #include "counters/open_target.h"
+#include "meter/bpf_costs.h"
 #include "meter/meter.h"
+#include "meter/process_costs.h"
 #include "meter/profiler_costs.h"
 #include "meter/source_choice.h"
 
@@ -15,6 +17,8 @@ struct watcher {
 	struct counters *counters;
 	struct meter *meter;
 	struct accounts *accounts;
+	struct bpf_costs *programs;
+	struct process_costs *processes;
 };
 
 /* For the series these events are the listeners. For BPF they only show which CPUs are online. */
@@ -33,6 +37,20 @@ static bool open_on_each_cpu(struct watcher *watcher, GError **error)
 	return watcher->counters && meter_prepare(watcher->meter, watcher->counters, error);
 }
 
+/* @reading has the events' accounts. */
+static void poll_programs_and_processes(struct watcher *watcher, const GArray *reading)
+{
+	g_autoptr(GArray) pids = g_array_new(false, false, sizeof(pid_t));
+
+	bpf_costs_poll(watcher->programs);
+	meter_set_bpf_timing(watcher->meter, bpf_costs_is_timing(watcher->programs));
+	bpf_costs_holders(watcher->programs, pids);
+	for (guint i = 0; i < reading->len; i++)
+		g_array_append_val(pids,
+				   g_array_index(reading, struct perf_overhead_account, i).pid);
+	process_costs_poll(watcher->processes, pids);
+}
+
 struct watcher *watcher_start(enum overhead_source source, GError **error)
 {
 	g_autoptr(watcher_t) watcher = g_new0(struct watcher, 1);
@@ -45,6 +63,10 @@ struct watcher *watcher_start(enum overhead_source source, GError **error)
 	watcher->meter = meter_new(&(struct meter_options){ .source = source, .accounts = true });
 	if (!open_on_each_cpu(watcher, error))
 		return NULL;
+	watcher->programs = bpf_costs_new();
+	watcher->processes = process_costs_new();
+	/* The first search for the programs' holders is set-up. */
+	bpf_costs_poll(watcher->programs);
 	meter_start(watcher->meter, watcher->counters);
 	if (!counters_enable(watcher->counters, error))
 		return NULL;
@@ -52,6 +74,7 @@ struct watcher *watcher_start(enum overhead_source source, GError **error)
 	if (!reading)
 		return NULL;
 	watcher->accounts = accounts_new(reading);
+	poll_programs_and_processes(watcher, reading);
 	return g_steal_pointer(&watcher);
 }
 
@@ -69,16 +92,23 @@ bool watcher_poll(struct watcher *watcher, GError **error)
 	if (counters_close_retired(watcher->counters))
 		meter_forget_closed(watcher->meter);
 	reading = meter_accounts(watcher->meter, error);
-	if (reading)
-		accounts_update(watcher->accounts, reading);
-	return reading != NULL;
+	if (!reading)
+		return false;
+	accounts_update(watcher->accounts, reading);
+	poll_programs_and_processes(watcher, reading);
+	return true;
 }
 
 struct watch_span watcher_take(struct watcher *watcher)
 {
-	struct watch_span span = { meter_bill(watcher->meter), accounts_take(watcher->accounts) };
+	struct watch_span span = { .bill = meter_bill(watcher->meter),
+				   .profilers = accounts_take(watcher->accounts) };
 
 	profiler_costs_fill(span.profilers, &span.bill->cost, (uint32_t)getpid());
+	span.lacks_bpf_times = !bpf_costs_take(watcher->programs, span.bill->source,
+					       meter_calibration(watcher->meter), span.profilers);
+	process_costs_take(watcher->processes, span.profilers);
+	profilers_sort(span.profilers);
 	/* The run goes on, but this span of it is whole. */
 	span.bill->complete = true;
 	meter_restart(watcher->meter);
@@ -87,12 +117,23 @@ struct watch_span watcher_take(struct watcher *watcher)
 
 void watcher_free(struct watcher *watcher)
 {
+	g_clear_pointer(&watcher->processes, process_costs_free);
+	g_clear_pointer(&watcher->programs, bpf_costs_free);
 	g_clear_pointer(&watcher->accounts, accounts_free);
 	g_clear_pointer(&watcher->meter, meter_free);
 	g_clear_pointer(&watcher->counters, counters_close);
 	g_ptr_array_unref(watcher->events);
 	target_clear(&watcher->target);
 	g_free(watcher);
+}
+
+double watch_span_total_ns(const struct watch_span *span)
+{
+	double sum = 0;
+
+	for (guint i = 0; i < span->profilers->len; i++)
+		sum += profiler_total_ns(&g_array_index(span->profilers, struct profiler, i));
+	return sum;
 }
 
 void watch_span_clear(struct watch_span *span)

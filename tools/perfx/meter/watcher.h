@@ -9,6 +9,8 @@
 typedef struct watch_span {
 	struct bill *bill;
 	GArray *profilers; /* struct profiler, the costliest first */
+	/* This process may not list or time the BPF programs. */
+	bool lacks_bpf_times;
 } watch_span_t;
 
 typedef struct watcher watcher_t;
@@ -25,6 +27,8 @@ struct watch_span watcher_take(struct watcher *watcher);
 void watcher_free(struct watcher *watcher);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(watcher_t, watcher_free)
 
+/* Returns the sum of the profilers' totals. */
+double watch_span_total_ns(const struct watch_span *span);
 void watch_span_clear(struct watch_span *span);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(watch_span_t, watch_span_clear)
 

@@ -2,6 +2,7 @@
 #include "probes/programs.h"
 
 #include "os/access.h"
+#include "os/bpf.h"
 #include "os/late_close.h"
 
 #include <bpf/bpf.h>
@@ -9,7 +10,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #define KERNEL_BTF "/sys/kernel/btf/vmlinux"
@@ -93,13 +93,13 @@ static bool can_load_tracing(void)
 {
 	const struct bpf_insn nothing[] = { { .code = BPF_ALU64 | BPF_MOV | BPF_K },
 					    { .code = BPF_JMP | BPF_EXIT } };
-	const union bpf_attr request = { .prog_type = BPF_PROG_TYPE_TRACING,
-					 .expected_attach_type = BPF_TRACE_FENTRY,
-					 .insns = (uintptr_t)nothing,
-					 .insn_cnt = G_N_ELEMENTS(nothing),
-					 .license = (uintptr_t) "GPL" };
+	union bpf_attr request = { .prog_type = BPF_PROG_TYPE_TRACING,
+				   .expected_attach_type = BPF_TRACE_FENTRY,
+				   .insns = (uintptr_t)nothing,
+				   .insn_cnt = G_N_ELEMENTS(nothing),
+				   .license = (uintptr_t) "GPL" };
 
-	return syscall(SYS_bpf, BPF_PROG_LOAD, &request, sizeof(request)) < 0 && errno == EINVAL;
+	return bpf_call(BPF_PROG_LOAD, &request) < 0 && errno == EINVAL;
 }
 
 bool programs_check(GError **error)

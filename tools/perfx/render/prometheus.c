@@ -9,11 +9,20 @@
 
 /* How long a command must have been gone before another takes its series. */
 #define COMMAND_KEPT_NS (3600 * NS_PER_S)
-#define OWNERS (PERF_OVERHEAD_OWNER_NONE + 1)
+#define OWNERS (PROFILER_OWNER_BPF + 1)
+
+/* Perf's measured time, and then the parts of a profiler's total, which do not overlap. */
+enum part {
+	PART_MEASURED,
+	PART_KERNEL,
+	PART_BPF,
+	PART_PROCESS,
+	NR_PARTS
+};
 
 struct command_series {
 	char *label; /* NULL while unused */
-	double time_ns;
+	double ns[NR_PARTS];
 	double seen_at_ns;
 };
 
@@ -24,7 +33,7 @@ struct metrics {
 	double kind_ns[NR_KINDS], kind_count[NR_KINDS];
 	GArray *cpu_ns; /* double, by CPU number */
 	struct command_series commands[METRICS_COMMANDS_MAX];
-	double owner_ns[OWNERS]; /* for users: the commands without a series */
+	double owner_ns[OWNERS][NR_PARTS]; /* for users: the commands without a series */
 };
 
 struct metrics *metrics_new(void)
@@ -71,11 +80,23 @@ static struct command_series *find_series(struct metrics *metrics, const struct 
 			    : !vacant && metrics->elapsed_ns - series->seen_at_ns > COMMAND_KEPT_NS)
 			vacant = series;
 	}
-	if (!vacant || !profiler->time_ns)
+	if (!vacant || !(profiler_total_ns(profiler) > 0))
 		return NULL;
 	g_free(vacant->label);
 	*vacant = (struct command_series){ .label = g_steal_pointer(&label) };
 	return vacant;
+}
+
+static void add_parts(double *ns, const struct profiler *profiler)
+{
+	double total_ns = profiler_total_ns(profiler),
+	       process_ns = profiler_billed_process_ns(profiler);
+	double bpf_ns = fmin(fmax(profiler->bpf_ns, 0), total_ns - process_ns);
+
+	ns[PART_MEASURED] += (double)profiler->time_ns;
+	ns[PART_KERNEL] += fmax(total_ns - process_ns - bpf_ns, 0);
+	ns[PART_BPF] += bpf_ns;
+	ns[PART_PROCESS] += process_ns;
 }
 
 static void add_profilers(struct metrics *metrics, const GArray *profilers)
@@ -86,12 +107,9 @@ static void add_profilers(struct metrics *metrics, const GArray *profilers)
 							? find_series(metrics, profiler)
 							: NULL;
 
-		if (series) {
-			series->time_ns += (double)profiler->time_ns;
+		if (series)
 			series->seen_at_ns = metrics->elapsed_ns;
-		} else {
-			metrics->owner_ns[profiler->owner] += (double)profiler->time_ns;
-		}
+		add_parts(series ? series->ns : metrics->owner_ns[profiler->owner], profiler);
 	}
 }
 
@@ -140,22 +158,37 @@ static void print_kinds(GString *text, const char *name, const struct bill *bill
 	}
 }
 
-static void print_profilers(const struct metrics *metrics)
+/* @more_labels is "", or starts with a comma. */
+static void print_part(const struct metrics *metrics, const char *name, enum part part,
+		       const char *more_labels)
+{
+	for (size_t i = 0; i < METRICS_COMMANDS_MAX && metrics->commands[i].label; i++)
+		g_string_append_printf(metrics->text, "%s{owner=\"user\",comm=\"%s\"%s} %.15g\n",
+				       name, metrics->commands[i].label, more_labels,
+				       metrics->commands[i].ns[part] / NS_PER_S);
+	for (unsigned int owner = 0; owner < (part == PART_MEASURED ? PROFILER_OWNER_BPF : OWNERS);
+	     owner++)
+		g_string_append_printf(
+			metrics->text, "%s{owner=\"%s\"%s} %.15g\n", name,
+			owner == PERF_OVERHEAD_OWNER_USER
+				? "other"
+				: profiler_owner_name(&(struct profiler){ .owner = owner }),
+			more_labels, metrics->owner_ns[owner][part] / NS_PER_S);
+}
+
+static void print_profilers(const struct metrics *metrics, const struct watch_span *span)
 {
 	const char *name = family(metrics->text, "perfx_overhead_profiler_seconds_total",
 				  "Measured time, by the command that opened the events.");
 
-	for (size_t i = 0; i < METRICS_COMMANDS_MAX && metrics->commands[i].label; i++)
-		g_string_append_printf(metrics->text, "%s{owner=\"user\",comm=\"%s\"} %.15g\n",
-				       name, metrics->commands[i].label,
-				       metrics->commands[i].time_ns / NS_PER_S);
-	for (unsigned int owner = 0; owner < OWNERS; owner++)
-		g_string_append_printf(
-			metrics->text, "%s{owner=\"%s\"} %.15g\n", name,
-			owner == PERF_OVERHEAD_OWNER_USER
-				? "other"
-				: profiler_owner_name(&(struct profiler){ .owner = owner }),
-			metrics->owner_ns[owner] / NS_PER_S);
+	print_part(metrics, name, PART_MEASURED, "");
+	name = family(
+		metrics->text, "perfx_profiler_cost_seconds_total",
+		"A profiler's whole cost: perf's work, its BPF programs and its own process.");
+	print_part(metrics, name, PART_KERNEL, ",part=\"kernel\"");
+	if (!span->lacks_bpf_times)
+		print_part(metrics, name, PART_BPF, ",part=\"bpf\"");
+	print_part(metrics, name, PART_PROCESS, ",part=\"process\"");
 }
 
 static void print_cpus(const struct metrics *metrics, const struct bill *bill)
@@ -177,6 +210,10 @@ const GString *metrics_update(struct metrics *metrics, const struct watch_span *
 	add_bill(metrics, bill);
 	add_profilers(metrics, span->profilers);
 
+	g_string_append_printf(
+		text, "%s{source=\"%s\"} 1\n",
+		family(text, "perfx_overhead_source_info", "What measures the kernel's time."),
+		overhead_source_name(bill->source));
 	single(text, "perfx_overhead_calibrated",
 	       "1 if 'perfx calibrate' has run on this kernel; if 0, costs are lower bounds.",
 	       bill->calibrated);
@@ -196,7 +233,7 @@ const GString *metrics_update(struct metrics *metrics, const struct watch_span *
 	single(text, "perfx_overhead_online_seconds_total",
 	       "Time that CPUs were online, summed over them.", metrics->online_ns / NS_PER_S);
 	print_cpus(metrics, bill);
-	print_profilers(metrics);
+	print_profilers(metrics, span);
 	single(text, "perfx_watch_cpu_seconds_total", "CPU time of perfx watch itself.",
 	       metrics->own_ns / NS_PER_S);
 	single(text, "perfx_watch_last_update_timestamp_seconds", "When this file was written.",

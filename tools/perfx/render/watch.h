@@ -11,7 +11,7 @@
 void watch_print(FILE *out, const struct watch_span *span, struct event_namer *namer,
 		 unsigned int rows);
 json_object *watch_json(const struct watch_span *span, struct event_namer *namer, bool complete);
-/* Returns "user", "kernel", "closed" or "unattributed". */
+/* Returns "user", "kernel", "closed", "unattributed" or "bpf". */
 const char *profiler_owner_name(const struct profiler *profiler);
 
 #endif

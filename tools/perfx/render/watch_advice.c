@@ -1,0 +1,108 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Says which part of the costliest profiler's cost is largest, and what would lower that part. */
+#include "render/watch_advice.h"
+
+#include "base/clock.h"
+#include "base/units.h"
+#include "ledger/notes.h"
+#include "ledger/numbers.h"
+
+#include <unistd.h>
+
+#define NO_ADVICE_BELOW_PERCENT 0.01
+#define RATE_DIVISOR 4
+
+static const struct profiler *costliest_other(const struct watch_span *span)
+{
+	for (guint i = 0; i < span->profilers->len; i++) {
+		const struct profiler *profiler =
+			&g_array_index(span->profilers, struct profiler, i);
+
+		if (profiler->pid != (uint32_t)getpid() &&
+		    (profiler->events->len || profiler->programs->len))
+			return profiler;
+	}
+	return NULL;
+}
+
+static struct figure share(const struct watch_span *span, double ns)
+{
+	return format_percent(100 * ns / span->bill->cost.denominator_ns);
+}
+
+static const char *advise_on_programs(GString *text, const struct watch_span *span,
+				      const struct profiler *profiler)
+{
+	const struct profiler_program *program =
+		&g_array_index(profiler->programs, struct profiler_program, 0);
+
+	g_string_append_printf(
+		text,
+		"Most is BPF: its program %s ran %s times a second, for %s each time. Have it attach to a rarer event, or return early from the hits that it does not need.",
+		program->name,
+		format_decimal((double)program->runs * NS_PER_S / span->bill->elapsed_ns, 0).text,
+		format_duration(fraction(program->time_ns, (double)program->runs)).text);
+	return "bpf";
+}
+
+static const char *advise_on_events(GString *text, const struct watch_span *span,
+				    const struct profiler *profiler, struct event_namer *namer)
+{
+	const struct profiler_event *event =
+		&g_array_index(profiler->events, struct profiler_event, 0);
+	const struct perf_overhead_account *sample = &event->sample;
+	g_autofree char *name = event_namer_name(namer, sample->type, sample->config);
+	double event_ns = ((double)profiler->time_ns + or_zero(profiler->estimated_ns)) *
+			  fmin(fraction((double)event->time_ns, (double)profiler->time_ns), 1);
+	bool is_periodic = sample->rate && sample->hit_kind != PERF_SWEVENT_OVERHEAD &&
+			   source_of(sample->type, sample->config) != SOURCE_EVENT;
+	uint64_t hits = sample->hit_kind < NR_KINDS ? profiler->hits[sample->hit_kind] : 0;
+
+	/* A task's sampling event also costs at each switch, and then a lower rate saves less. */
+	if (is_periodic && hits &&
+	    span->bill->cost.kinds[sample->hit_kind].time_ns >= (double)event->time_ns / 2) {
+		g_string_append_printf(
+			text,
+			"Most is the kernel's sampling of %s. At a quarter of the rate, the profiler would take about %s.",
+			name,
+			share(span,
+			      profiler_total_ns(profiler) - event_ns * (1 - 1.0 / RATE_DIVISOR))
+				.text);
+		return "rate";
+	}
+	g_string_append_printf(
+		text,
+		"Most is the kernel's work for its events, %s first. Have it open fewer or rarer events, and open them on CPUs, since a task's or a cgroup's cost at every context switch.",
+		name);
+	return "events";
+}
+
+struct watch_advice watch_advise(const struct watch_span *span, struct event_namer *namer)
+{
+	const struct profiler *profiler = costliest_other(span);
+	double process_ns, bpf_ns, perf_ns;
+	const char *topic = "process";
+	GString *text;
+
+	if (!profiler || !(100 * profiler_total_ns(profiler) / span->bill->cost.denominator_ns >=
+			   NO_ADVICE_BELOW_PERCENT))
+		return (struct watch_advice){ 0 };
+	process_ns = profiler_billed_process_ns(profiler);
+	bpf_ns = or_zero(profiler->bpf_ns) - profiler->bpf_in_time_ns;
+	perf_ns = profiler_total_ns(profiler) - process_ns - bpf_ns;
+	text = g_string_new(profiler->comm);
+	if (profiler->pid)
+		g_string_append_printf(text, " (PID %u)", profiler->pid);
+	g_string_append_printf(text, " costs the most: %s of the CPUs' time. ",
+			       share(span, profiler_total_ns(profiler)).text);
+	if (process_ns >= fmax(bpf_ns, perf_ns))
+		g_string_append_printf(
+			text,
+			"Most (%s) is its own process. Have it collect, unwind or upload less, or run it on a CPU that the workload does not use.",
+			share(span, process_ns).text);
+	else if (bpf_ns >= perf_ns || !profiler->events->len)
+		topic = advise_on_programs(text, span, profiler);
+	else
+		topic = advise_on_events(text, span, profiler, namer);
+	return (struct watch_advice){ profiler, topic, g_string_free(text, false) };
+}
