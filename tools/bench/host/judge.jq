@@ -1,15 +1,19 @@
 # SPDX-License-Identifier: GPL-2.0
-# Turns one scenario's runs, each [truth, bill], into a row of a Markdown table.
+# Turns the runs into the rows of a Markdown table, and fails if too few ranges hold the truth.
 
 include "table";
 
 def median: sort | (.[(length - 1) / 2 | floor] + .[length / 2 | floor]) / 2;
 
-(map(.[0]) | median) as $truth
-| (map(.[0] - $truth | fabs) | median) as $mad
-| (map(.[1]) | median) as $bill
-| ($bill / $truth - 1) as $error
-| [$name, ($truth | ms), ($mad | ms), ($bill | ms), ($error | percent),
-   (if $mad > $tolerance * $truth then "too noisy to tell"
-    elif ($error | fabs) <= $tolerance then "met" else "missed" end)]
-| row
+def holding: map(select(.low_ns <= .truth and .truth <= .high_ns)) | length;
+
+def summary($name):
+	[$name, (map(.truth) | median | ms), (map(.total_ns) | median | ms),
+	 (map(.total_ns / .truth - 1) | median | percent),
+	 ([("low_ns", "high_ns") as $edge | map(.[$edge] / .total_ns - 1) | median | percent]
+		| join(" to ")),
+	 "\(holding) of \(length)"]
+	| row;
+
+(group_by(.name)[] | summary(.[0].name)), summary("all"),
+(select(holding < 0.9 * length) | "fewer than nine ranges of ten hold the truth\n" | halt_error(1))

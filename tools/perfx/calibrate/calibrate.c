@@ -6,6 +6,7 @@
 #include "calibrate/calibrate_kinds.h"
 #include "calibrate/calibrate_listening.h"
 #include "calibrate/calibrate_sampling.h"
+#include "calibrate/calibrate_task_work.h"
 #include "counters/listener.h"
 #include "meter/calibration_store.h"
 #include "probes/programs.h"
@@ -69,6 +70,7 @@ static void measure_all(struct calibrator *calibrator, enum overhead_source sour
 		calibrate_bpf_runs(calibrator->calibration);
 		calibration_complete_listening(calibrator->calibration);
 	}
+	calibrate_task_work(calibrator);
 	g_clear_pointer(&calibrator->programs, programs_close);
 }
 

@@ -54,6 +54,12 @@ struct experiment_result calibrator_run_whole(struct calibrator *calibrator,
 	return run(calibrator, experiment, calibrator->listen && !calibrator->programs);
 }
 
+struct measurement calibrator_run_unheard(struct calibrator *calibrator,
+					  struct experiment *experiment)
+{
+	return run(calibrator, experiment, false).whole;
+}
+
 struct measurement calibrator_measure_kind(struct calibrator *calibrator,
 					   struct experiment *experiment)
 {

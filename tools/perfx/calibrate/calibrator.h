@@ -29,5 +29,8 @@ struct experiment_result calibrator_run_whole(struct calibrator *calibrator,
 /* Also enters the kind's unseen and listening costs. Returns an operation's whole cost. */
 struct measurement calibrator_measure_kind(struct calibrator *calibrator,
 					   struct experiment *experiment);
+/* Returns the whole cost of one of the loop's steps while nobody listens. */
+struct measurement calibrator_run_unheard(struct calibrator *calibrator,
+					  struct experiment *experiment);
 
 #endif

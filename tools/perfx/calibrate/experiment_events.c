@@ -81,17 +81,18 @@ static double mean_without_outliers(const double *gaps_ns, size_t count)
 	return sum_ns / kept;
 }
 
-double experiment_events_drain(struct experiment_events *opened, const struct loop_timing *timing)
+size_t experiment_events_sampled_gaps(struct experiment_events *opened,
+				      const struct loop_timing *timing,
+				      double gaps_ns[LOOP_MAX_GAPS])
 {
 	static uint64_t scratch[RING_SCRATCH_SIZE / sizeof(uint64_t)];
 	const struct perf_event_attr *attr = &opened->first->event->attr;
 	const struct gap *gap = timing->gaps, *end = timing->gaps + timing->nr_gaps;
 	const struct perf_event_header *record;
-	double gaps_ns[LOOP_MAX_GAPS];
 	size_t count = 0;
 
 	if (!opened->mapping)
-		return NAN;
+		return 0;
 	ring_begin(&opened->ring);
 	while ((record = ring_next(&opened->ring, scratch))) {
 		struct sample sample;
@@ -107,5 +108,13 @@ double experiment_events_drain(struct experiment_events *opened, const struct lo
 		}
 	}
 	ring_release(&opened->ring);
+	return count;
+}
+
+double experiment_events_drain(struct experiment_events *opened, const struct loop_timing *timing)
+{
+	double gaps_ns[LOOP_MAX_GAPS];
+	size_t count = experiment_events_sampled_gaps(opened, timing, gaps_ns);
+
 	return count ? mean_without_outliers(gaps_ns, count) : NAN;
 }

@@ -28,5 +28,9 @@ void experiment_events_close(struct experiment_events *opened);
  * perf.
  */
 double experiment_events_drain(struct experiment_events *opened, const struct loop_timing *timing);
+/* Empties the ring likewise, but gives the length of each such gap. Returns their number. */
+size_t experiment_events_sampled_gaps(struct experiment_events *opened,
+				      const struct loop_timing *timing,
+				      double gaps_ns[LOOP_MAX_GAPS]);
 
 #endif

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "analysis/number_scanner.h"
+#include "base/clock.h"
 #include "cli/command.h"
 #include "cli/record_options.h"
 #include "record/timed_run.h"
@@ -19,6 +20,9 @@
 struct compare_options {
 	struct record_options record;
 	uint64_t runs, warmup;
+	/* The command of the profiler to measure, or NULL for perfx's own recorder. */
+	const char *agent;
+	uint64_t settle_ns;
 	/* Picks the numbers to compare from the output. If it is NULL, run times are compared. */
 	struct number_scanner *metric;
 	enum output_format format;
@@ -27,7 +31,7 @@ struct compare_options {
 
 /* The runs of one kind: bare, or profiled. */
 struct run_series {
-	bool (*run)(const struct recorder_options *options, struct timed_run *run, GError **error);
+	bool is_profiled;
 	/* Every number that any run gave. */
 	GArray *values;
 	/* The median and the 95th percentile of each run. */
@@ -40,7 +44,7 @@ static struct run_series *run_series_new(bool profiled)
 {
 	struct run_series *series = g_new0(struct run_series, 1);
 
-	series->run = profiled ? timed_run_recorded : timed_run_bare;
+	series->is_profiled = profiled;
 	series->values = g_array_new(false, false, sizeof(double));
 	series->fewest_values = UINT_MAX;
 	return series;
@@ -86,8 +90,13 @@ static bool run_once(const struct compare_options *options, struct run_series *s
 		return fail_errno(error, "cannot make a file for the command's output");
 	recorder.stdout_fd = fileno(output);
 	fcntl(recorder.stdout_fd, F_SETFD, FD_CLOEXEC);
-	done = series->run(&recorder, &series->runs[run], error) &&
-	       take_figures(options, series, run, output, error);
+	if (series->is_profiled && !options->agent)
+		done = timed_run_recorded(&recorder, &series->runs[run], error);
+	else
+		done = timed_run_unrecorded(&recorder, series->is_profiled ? options->agent : NULL,
+					    options->agent ? options->settle_ns : 0,
+					    &series->runs[run], error);
+	done = done && take_figures(options, series, run, output, error);
 	fclose(output);
 	return done;
 }
@@ -153,6 +162,7 @@ static void show(const struct compare_options *options, const struct run_series 
 {
 	const struct timed_run *median_run = &profiled->runs[pairs / 2];
 	struct comparison comparison = {
+		.agent = options->agent,
 		.pairs = pairs,
 		.complete = pairs == options->runs,
 		.printed = options->metric,
@@ -164,7 +174,8 @@ static void show(const struct compare_options *options, const struct run_series 
 		.has_tail = MIN(bare->fewest_values, profiled->fewest_values) >= TAIL_VALUES_MIN,
 	};
 
-	qsort(profiled->runs, pairs, sizeof(struct timed_run), compare_costs);
+	if (!options->agent)
+		qsort(profiled->runs, pairs, sizeof(struct timed_run), compare_costs);
 	comparison.bill = median_run->bill;
 	comparison.samples = median_run->samples;
 	comparison.events = median_run->events;
@@ -223,6 +234,10 @@ static const char *contradiction(const struct compare_options *options, char **c
 		return "--warmup must be at most " G_STRINGIFY(RUNS_MAX);
 	if (options->record.selection.target.duration_ns)
 		return "--duration would cut the command short; give it a fixed amount of work";
+	if (options->agent && !options->agent[strspn(options->agent, " \t\n")])
+		return "--with needs the command that starts the other profiler";
+	if (options->agent && options->show_overhead)
+		return "--with records nothing, so there is no bill; 'perfx watch' gives an agent's";
 	if (!g_strcmp0(options->record.recorder.file.path, "-"))
 		return "-o - would mix the recordings with the result";
 	return NULL;
@@ -236,6 +251,10 @@ static int parse_and_run(struct compare_options *o, char **typed)
 			  "runs before those, not counted; 1 by default"),
 		OPT_CALL(0, "metric", option_metric, &o->metric, "[PATTERN]",
 			 "compare the numbers that the command prints"),
+		OPT_STRING(0, "with", &o->agent, "AGENT",
+			   "measure the profiler that this shell command starts"),
+		OPT_SECONDS(0, "settle", &o->settle_ns, "TIME",
+			    "with --with, wait this long before each run; 1s by default"),
 		OPT_FLAG(0, "show-overhead", &o->show_overhead, "print the whole bill"),
 		OPT_FORMAT(&o->format),
 		OPT_FLAG('q', "quiet", &o->quiet, "print no notes and no progress"),
@@ -259,16 +278,25 @@ static int parse_and_run(struct compare_options *o, char **typed)
 		return status;
 	if (contradiction(o, argv))
 		return usage_error(&usage, "%s", contradiction(o, argv));
-	if (!record_options_resolve(&o->record, argv, &error))
+	if (o->agent && record_options_are_given(&o->record))
+		return usage_error(
+			&usage,
+			"--with runs another profiler, so record's options have no effect; put them in its command");
+	if (!o->agent && !record_options_resolve(&o->record, argv, &error))
 		return say_failure(error, error->code == EINVAL ? EXIT_USAGE : EXIT_FAILED);
+	o->record.recorder.command = argv;
 	return compare(o);
 }
 
 static int run_compare(int argc G_GNUC_UNUSED, char **argv)
 {
-	struct compare_options options = { .runs = RUNS_DEFAULT, .warmup = 1 };
-	int status = parse_and_run(&options, argv);
+	struct compare_options options = { .runs = RUNS_DEFAULT,
+					   .warmup = 1,
+					   .settle_ns = NS_PER_S };
+	int status;
 
+	memset(&options.record, 0, sizeof(options.record));
+	status = parse_and_run(&options, argv);
 	number_scanner_free(options.metric);
 	selection_clear(&options.record.selection);
 	return status;

@@ -183,6 +183,13 @@ static bool ensure_calibration(enum overhead_source wanted, GError **error)
 	return calibrate(source, &calibration, error) && calibration_save(&calibration, error);
 }
 
+bool record_options_are_given(const struct record_options *options)
+{
+	static const char zeros[sizeof(*options)];
+
+	return memcmp((const char *)options, zeros, sizeof(zeros)) != 0;
+}
+
 bool record_options_resolve(struct record_options *options, char **command, GError **error)
 {
 	struct recorder_options *recorder = &options->recorder;

@@ -19,6 +19,9 @@ struct record_options {
 struct option_spec *record_options_table(struct record_options *options,
 					 const struct option_spec *more);
 
+/* Returns whether any of them was given, by whether a byte of @options is no longer zero. */
+bool record_options_are_given(const struct record_options *options);
+
 /* For usage.lacks: the options of perf record that are not in the table. */
 extern const char record_options_lacks[];
 

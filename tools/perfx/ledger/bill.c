@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "ledger/bill.h"
 
-#include "base/units.h"
-
 #include <math.h>
 
 void bill_free(struct bill *bill)
@@ -64,6 +62,26 @@ const struct bill_cost *bill_judged_cost(const struct bill *bill)
 	return &bill->cost;
 }
 
+struct figure bill_qualify(const struct bill *bill, struct figure figure)
+{
+	struct figure said;
+
+	/* A price may be too high, so a total that rests on one is never "at least". */
+	g_snprintf(said.text, sizeof(said.text), "%s %s%s", bill->calibrated ? "about" : "at least",
+		   figure.text, bill->calibrated && bill->lower_bound ? " or more" : "");
+	return said;
+}
+
+/* Returns whether the top of the range is known, and within the limit wherever that applies. */
+static bool is_surely_within(const struct bill *bill, double max_percent)
+{
+	for (size_t i = 0; bill->worst_cpu && i < bill->nr_cpus; i++) {
+		if (bill->cpus[i].cost.high_percent > max_percent)
+			return false;
+	}
+	return bill_judged_cost(bill)->high_percent <= max_percent;
+}
+
 enum gate_verdict bill_gate(const struct bill *bill, double max_percent, bool file_complete,
 			    char **why)
 {
@@ -71,10 +89,10 @@ enum gate_verdict bill_gate(const struct bill *bill, double max_percent, bool fi
 	g_autofree char *where = cost == &bill->cost
 					 ? g_strdup("")
 					 : g_strdup_printf(" on CPU %d", bill->worst_cpu->cpu);
-	g_autofree char *said = g_strdup_printf(
-		"the cost%s is %s%s, %s the limit of %g%%", where,
-		bill->lower_bound ? "at least " : "", format_percent(cost->percent).text,
-		cost->percent > max_percent ? "over" : "within", max_percent);
+	g_autofree char *said =
+		g_strdup_printf("the cost%s is %s, %s the limit of %g%%", where,
+				bill_qualify(bill, format_percent(cost->percent)).text,
+				cost->percent > max_percent ? "over" : "within", max_percent);
 
 	if (bill->inconsistencies->len) {
 		*why = g_strdup_printf(
@@ -88,7 +106,7 @@ enum gate_verdict bill_gate(const struct bill *bill, double max_percent, bool fi
 						       : bill->unavailable);
 		return GATE_UNPROVEN;
 	}
-	if (cost->percent > max_percent) {
+	if (cost->low_percent > max_percent) {
 		*why = g_steal_pointer(&said);
 		return GATE_OVER;
 	}
@@ -96,9 +114,18 @@ enum gate_verdict bill_gate(const struct bill *bill, double max_percent, bool fi
 		*why = g_strdup_printf("%s, but the recording is incomplete", said);
 		return GATE_UNPROVEN;
 	}
-	if (bill->lower_bound) {
+	if (bill->lower_bound && cost->percent <= max_percent) {
 		*why = g_strdup_printf("%s, but that is only a lower bound: %s", said,
-				       bill->available ? bill->missing : bill->unavailable);
+				       bill->missing);
+		return GATE_UNPROVEN;
+	}
+	if (!is_surely_within(bill, max_percent)) {
+		*why = g_strdup_printf("cannot tell: %s, but it may be as %s as %s", said,
+				       cost->percent > max_percent ? "low" : "high",
+				       format_percent(cost->percent > max_percent
+							      ? cost->low_percent
+							      : cost->high_percent)
+					       .text);
 		return GATE_UNPROVEN;
 	}
 	*why = g_steal_pointer(&said);

@@ -6,6 +6,7 @@
 #ifndef PERFX_LEDGER_BILL_H
 #define PERFX_LEDGER_BILL_H
 
+#include "base/units.h"
 #include "ledger/source.h"
 #include "perfdata/overhead.h"
 
@@ -210,6 +211,9 @@ double bill_since_begin(const struct bill *bill, uint64_t time);
 /* Returns what budgets, gates and warnings apply to: the worst CPU for CPUs, else the run. */
 const struct bill_cost *bill_judged_cost(const struct bill *bill);
 
+/* Returns a figure of the total as "about 1.5%", "at least 1.5%" or "about 1.5% or more". */
+struct figure bill_qualify(const struct bill *bill, struct figure figure);
+
 #define BILL_WARNING_PERCENT 5.0
 
 enum gate_verdict {
@@ -218,7 +222,10 @@ enum gate_verdict {
 	GATE_OVER,     /* exit 3 */
 };
 
-/* Decides --max-overhead. *@why is always set, to one sentence that the caller frees. */
+/*
+ * Decides --max-overhead: it passes if the top of the range is within the limit, and is over if the
+ * bottom is. *@why is always set, to one sentence that the caller frees.
+ */
 enum gate_verdict bill_gate(const struct bill *bill, double max_percent, bool file_complete,
 			    char **why);
 

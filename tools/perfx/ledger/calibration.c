@@ -49,10 +49,17 @@ const char *unseen_cost_name(unsigned int cost)
 const char *whole_cost_name(enum whole_cost cost)
 {
 	static const char *const names[NR_WHOLE_COSTS] = {
-		[WHOLE_TIMER_SAMPLE] = "timer_sample", [WHOLE_PMU_SAMPLE] = "pmu_sample",
-		[WHOLE_EVENT_COUNT] = "event_count",   [WHOLE_EVENT_SAMPLE] = "event_sample",
-		[WHOLE_CALL_CHAIN] = "call_chain",     [WHOLE_FRAME] = "frame",
-		[WHOLE_STACK_COPY] = "stack_copy",     [WHOLE_STACK_KIB] = "stack_kib",
+		[WHOLE_TIMER_SAMPLE] = "timer_sample",
+		[WHOLE_PMU_SAMPLE] = "pmu_sample",
+		[WHOLE_EVENT_COUNT] = "event_count",
+		[WHOLE_EVENT_SAMPLE] = "event_sample",
+		[WHOLE_CALL_CHAIN] = "call_chain",
+		[WHOLE_FRAME] = "frame",
+		[WHOLE_STACK_COPY] = "stack_copy",
+		[WHOLE_STACK_KIB] = "stack_kib",
+		[WHOLE_SWITCH] = "switch",
+		[WHOLE_SIDE_BAND] = "side_band_record",
+		[WHOLE_INHERITED_EVENT] = "inherited_event",
 	};
 
 	return names[cost];
@@ -117,7 +124,8 @@ char *calibration_noisy_names(const struct calibration *calibration)
 {
 	GString *names = g_string_new(NULL);
 
-	for (unsigned int cost = 0; cost < NR_WHOLE_COSTS; cost++)
+	/* The bill takes the later whole costs as rough figures in any case. */
+	for (unsigned int cost = 0; cost < WHOLE_SWITCH; cost++)
 		name_if_noisy(names, whole_cost_name(cost), &calibration->whole[cost]);
 	for (unsigned int kind = 0; kind < NR_UNSEEN; kind++)
 		name_if_noisy(names, unseen_cost_name(kind), &calibration->unseen[kind]);

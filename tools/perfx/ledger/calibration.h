@@ -24,12 +24,15 @@ struct measurement {
 enum whole_cost {
 	WHOLE_TIMER_SAMPLE,
 	WHOLE_PMU_SAMPLE,
-	WHOLE_EVENT_COUNT,  /* a hit of a software event */
-	WHOLE_EVENT_SAMPLE, /* a hit that is also sampled */
-	WHOLE_CALL_CHAIN,   /* a call chain, before its first entry */
-	WHOLE_FRAME,	    /* each entry in a call chain */
-	WHOLE_STACK_COPY,   /* a stack copy and the user registers, before the first byte */
-	WHOLE_STACK_KIB,    /* each KiB copied */
+	WHOLE_EVENT_COUNT,     /* a hit of a software event */
+	WHOLE_EVENT_SAMPLE,    /* a hit that is also sampled */
+	WHOLE_CALL_CHAIN,      /* a call chain, before its first entry */
+	WHOLE_FRAME,	       /* each entry in a call chain */
+	WHOLE_STACK_COPY,      /* a stack copy and the user registers, before the first byte */
+	WHOLE_STACK_KIB,       /* each KiB copied */
+	WHOLE_SWITCH,	       /* a sampled task's switch-out and switch-in */
+	WHOLE_SIDE_BAND,       /* a side-band record */
+	WHOLE_INHERITED_EVENT, /* copying an event at a fork, and freeing the copy */
 	NR_WHOLE_COSTS
 };
 
@@ -77,6 +80,13 @@ struct calibration {
 	struct measurement unseen[NR_UNSEEN];
 	struct measurement whole[NR_WHOLE_COSTS];
 	struct measurement listening[NR_LISTENING];
+};
+
+/* What a timer sample cost just before a run, at the run's rate. */
+struct price_check {
+	struct measurement sample;
+	/* The factor by which prices may yet move, up or down, during the run. */
+	double drift;
 };
 
 /* Makes every figure unknown. */

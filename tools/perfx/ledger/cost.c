@@ -21,7 +21,7 @@
  * switch enters or leaves the scope. Inherited events are freed after a grace period, so inherit
  * adds a price for each microsecond that was measured. A hit of an event that was given several
  * times adds a price for each repeat. Without a listener nothing is measured, and the estimate is
- * the whole price of each sample, frame and stack copy.
+ * the whole price of each sample, frame, stack copy, side-band record, switch and inherited event.
  *
  * Those two parts are the stalls: time during which the scope's own work stood still.
  *
@@ -76,7 +76,7 @@
 #define NEGLIGIBLE_SPREAD 0.02
 
 /* Which of a price's two figures to add up. */
-enum figure {
+enum price_figure {
 	PRICE,
 	SPREAD
 };
@@ -97,7 +97,7 @@ static double measured_ns(const struct tally *tally)
 
 /* Returns @amount times @price, or NAN if the price is needed and is unknown or too noisy. */
 static double times_price(const struct tally *tally, const struct measurement *price, double amount,
-			  enum figure figure)
+			  enum price_figure figure)
 {
 	if (!amount)
 		return 0;
@@ -109,7 +109,7 @@ static double times_price(const struct tally *tally, const struct measurement *p
 
 /* This is for the prices that the first release lacks. Its recordings keep their bills. */
 static double times_later_price(const struct tally *tally, const struct measurement *price,
-				double amount, enum figure figure)
+				double amount, enum price_figure figure)
 {
 	return isnan(price->ns) ? 0 : times_price(tally, price, amount, figure);
 }
@@ -145,7 +145,7 @@ static double scope_changes(const struct cost_model *model, const struct tally *
 
 /* Returns what switches cost outside their operations, all of which is due to listening. */
 static double around_switches_ns(const struct cost_model *model, const struct tally *tally,
-				 enum figure figure)
+				 enum price_figure figure)
 {
 	const struct measurement *prices = model->calibration->unseen;
 
@@ -166,7 +166,7 @@ static double further_events(const struct cost_model *model, const struct tally 
 }
 
 static double further_events_ns(const struct cost_model *model, const struct tally *tally,
-				unsigned int kind, enum figure figure)
+				unsigned int kind, enum price_figure figure)
 {
 	return times_later_price(tally, &model->calibration->unseen[UNSEEN_FURTHER_EVENT],
 				 further_events(model, tally, kind) * outermost(tally, kind),
@@ -200,7 +200,7 @@ static double probed_share(const struct tally *tally, unsigned int kind)
 }
 
 static double idle_runs_ns(const struct cost_model *model, const struct tally *tally, double runs,
-			   enum figure figure)
+			   enum price_figure figure)
 {
 	return times_price(tally, &model->calibration->listening[LISTENING_IDLE_RUN], runs, figure);
 }
@@ -215,7 +215,7 @@ double cost_outside_scope_ns(const struct cost_model *model, const struct tally 
 }
 
 static double estimate_kind(const struct cost_model *model, const struct tally *tally,
-			    unsigned int kind, enum figure figure)
+			    unsigned int kind, enum price_figure figure)
 {
 	const struct measurement *prices = model->calibration->unseen;
 	struct measurement price = in_scope(model, prices[kind]);
@@ -258,7 +258,7 @@ uint64_t cost_kinds_by_samples(const struct cost_model *model)
 }
 
 static double estimate_samples(const struct cost_model *model, const struct tally *tally,
-			       enum figure figure)
+			       enum price_figure figure)
 {
 	uint64_t kinds = cost_kinds_by_samples(model);
 	double timer = kinds >> PERF_TIMER_OVERHEAD & 1 ? tally->samples[SOURCE_TIMER] : 0;
@@ -282,8 +282,31 @@ static double estimate_samples(const struct cost_model *model, const struct tall
 	return sum_known(costs, NR_WHOLE_COSTS);
 }
 
+/*
+ * What these cost depends much on the workload: a switch between a command's own tasks costs next
+ * to nothing. So each price is its own spread.
+ */
+static double estimate_task_work(const struct cost_model *model, const struct tally *tally,
+				 enum price_figure figure)
+{
+	const double amounts[NR_WHOLE_COSTS] = {
+		[WHOLE_SWITCH] = model->scope == SCOPE_TASKS ? tally->switches : 0,
+		[WHOLE_SIDE_BAND] = fmax(tally->records - tally_samples(tally), 0),
+		[WHOLE_INHERITED_EVENT] = tally->inherited_events,
+	};
+	double ns = 0;
+
+	for (unsigned int i = WHOLE_SWITCH; i < NR_WHOLE_COSTS; i++) {
+		const struct measurement *price = &model->calibration->whole[i];
+
+		ns += amounts[i] *
+		      or_zero(figure == SPREAD ? price->ns + price->spread_ns : price->ns);
+	}
+	return ns;
+}
+
 static double estimate(const struct cost_model *model, const struct tally *tally,
-		       enum figure figure)
+		       enum price_figure figure)
 {
 	double costs[NR_KINDS + 1];
 
@@ -291,7 +314,9 @@ static double estimate(const struct cost_model *model, const struct tally *tally
 		return NAN;
 	/* Counting has a cost too, but without a listener only samples can be counted. */
 	if (model->source == OVERHEAD_NONE)
-		return model->has_ring ? estimate_samples(model, tally, figure) : NAN;
+		return model->has_ring ? estimate_samples(model, tally, figure) +
+						 estimate_task_work(model, tally, figure)
+				       : NAN;
 	for (unsigned int kind = 0; kind < NR_KINDS; kind++)
 		costs[kind] = estimate_kind(model, tally, kind, figure);
 	costs[NR_KINDS] = estimate_samples(model, tally, figure);
@@ -465,6 +490,7 @@ void cost_fill(const struct cost_model *model, const struct tally *tally, double
 		cost->total_ns = NAN;
 	cost->denominator_ns =
 		cost_denominator(model->scope, cost_scope_ns(model, tally), stall_ns);
+	cost->low_ns = cost->high_ns = cost->low_percent = cost->high_percent = NAN;
 	cost->percent = 100 * cost->total_ns / cost->denominator_ns;
 	/* /proc/stat counts in ticks, but a CPU is at least busy while it does perf's work. */
 	cost->busy_ns = busy_ns(model, tally);

@@ -34,9 +34,11 @@ struct cost_model {
 	double sample_scale;
 	/* The recorder's CPU time on all CPUs, those outside --cpu included. */
 	double all_recorder_ns;
+	/* The drift of the run's price check, or 0 if it had none. */
+	double checked_drift;
 };
 
-/* Fills in all of @cost but the kinds' maxima. @recorder_ns is NAN to leave that part out. */
+/* Fills in @cost but for the maxima and the range. @recorder_ns is NAN to leave that part out. */
 void cost_fill(const struct cost_model *model, const struct tally *tally, double recorder_ns,
 	       struct bill_cost *cost);
 

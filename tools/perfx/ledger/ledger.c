@@ -11,6 +11,7 @@
 #include "ledger/pauses.h"
 #include "ledger/payers.h"
 #include "ledger/per_cpu.h"
+#include "ledger/range.h"
 #include "ledger/run.h"
 #include "ledger/span_time.h"
 #include "ledger/stalls.h"
@@ -121,6 +122,7 @@ static struct cost_model model_of(const struct ledger *ledger)
 		.cpu_time_scale = fmax(fraction(run->command_cpu_ns, ledger->all_scope_ns), 1),
 		.sample_scale = 1,
 		.all_recorder_ns = ledger->all_recorder_ns,
+		.checked_drift = (double)run->note.drift_permille / 1000,
 	};
 }
 
@@ -533,9 +535,13 @@ struct bill *ledger_bill(const struct ledger *ledger)
 	fill_cpus(ledger, &model, bill);
 	bill->inconsistencies = consistency_new_list();
 	bill->missing = consistency_check_totals(&ledger->run, ledger->listeners, bill)
-				? lower_bound_reason(&model, &bill->cost)
+				? lower_bound_reason(&ledger->run, &model, &bill->cost)
 				: g_strdup("some of the kernel's totals are missing");
 	bill->lower_bound = bill->missing != NULL;
+	range_fill(&model, &sum, bill->lower_bound, &bill->cost);
+	for (struct bill_cpu *cpu = bill->cpus; cpu < bill->cpus + bill->nr_cpus; cpu++)
+		range_fill(&model, per_cpu_find(ledger->tallies, cpu->cpu), bill->lower_bound,
+			   &cpu->cost);
 	consistency_check_shares(&model, &sum, bill);
 	stalls_fill(ledger->stalls, bill);
 	if (ledger->timeline)

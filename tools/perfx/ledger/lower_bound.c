@@ -32,8 +32,28 @@ static bool is_extrapolated(const struct bill_kind *kind)
 	return kind->extrapolated > 0;
 }
 
-static char *reason_without_listener(const struct cost_model *model, const struct bill_cost *cost)
+/* Returns what the run's events cause that cannot be counted from the records, or NULL. */
+static const char *uncounted_work(const struct run *run, const struct cost_model *model)
 {
+	for (guint i = 0; i < run->events->len; i++) {
+		const struct event_note *event = run_event(run, i);
+
+		if (!is_dummy(event) && source_of(event->attr_type, event->config) == SOURCE_EVENT)
+			return "the hits of software events and tracepoints that gave no sample";
+		if (was_multiplexed(event))
+			return "rotations of the counters";
+	}
+	if (model->scope != SCOPE_CPUS && !run->command_cpu_ns)
+		return "the context switches of running tasks, cgroups and rotated files";
+	return NULL;
+}
+
+static char *reason_without_listener(const struct run *run, const struct cost_model *model,
+				     const struct bill_cost *cost)
+{
+	const struct measurement *whole = model->calibration->whole;
+	const char *uncounted = uncounted_work(run, model);
+
 	if (!model->has_ring)
 		return g_strdup("the time spent in the kernel is unknown");
 	if (!model->has_calibration)
@@ -42,8 +62,13 @@ static char *reason_without_listener(const struct cost_model *model, const struc
 	if (isnan(cost->estimated_ns))
 		return g_strdup(
 			"the time spent in the kernel is unknown, and the calibration has no steady figure for these samples; run 'perfx calibrate' on a quiet machine");
-	return g_strdup(
-		"samples are estimated, but side-band records, switches and forks are not counted");
+	if (isnan(whole[WHOLE_SWITCH].ns + whole[WHOLE_SIDE_BAND].ns +
+		  whole[WHOLE_INHERITED_EVENT].ns))
+		return g_strdup(
+			"samples are estimated, but the calibration has no price for side-band records, switches and forks; run 'perfx calibrate' again");
+	return uncounted
+		       ? g_strdup_printf("samples are estimated, but %s are not counted", uncounted)
+		       : NULL;
 }
 
 static char *reason_with_listener(const struct cost_model *model, const struct bill_cost *cost)
@@ -80,8 +105,9 @@ static char *reason_with_listener(const struct cost_model *model, const struct b
 	return NULL;
 }
 
-char *lower_bound_reason(const struct cost_model *model, const struct bill_cost *cost)
+char *lower_bound_reason(const struct run *run, const struct cost_model *model,
+			 const struct bill_cost *cost)
 {
 	return model->measured_kinds ? reason_with_listener(model, cost)
-				     : reason_without_listener(model, cost);
+				     : reason_without_listener(run, model, cost);
 }

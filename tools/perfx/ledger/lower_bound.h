@@ -4,8 +4,10 @@
 #define PERFX_LEDGER_LOWER_BOUND_H
 
 #include "ledger/cost.h"
+#include "ledger/run.h"
 
 /* Returns a clause that the caller frees, or NULL if every part of @cost is known. */
-char *lower_bound_reason(const struct cost_model *model, const struct bill_cost *cost);
+char *lower_bound_reason(const struct run *run, const struct cost_model *model,
+			 const struct bill_cost *cost);
 
 #endif

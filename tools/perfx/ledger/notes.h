@@ -48,6 +48,8 @@ struct run_note {
 	/* Why the run has no listener, or "" if it has. */
 	char unavailable[192];
 	uint64_t source; /* enum overhead_source */
+	/* The drift of struct price_check, in thousandths. The calibration note has its price. */
+	uint64_t drift_permille;
 };
 
 /* The rate is a frequency, not a period. */
@@ -76,6 +78,12 @@ struct event_note {
 static inline bool is_dummy(const struct event_note *event)
 {
 	return event->attr_type == PERF_TYPE_SOFTWARE && event->config == PERF_COUNT_SW_DUMMY;
+}
+
+/* Events are enabled one after another, so a running time just short of 100% is no multiplexing. */
+static inline bool was_multiplexed(const struct event_note *event)
+{
+	return (double)event->running_ns < 0.99 * (double)event->wanted_ns;
 }
 
 /* What causes an event's samples. */
@@ -117,7 +125,10 @@ struct usage_note {
 	uint64_t stack_room_bytes;
 	/* The frames that a walk by frame pointers would have found in those copies. */
 	uint64_t stack_frames;
-	/* In a run on CPUs, this CPU's share of the machine's context switches, by busy time. */
+	/*
+	 * In a run on CPUs, this CPU's share of the machine's context switches, by busy time.
+	 * Without a source, a command's own are in one note that spans the run.
+	 */
 	uint64_t switches;
 	/* How often perfx woke to read the rings, and the part of @recorder_ns that waking took. */
 	uint64_t passes;
@@ -126,6 +137,8 @@ struct usage_note {
 	uint64_t lost, largest_loss, first_loss_at, last_loss_at;
 	/* perfx's CPU time for set-up that had to wait for the events. Not in @recorder_ns. */
 	uint64_t setup_ns;
+	/* How many events the workload's forks have copied. */
+	uint64_t inherited_events;
 };
 
 #define PROBE_NOTE_KINDS 15

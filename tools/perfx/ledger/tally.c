@@ -44,6 +44,7 @@ struct tally tally_of_usage(const struct usage_note *usage)
 		.records = (double)usage->records,
 		.bytes = (double)usage->bytes,
 		.switches = (double)usage->switches,
+		.inherited_events = (double)usage->inherited_events,
 		.chains = (double)usage->chains,
 		.frames = (double)usage->frames,
 		.stacks = (double)usage->stacks,

@@ -15,7 +15,7 @@ struct tally {
 	double unprobed[NR_KINDS], idle_runs[NR_KINDS], outside_runs;
 	/* These come from perfx itself; see struct usage_note. */
 	double online_ns, offline_ns, busy_ns, workload_ns, recorder_ns, upkeep_ns;
-	double records, bytes, switches;
+	double records, bytes, switches, inherited_events;
 	double samples[NR_SOURCES];
 	double chains, frames, stacks, stack_bytes, stack_room_bytes, stack_frames;
 };

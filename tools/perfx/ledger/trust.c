@@ -4,8 +4,6 @@
 #include "ledger/numbers.h"
 #include "ledger/per_cpu.h"
 
-/* Events are enabled one after another, so a running time just short of 100% is no multiplexing. */
-#define MULTIPLEXED_BELOW_PERCENT 99.0
 #define MAX_THROTTLED_EVENTS 262144
 /* Apart from a copy of the stack, few records are larger than this. */
 #define LARGE_RECORD_BYTES 4096
@@ -198,7 +196,7 @@ static GArray *multiplexed_events(const struct run *run)
 				100 * fraction((double)note->running_ns, (double)note->wanted_ns),
 		};
 
-		if (!note->wanted_ns || event.running_percent >= MULTIPLEXED_BELOW_PERCENT)
+		if (!was_multiplexed(note))
 			continue;
 		event.name = g_strdup(note->name);
 		g_array_append_val(events, event);

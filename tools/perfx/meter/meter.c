@@ -21,6 +21,10 @@
 /* Reading /proc/stat or a counter is slow, so do it only about once a second. */
 #define SLOW_INTERVAL_NS (900 * NS_PER_MS)
 
+struct children_usage {
+	uint64_t cpu_ns, switches;
+};
+
 struct meter {
 	struct meter_options options;
 	const struct counters *counters;
@@ -47,8 +51,11 @@ struct meter {
 	/* When usage was last measured, last noted, and last measured in the slow ways. */
 	uint64_t measured_at, noted_at, slow_at;
 	uint64_t span_begin;
-	/* RUSAGE_CHILDREN at the start, or UINT64_MAX if the span is not one whole command. */
-	uint64_t children_ns;
+	/* RUSAGE_CHILDREN at the start. It is of use only if the span is one whole command. */
+	struct children_usage children;
+	bool spans_command;
+	/* How many events each of the workload's forks copies. */
+	uint64_t events_per_fork;
 	bool running, paused;
 };
 
@@ -64,12 +71,13 @@ static uint64_t rate_ceiling(void)
 	return hz == UINT64_MAX ? 0 : hz;
 }
 
-static uint64_t children_cpu_ns(void)
+static struct children_usage children_usage(void)
 {
 	struct rusage usage = { 0 };
 
 	getrusage(RUSAGE_CHILDREN, &usage);
-	return timeval_ns(usage.ru_utime) + timeval_ns(usage.ru_stime);
+	return (struct children_usage){ timeval_ns(usage.ru_utime) + timeval_ns(usage.ru_stime),
+					usage.ru_nvcsw + usage.ru_nivcsw };
 }
 
 static void add_to_file(struct meter *meter, enum carrier_subtype type, const void *note,
@@ -122,6 +130,14 @@ static void load_calibration(struct meter *meter)
 	if (calibration_load(meter->source, &meter->prices, NULL))
 		meter->calibration = calibration_format(&meter->prices);
 	meter_set_bpf_timing(meter, false);
+}
+
+void meter_use_price_check(struct meter *meter, const struct price_check *check)
+{
+	meter->prices.whole[WHOLE_TIMER_SAMPLE] = check->sample;
+	meter->run.drift_permille = (uint64_t)ceil(1000 * check->drift);
+	g_free(meter->calibration);
+	meter->calibration = calibration_format(&meter->prices);
 }
 
 struct meter *meter_new(const struct meter_options *options)
@@ -354,6 +370,8 @@ static void describe_run(struct meter *meter)
 	run->interval_ns = meter->options.interval_ns;
 	run->ceiling_hz = rate_ceiling();
 	run->nr_cpus = counted_cpus(counters, NULL);
+	if (run->scope == SCOPE_TASKS && target && !target->no_inherit)
+		meter->events_per_fork = counters->plan.events->len * MAX(run->nr_cpus, 1);
 	run->source = meter->source;
 	g_strlcpy(run->unavailable, meter->unavailable ? meter->unavailable : "",
 		  sizeof(run->unavailable));
@@ -386,7 +404,8 @@ void meter_start(struct meter *meter, const struct counters *counters)
 	g_clear_pointer(&meter->times_before, g_free);
 	choose_clock(meter);
 	describe_run(meter);
-	meter->children_ns = covers_command(counters) ? children_cpu_ns() : UINT64_MAX;
+	meter->spans_command = covers_command(counters);
+	meter->children = children_usage();
 	meter->run.begin = meter->span_begin = now(meter);
 	meter->run.setup_ns = own_cpu_ns() - set_up_from;
 	add_opening_notes(meter, add_to_both);
@@ -475,6 +494,7 @@ void meter_see_batch(struct meter *meter, int cpu, const struct meter_batch *bat
 
 	note->records += batch->records;
 	note->bytes += batch->bytes;
+	note->inherited_events += batch->forks * meter->events_per_fork;
 	note->chains += batch->chains;
 	note->frames += batch->frames;
 	if (batch->samples)
@@ -579,6 +599,20 @@ void meter_stop(struct meter *meter)
 	meter->running = false;
 }
 
+/* Notes the command's switches, which a source would have counted. Returns its CPU time. */
+static uint64_t note_command(struct meter *meter)
+{
+	struct children_usage children = children_usage();
+	struct usage_note note = { .cpu = -1,
+				   .begin = meter->span_begin,
+				   .end = meter->measured_at,
+				   .switches = children.switches - meter->children.switches };
+
+	if (meter->source == OVERHEAD_NONE)
+		add_to_both(meter, CARRIER_USAGE, &note, sizeof(note));
+	return children.cpu_ns - meter->children.cpu_ns;
+}
+
 void meter_finish(struct meter *meter)
 {
 	struct end_note end = { 0 };
@@ -587,8 +621,8 @@ void meter_finish(struct meter *meter)
 		return;
 	meter_stop(meter);
 	note_closing(meter);
-	if (meter->children_ns != UINT64_MAX)
-		end.command_cpu_ns = children_cpu_ns() - meter->children_ns;
+	if (meter->spans_command)
+		end.command_cpu_ns = note_command(meter);
 	end.ceiling_hz = rate_ceiling();
 	end.nr_listeners = meter->listeners.all->len;
 	end.finish_ns = own_cpu_ns() - meter->usage.own_cpu_ns;
@@ -599,7 +633,7 @@ void meter_end_span(struct meter *meter)
 {
 	struct end_note end = { .ceiling_hz = rate_ceiling() };
 
-	meter->children_ns = UINT64_MAX;
+	meter->spans_command = false;
 	meter->span_begin = now(meter);
 	usage_add_own_time(&meter->usage, OWN_DRAINING);
 	listeners_read(&meter->listeners, meter->counters);

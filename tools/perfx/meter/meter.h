@@ -74,6 +74,7 @@ struct meter_batch {
 	/* The attr of the samples' event. May be NULL if there are no samples. */
 	const struct perf_event_attr *attr;
 	uint64_t samples, chains, frames;
+	uint64_t forks;
 };
 
 /*
@@ -123,6 +124,9 @@ struct bill *meter_bill(const struct meter *meter);
 void meter_cost(const struct meter *meter, int cpu, struct bill_cost *cost);
 /* Returns the calibration in use. Without one, all its figures are unknown. */
 const struct calibration *meter_calibration(const struct meter *meter);
+/* Call this before meter_start(). The run is billed by the checked price, and not the stored one.
+ */
+void meter_use_price_check(struct meter *meter, const struct price_check *check);
 /* Says whether the kernel is timing all BPF programs, which makes the probes slower. */
 void meter_set_bpf_timing(struct meter *meter, bool is_timing);
 /* Returns each event's account as of the last meter_poll(), as accounts_read() does. */

@@ -5,7 +5,10 @@
 #include <glib.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 #include <unistd.h>
+
+static pid_t last_closer;
 
 /* A pipe or an event that stayed open here would keep its reader waiting, or go on counting. */
 static void close_all_but(const int *fds, size_t count, int also_kept)
@@ -36,7 +39,8 @@ void late_close(const int *fds, size_t count)
 		close_all(fds, count);
 		return;
 	}
-	if (!fork()) {
+	last_closer = fork();
+	if (!last_closer) {
 		setsid();
 		prctl(PR_SET_NAME, "perfx-detach");
 		close_all_but(fds, count, parent_done[0]);
@@ -47,4 +51,11 @@ void late_close(const int *fds, size_t count)
 	}
 	close_all(fds, count);
 	close_all(parent_done, G_N_ELEMENTS(parent_done));
+}
+
+void late_close_wait(void)
+{
+	if (last_closer > 0)
+		TEMP_FAILURE_RETRY(waitpid(last_closer, NULL, 0));
+	last_closer = 0;
 }

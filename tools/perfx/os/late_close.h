@@ -9,5 +9,7 @@
  * nothing else, closes them in the order given, and exits. If it cannot be started, this waits.
  */
 void late_close(const int *fds, size_t count);
+/* Waits until the descriptors of the last call are closed. */
+void late_close_wait(void);
 
 #endif

@@ -130,6 +130,7 @@ static void see_fork(struct drain_pass *pass, const struct perf_event_header *re
 
 	if (!task_parse(record, 0, &task, NULL))
 		return;
+	pass->batch.forks++;
 	sampled_processes_see_fork(pass->sampled, task.pid, task.parent_pid);
 	if (pass->drain->processes)
 		g_hash_table_add(pass->drain->processes, GINT_TO_POINTER(task.pid));
@@ -194,16 +195,16 @@ static bool make_room(struct drain_pass *pass, size_t size)
 	return !pass->drain->full;
 }
 
-/* Gives a late counter's record its stored ID, in a copy, since the ring is read-only. */
-static const struct perf_event_header *renamed(struct drain *drain,
-					       const struct perf_event_header *record)
+/* Corrects a copy of the record, since the ring is read-only. */
+static const struct perf_event_header *corrected(struct drain *drain,
+						 const struct perf_event_header *record)
 {
 	const struct event_id *event_id = event_ids_of_record(drain->event_ids, record);
 
-	if (!event_id || event_id->id == event_id->stored_id)
+	if (!event_id || (event_id->id == event_id->stored_id && !event_id->period))
 		return record;
 	memmove(drain->scratch, record, record->size);
-	event_ids_rename(drain->event_ids, (void *)drain->scratch);
+	event_ids_correct(drain->event_ids, (void *)drain->scratch);
 	return (const void *)drain->scratch;
 }
 
@@ -211,8 +212,8 @@ static void keep(struct drain_pass *pass, const struct perf_event_header *record
 {
 	struct drain *drain = pass->drain;
 
-	if (drain->event_ids->has_late_ids)
-		record = renamed(drain, record);
+	if (drain->event_ids->corrects_records)
+		record = corrected(drain, record);
 	if (pass->end != (const char *)record) {
 		write_run(pass);
 		pass->begin = pass->end = (const char *)record;

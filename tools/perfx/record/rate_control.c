@@ -19,6 +19,8 @@
 /* A smaller change is not worth interrupting every CPU for. */
 #define LEAST_CHANGE 1.06
 #define LEAST_SCALE 1e-6
+/* The tasks whose rate can be changed must not lose their profile to pay for the others. */
+#define LEAST_SCALE_WITH_FIXED_COPIES (1.0 / 16)
 /* The cost must be over the budget for this long before the user is warned. */
 #define WARNING_WINDOW_NS ((double)NS_PER_S)
 /* The depth to assume when the rate is chosen before any call chain has been seen. */
@@ -32,11 +34,19 @@ struct budget_scope {
 	unsigned int windows;
 };
 
+enum rate_method {
+	RATE_FIXED,
+	RATE_BY_IOC_PERIOD, /* reaches an event, and the copies that are made of it later */
+	RATE_BY_IOC_RATE,   /* the series' ioctl, which reaches all copies */
+};
+
 struct rate_control {
 	double share;
 	/* The fraction of the requested rates that is in force. */
 	double scale;
-	bool can_change_rate;
+	enum rate_method method;
+	/* Tasks that are already running may have copies of the events, which keep their rate. */
+	bool has_fixed_copies;
 	/* Some event is like a tracepoint: the bill cannot tell its samples from its hits. */
 	bool controls_hits;
 	bool has_warned;
@@ -64,16 +74,6 @@ static double sample_cost_ns(const struct calibration *known, const struct perf_
 	return cost;
 }
 
-/* Returns 0 if the rate depends on the workload. */
-static double samples_per_second(const struct perf_event_attr *attr)
-{
-	if (attr->freq)
-		return (double)attr->sample_freq;
-	if (event_is_clock(attr) && attr->sample_period)
-		return (double)NS_PER_S / (double)attr->sample_period;
-	return 0;
-}
-
 static uint64_t scaled_rate(uint64_t rate, bool is_frequency, double scale)
 {
 	double scaled = is_frequency ? (double)rate * scale : (double)rate / scale;
@@ -81,7 +81,7 @@ static uint64_t scaled_rate(uint64_t rate, bool is_frequency, double scale)
 	return (uint64_t)fmin(fmax(round(scaled), 1), (double)(INT64_MAX / 2));
 }
 
-static void choose_once(struct rate_control *rate_control, GPtrArray *events, GPtrArray *notes)
+static void choose_start(struct rate_control *rate_control, GPtrArray *events, GPtrArray *notes)
 {
 	struct calibration calibration;
 	double share = 0, scale, rate = 0;
@@ -91,16 +91,24 @@ static void choose_once(struct rate_control *rate_control, GPtrArray *events, GP
 	for (guint i = 0; i < events->len; i++) {
 		const struct perf_event_attr *attr = &((struct event *)events->pdata[i])->attr;
 
-		share += samples_per_second(attr) * sample_cost_ns(&calibration, attr) / NS_PER_S;
+		share += sampling_rate_hz(attr) * sample_cost_ns(&calibration, attr) / NS_PER_S;
 	}
 	scale = fmin(BUDGET_AIM * rate_control->share / share, 1);
 	for (guint i = 0; i < events->len; i++) {
 		struct perf_event_attr *attr = &((struct event *)events->pdata[i])->attr;
 
-		if (samples_per_second(attr) > 0)
+		if (sampling_rate_hz(attr) > 0)
 			attr->sample_period = scaled_rate(attr->sample_period, attr->freq, scale);
-		rate += samples_per_second(attr);
+		rate += sampling_rate_hz(attr);
 	}
+	if (rate_control->method != RATE_FIXED && share > 0 && scale < 1)
+		g_ptr_array_add(
+			notes,
+			g_strdup_printf(
+				"this kernel cannot change the rate of a command's running threads and children, so --budget samples at %s Hz at most, by the calibration",
+				format_count((uint64_t)rate).text));
+	if (rate_control->method != RATE_FIXED)
+		return;
 	if (share > 0)
 		g_ptr_array_add(
 			notes,
@@ -119,25 +127,36 @@ static bool is_controlled_by_hits(const struct perf_event_attr *attr)
 	return sampling_rate_can_change(attr) && sampling_counts_hits(attr);
 }
 
-struct rate_control *rate_control_new(double percent, GPtrArray *events, GPtrArray *notes)
+struct rate_control *rate_control_new(double percent, enum overhead_source source,
+				      const struct target *target, GPtrArray *events,
+				      GPtrArray *notes)
 {
 	struct rate_control *rate_control = g_new0(struct rate_control, 1);
 
 	rate_control->share = percent / 100;
 	rate_control->scale = 1;
 	rate_control->scopes = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-	rate_control->can_change_rate = listener_kernel_fits(NULL);
-	for (guint i = 0; i < events->len; i++)
-		rate_control->controls_hits |=
-			is_controlled_by_hits(&((struct event *)events->pdata[i])->attr);
-	if (!rate_control->can_change_rate)
-		choose_once(rate_control, events, notes);
+	if (listener_kernel_fits(NULL))
+		rate_control->method = RATE_BY_IOC_RATE;
+	else if (source == OVERHEAD_BPF)
+		rate_control->method = RATE_BY_IOC_PERIOD;
+	rate_control->has_fixed_copies = rate_control->method == RATE_BY_IOC_PERIOD &&
+					 !target_is_cpus(target) && !target->no_inherit;
+	for (guint i = 0; i < events->len; i++) {
+		struct perf_event_attr *attr = &((struct event *)events->pdata[i])->attr;
+
+		rate_control->controls_hits |= is_controlled_by_hits(attr);
+		if (rate_control->method == RATE_BY_IOC_PERIOD && event_is_clock(attr))
+			attr->sample_type |= PERF_SAMPLE_STREAM_ID;
+	}
+	if (rate_control->method == RATE_FIXED || rate_control->has_fixed_copies)
+		choose_start(rate_control, events, notes);
 	return rate_control;
 }
 
 uint64_t rate_control_step_ns(const struct rate_control *rate_control)
 {
-	return rate_control->can_change_rate ? budget_step_ns(rate_control->share) : NS_PER_S;
+	return rate_control->method != RATE_FIXED ? budget_step_ns(rate_control->share) : NS_PER_S;
 }
 
 static struct perf_event_rate rate_for(const struct perf_event_attr *attr, double scale)
@@ -163,8 +182,23 @@ static uint32_t position_in_file(const struct counters *counters, const struct c
 	return position;
 }
 
-static void set_rates(const struct rate_control *rate_control, const struct counters *counters,
-		      GByteArray *records)
+static bool set_rate(const struct rate_control *rate_control, const struct drain *drain,
+		     const struct counter *counter, struct perf_event_rate rate)
+{
+	const struct perf_event_attr *attr = &counter->event->attr;
+
+	if (rate_control->method == RATE_BY_IOC_RATE)
+		return !ioctl(counter->fd, PERF_EVENT_IOC_RATE, &rate);
+	if (ioctl(counter->fd, PERF_EVENT_IOC_PERIOD, &rate.value))
+		return false;
+	if (event_is_clock(attr))
+		event_ids_change_period(drain->event_ids, counter->id, rate.value,
+					event_clock_ns(attr));
+	return true;
+}
+
+static void set_rates(const struct rate_control *rate_control, const struct drain *drain,
+		      const struct counters *counters, GByteArray *records)
 {
 	g_autofree bool *recorded = g_new0(bool, counters->plan.events->len);
 
@@ -178,7 +212,7 @@ static void set_rates(const struct rate_control *rate_control, const struct coun
 			continue;
 		rate = rate_for(attr, rate_control->scale);
 		/* If the kernel refuses, the cost stays high, and the user is warned of that. */
-		if (ioctl(counter->fd, PERF_EVENT_IOC_RATE, &rate) || recorded[counter->index])
+		if (!set_rate(rate_control, drain, counter, rate) || recorded[counter->index])
 			continue;
 		recorded[counter->index] = true;
 		change = (struct rate_change){ event_clock_ns(attr), rate.value,
@@ -188,11 +222,11 @@ static void set_rates(const struct rate_control *rate_control, const struct coun
 	}
 }
 
-void rate_control_repeat(struct rate_control *rate_control, const struct counters *counters,
-			 GByteArray *records)
+void rate_control_repeat(struct rate_control *rate_control, const struct drain *drain,
+			 const struct counters *counters, GByteArray *records)
 {
 	if (rate_control->scale < 1)
-		set_rates(rate_control, counters, records);
+		set_rates(rate_control, drain, counters, records);
 }
 
 /* Names the largest part of the cost, among those that a lower rate would not reduce. */
@@ -223,12 +257,15 @@ static double fixed_share(const struct bill_cost *now, const struct bill_cost *b
 static char *why_over_budget(const struct rate_control *rate_control, const struct bill_cost *now,
 			     const struct bill_cost *before)
 {
-	if (!rate_control->can_change_rate)
+	if (rate_control->method == RATE_FIXED)
 		return g_strdup("this kernel cannot change the rate while recording");
 	if (fixed_share(now, before) > BUDGET_AIM * rate_control->share)
 		return g_strdup_printf(
 			"a lower sampling rate cannot help: the largest part is '%s'",
 			largest_part(now, before));
+	if (rate_control->has_fixed_copies)
+		return g_strdup(
+			"this kernel cannot change the rate of running threads and children; try a lower -F, or 'perfx calibrate'");
 	return g_strdup("the rate did not come down in time; try a lower -F");
 }
 
@@ -241,7 +278,7 @@ static void warn_if_over_budget(struct rate_control *rate_control, struct budget
 		(now->total_ns - before->total_ns) / (now->denominator_ns - before->denominator_ns);
 
 	if (!rate_control->has_warned && share > rate_control->share &&
-	    (!rate_control->can_change_rate || scope->windows ||
+	    (rate_control->method == RATE_FIXED || scope->windows ||
 	     fixed_share(now, before) > BUDGET_AIM * rate_control->share)) {
 		g_autofree char *why = why_over_budget(rate_control, now, before);
 
@@ -307,13 +344,14 @@ void rate_control_step(struct rate_control *rate_control, const struct drain *dr
 	double scale;
 
 	meter_poll(drain->meter);
-	scale = fmax(wanted_scale(rate_control, drain, counters, notes), LEAST_SCALE);
-	if (!rate_control->can_change_rate)
+	scale = fmax(wanted_scale(rate_control, drain, counters, notes),
+		     rate_control->has_fixed_copies ? LEAST_SCALE_WITH_FIXED_COPIES : LEAST_SCALE);
+	if (rate_control->method == RATE_FIXED)
 		return;
 	if (scale > rate_control->scale * LEAST_CHANGE ||
 	    scale < rate_control->scale / LEAST_CHANGE || (scale >= 1 && rate_control->scale < 1)) {
 		rate_control->scale = scale;
-		set_rates(rate_control, counters, records);
+		set_rates(rate_control, drain, counters, records);
 	}
 }
 
@@ -336,10 +374,9 @@ void rate_control_finish(const struct rate_control *rate_control, const struct b
 	widen_sampling_cost(rate_control, &cost);
 	why = why_over_budget(rate_control, &cost, &nothing);
 	g_ptr_array_add(notes,
-			g_strdup_printf("the run cost %s%s%s, over the budget of %g%%, and %s",
-					bill->lower_bound ? "at least " : "",
-					format_percent(cost.percent).text, where ? where : "",
-					100 * rate_control->share, why));
+			g_strdup_printf("the run cost %s%s, over the budget of %g%%, and %s",
+					bill_qualify(bill, format_percent(cost.percent)).text,
+					where ? where : "", 100 * rate_control->share, why));
 }
 
 void rate_control_free(struct rate_control *rate_control)

@@ -2,10 +2,13 @@
 /* Sets a recording up. Whatever can be refused is tried here, before the workload starts. */
 #include "record/recorder.h"
 
+#include "base/clock.h"
+#include "calibrate/price_check.h"
 #include "counters/open_target.h"
 #include "record/calibration_note.h"
 #include "record/recorder_state.h"
 
+#include <math.h>
 #include <unistd.h>
 
 /* The default ring size: what kernel.perf_event_mlock_kb allows any user for each CPU. */
@@ -94,8 +97,9 @@ static bool configure(struct recorder *recorder, GError **error)
 				error))
 		return false;
 	if (needs.rate_varies)
-		recorder->rate_control = rate_control_new(options->budget_percent, recorder->events,
-							  recorder->notes);
+		recorder->rate_control =
+			rate_control_new(options->budget_percent, meter_source(recorder->meter),
+					 options->target, recorder->events, recorder->notes);
 	return true;
 }
 
@@ -167,6 +171,25 @@ static void advise_clock(struct recorder *recorder)
 	}
 }
 
+/* Without a source, nearly all of the bill rests on the price of a sample. */
+static void check_price(struct recorder *recorder)
+{
+	const struct measurement *stored =
+		&meter_calibration(recorder->meter)->whole[WHOLE_TIMER_SAMPLE];
+	struct price_check check;
+	double hz = 0;
+
+	for (guint i = 0; i < recorder->events->len; i++) {
+		const struct perf_event_attr *attr =
+			&((struct event *)recorder->events->pdata[i])->attr;
+
+		hz += event_is_clock(attr) ? sampling_rate_hz(attr) : 0;
+	}
+	if (meter_source(recorder->meter) == OVERHEAD_NONE && !isnan(stored->ns) && hz > 0 &&
+	    price_check_run((uint64_t)(NS_PER_S / hz), stored, &check))
+		meter_use_price_check(recorder->meter, &check);
+}
+
 static bool set_up(struct recorder *recorder, GError **error)
 {
 	const struct recorder_options *options = recorder->options;
@@ -196,14 +219,16 @@ static bool set_up(struct recorder *recorder, GError **error)
 		error);
 	if (!recorder->signals || !fork_command(recorder, error) || !configure(recorder, error) ||
 	    !open_counters(recorder, error) || !map_rings(recorder, error) ||
-	    !record_file_begin(&recorder->file, recorder->event_ids, error) ||
-	    !meter_prepare(recorder->meter, recorder->counters, error))
+	    /* The probes are loaded before the kernel's symbols are read, to have names. */
+	    !meter_prepare(recorder->meter, recorder->counters, error) ||
+	    !record_file_begin(&recorder->file, recorder->event_ids, error))
 		return false;
 
 	advise_clock(recorder);
 	note = calibration_note(meter_source(recorder->meter));
 	if (note)
 		g_ptr_array_add(recorder->notes, note);
+	check_price(recorder);
 	if (symbol_embedder_warning(recorder->file.embedder))
 		g_ptr_array_add(recorder->notes,
 				g_strdup(symbol_embedder_warning(recorder->file.embedder)));

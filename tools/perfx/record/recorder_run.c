@@ -64,7 +64,8 @@ static void describe_held_command(struct recorder *recorder, GByteArray *out)
 static void repeat_rates(struct recorder *recorder, GByteArray *out)
 {
 	if (recorder->rate_control)
-		rate_control_repeat(recorder->rate_control, recorder->counters, out);
+		rate_control_repeat(recorder->rate_control, &recorder->drain, recorder->counters,
+				    out);
 }
 
 static void adjust_rate(struct recorder *recorder, GByteArray *out)

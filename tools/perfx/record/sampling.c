@@ -2,6 +2,7 @@
 #include "record/sampling.h"
 
 #include "base/attr_flags.h"
+#include "base/clock.h"
 #include "base/sysfs.h"
 #include "counters/counters.h"
 #include "symbols/unwind.h"
@@ -50,6 +51,15 @@ bool sampling_misses_large_pebs(const struct sampling *sampling, const struct ev
 	       sysfs_number(&precision, "/sys/bus/event_source/devices/%s/caps/max_precise",
 			    event->pmu ?: "cpu") &&
 	       precision;
+}
+
+double sampling_rate_hz(const struct perf_event_attr *attr)
+{
+	if (attr->freq)
+		return (double)attr->sample_freq;
+	if (event_is_clock(attr) && attr->sample_period)
+		return (double)NS_PER_S / (double)attr->sample_period;
+	return 0;
 }
 
 static void set_rate(const struct sampling *sampling, struct perf_event_attr *attr,

@@ -69,5 +69,7 @@ bool sampling_counts_hits(const struct perf_event_attr *attr);
 bool sampling_rate_can_change(const struct perf_event_attr *attr);
 /* Returns whether no clock was given, and -k perf would give the opened @event large PEBS. */
 bool sampling_misses_large_pebs(const struct sampling *sampling, const struct event *event);
+/* Returns the samples in a second of running, or 0 if that depends on the workload. */
+double sampling_rate_hz(const struct perf_event_attr *attr);
 
 #endif

@@ -5,7 +5,10 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/sysfs.h"
+#include "os/late_close.h"
+#include "record/agent.h"
 
 static bool take_result(const struct recorder_options *options,
 			const struct workload_result *result, int stop_signal,
@@ -26,15 +29,38 @@ static bool take_result(const struct recorder_options *options,
 	return true;
 }
 
-bool timed_run_bare(const struct recorder_options *options, struct timed_run *run, GError **error)
+/* Waits for @wait_ns, unless a signal asks to stop or @agent, which may be NULL, ends. */
+static bool settle(struct signals *signals, struct agent *agent, uint64_t wait_ns, GError **error)
+{
+	uint64_t end = monotonic_ns() + wait_ns;
+
+	for (uint64_t now = monotonic_ns(); now < end; now = monotonic_ns()) {
+		struct caught_signal caught = signals_next(signals, (int64_t)(end - now));
+
+		if (caught.stop)
+			return fail(error, EINTR, "stopped by a signal: %s",
+				    strsignal(caught.number));
+		if (agent && !agent_check(agent, error))
+			return false;
+	}
+	return true;
+}
+
+bool timed_run_unrecorded(const struct recorder_options *options, const char *agent_command,
+			  uint64_t settle_ns, struct timed_run *run, GError **error)
 {
 	g_autoptr(signals_t) signals = signals_open(0, error);
 	g_autoptr(workload_t) workload = NULL;
+	g_autoptr(agent_t) agent = NULL;
+	g_autoptr(GError) agent_error = NULL;
 	int stop_signal = 0;
 
 	if (signals)
 		workload = workload_fork(options->command, options->stdout_fd, signals, error);
-	if (!workload || !workload_release(workload, error))
+	if (workload && agent_command)
+		agent = agent_start(agent_command, workload_pid(workload), signals, error);
+	if (!workload || (agent_command && !agent) || !settle(signals, agent, settle_ns, error) ||
+	    !workload_release(workload, error))
 		return false;
 	do {
 		struct caught_signal caught = signals_next(signals, -1);
@@ -43,8 +69,15 @@ bool timed_run_bare(const struct recorder_options *options, struct timed_run *ru
 			stop_signal = caught.number;
 			workload_forward(workload, caught);
 		}
+		/* An agent that follows the command may well end with it. */
+		if (agent && !agent_error && !workload_poll(workload))
+			agent_check(agent, &agent_error);
 	} while (!workload_poll(workload));
-	return take_result(options, workload_poll(workload), stop_signal, run, error);
+	if (!take_result(options, workload_poll(workload), stop_signal, run, error))
+		return false;
+	if (agent_error)
+		return fail(error, agent_error->code, "%s", agent_error->message);
+	return !agent || agent_stop(agent, error);
 }
 
 static bool record(const struct recorder_options *options, struct recorder *recorder,
@@ -99,6 +132,8 @@ bool timed_run_recorded(const struct recorder_options *options, struct timed_run
 	if (folder)
 		remove_folder(folder);
 	recorder_free(recorder);
+	/* Until BPF probes are detached, they would slow the next run. */
+	late_close_wait();
 	return done;
 }
 

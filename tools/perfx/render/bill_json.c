@@ -57,7 +57,12 @@ static void add_cost(json_object *json, const struct bill_cost *cost)
 	add_whole(json, "estimated_ns", cost->estimated_ns);
 	add_whole(json, "recorder_ns", cost->recorder_ns);
 	add_whole(json, "listening_ns", cost->listening_ns);
+	add_whole(json, "low_ns",
+		  isnan(cost->estimated_ns) && !isnan(cost->low_ns) ? total_ns : cost->low_ns);
+	add_whole(json, "high_ns", cost->high_ns);
 	json_add_double(json, "percent", cost->percent);
+	json_add_double(json, "low_percent", cost->low_percent);
+	json_add_double(json, "high_percent", cost->high_percent);
 	add_whole(json, "denominator_ns", cost->denominator_ns);
 	add_whole(json, "busy_ns", cost->busy_ns);
 	json_add_double(json, "busy_percent", cost->busy_percent);

@@ -10,9 +10,14 @@
 
 #define MAX_NAMED 4
 
-static const char *at_least(const struct bill *bill)
+static struct figure total_time(const struct bill *bill)
 {
-	return bill->lower_bound ? "at least " : "";
+	return bill_qualify(bill, format_duration(bill->cost.total_ns));
+}
+
+static struct figure total_percent(const struct bill *bill)
+{
+	return bill_qualify(bill, format_percent(bill->cost.percent));
 }
 
 char *bill_headline(const struct bill *bill)
@@ -22,16 +27,15 @@ char *bill_headline(const struct bill *bill)
 	if (isnan(cost->total_ns))
 		return g_strdup("What profiling cost is unknown");
 	if (isnan(cost->percent))
-		return g_strdup_printf("Profiling cost %s%s, of an unknown amount of CPU time",
-				       at_least(bill), format_duration(cost->total_ns).text);
+		return g_strdup_printf("Profiling cost %s, of an unknown amount of CPU time",
+				       total_time(bill).text);
 	if (bill->scope == SCOPE_CPUS)
-		return g_strdup_printf("Profiling took %s%s of the CPUs' time (%s of %s online)",
-				       at_least(bill), format_percent(cost->percent).text,
+		return g_strdup_printf("Profiling took %s of the CPUs' time (%s of %s online)",
+				       total_percent(bill).text,
 				       format_duration(cost->total_ns).text,
 				       format_duration(cost->denominator_ns).text);
-	return g_strdup_printf("Profiling slowed the workload by %s%s (%s on %s of CPU time)",
-			       at_least(bill), format_percent(cost->percent).text,
-			       format_duration(cost->total_ns).text,
+	return g_strdup_printf("Profiling slowed the workload by %s (%s on %s of CPU time)",
+			       total_percent(bill).text, format_duration(cost->total_ns).text,
 			       format_duration(cost->denominator_ns).text);
 }
 
@@ -44,6 +48,11 @@ GStrv bill_caveats(const struct bill *bill)
 						       g_array_index(bill->inconsistencies,
 								     struct bill_inconsistency, i)
 							       .reason));
+	if (!isnan(bill->cost.high_percent))
+		g_ptr_array_add(lines,
+				g_strdup_printf("The true figure should be between %s and %s.",
+						format_percent(bill->cost.low_percent).text,
+						format_percent(bill->cost.high_percent).text));
 	if (bill->worst_cpu)
 		g_ptr_array_add(
 			lines,
@@ -165,12 +174,11 @@ char *bill_brief(const struct bill *bill)
 	if (isnan(cost->total_ns))
 		return g_strdup("cost unknown");
 	if (isnan(cost->percent))
-		return g_strdup_printf("cost %s%s%s", at_least(bill),
-				       format_duration(cost->total_ns).text, brief_caveat(bill));
-	return g_strdup_printf(
-		"cost %s%s of %s (%s%s)", at_least(bill), format_percent(cost->percent).text,
-		bill->scope == SCOPE_CPUS ? "online CPU time" : "the workload's CPU time",
-		format_duration(cost->total_ns).text, brief_caveat(bill));
+		return g_strdup_printf("cost %s%s", total_time(bill).text, brief_caveat(bill));
+	return g_strdup_printf("cost %s of %s (%s%s)", total_percent(bill).text,
+			       bill->scope == SCOPE_CPUS ? "online CPU time"
+							 : "the workload's CPU time",
+			       format_duration(cost->total_ns).text, brief_caveat(bill));
 }
 
 char *bill_advice_text(const struct bill_advice *advice)
@@ -261,8 +269,9 @@ static char *too_costly_text(const struct bill *bill)
 					 : g_strdup_printf(" on CPU %d", bill->worst_cpu->cpu);
 
 	return g_strdup_printf(
-		"Profiling cost %s%s%s: above %g%%, it may change the behaviour that it measures.",
-		at_least(bill), format_percent(cost->percent).text, where, BILL_WARNING_PERCENT);
+		"Profiling cost %s%s: above %g%%, it may change the behaviour that it measures.",
+		bill_qualify(bill, format_percent(cost->percent)).text, where,
+		BILL_WARNING_PERCENT);
 }
 
 GStrv bill_warnings(const struct bill *bill)

@@ -70,7 +70,7 @@ void comparison_print(FILE *out, const struct comparison *comparison, bool whole
 {
 	g_autoptr(table_t) table = table_new("", comparison->printed ? ">VALUES" : ">RUNS",
 					     ">MEDIAN", ">MAD", ">P95", ">MAX", NULL);
-	g_autofree char *headline = bill_headline(comparison->bill);
+	g_autofree char *headline = comparison->bill ? bill_headline(comparison->bill) : NULL;
 
 	fprintf(out, "%zu runs each way, interleaved%s\n\n", comparison->pairs,
 		comparison->complete ? "" : ", before the interruption");
@@ -85,6 +85,8 @@ void comparison_print(FILE *out, const struct comparison *comparison, bool whole
 	if (comparison->median.verdict == DIFFERENCE_TOO_NOISY)
 		fputs("More --runs, a longer command or a quieter machine would narrow that.\n",
 		      out);
+	if (!comparison->bill)
+		return;
 
 	fprintf(out, "\nThe bill of the median profiled run, with %s sample%s:\n",
 		format_count(comparison->samples).text, plural(comparison->samples));
@@ -122,9 +124,10 @@ void comparison_print_json(FILE *out, const struct comparison *comparison)
 	json_object *events;
 
 	json_add_bool(document, "complete", comparison->complete);
-	json_add_u64(document, "samples", comparison->samples);
+	json_add_string(document, "agent", comparison->agent);
+	json_add_known(document, "samples", !comparison->agent, comparison->samples);
 	events = json_add_array(document, "events");
-	for (unsigned int i = 0; i < comparison->events->len; i++)
+	for (unsigned int i = 0; comparison->events && i < comparison->events->len; i++)
 		json_add_string(json_add_object(events, NULL), "name",
 				comparison->events->pdata[i]);
 	json_add_u64(document, "runs", comparison->pairs);
@@ -137,6 +140,6 @@ void comparison_print_json(FILE *out, const struct comparison *comparison)
 		add_difference(document, "p95_difference", &comparison->tail);
 	else
 		json_add_null(document, "p95_difference");
-	json_add(document, "overhead", bill_json(comparison->bill));
+	json_add(document, "overhead", comparison->bill ? bill_json(comparison->bill) : NULL);
 	json_print(document, out);
 }

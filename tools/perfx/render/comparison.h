@@ -10,6 +10,8 @@
 #include "ledger/bill.h"
 
 struct comparison {
+	/* The command of the other profiler. If it is set, there are no bill, samples or events. */
+	const char *agent;
 	size_t pairs;
 	bool complete;
 	/*

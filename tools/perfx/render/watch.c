@@ -149,9 +149,8 @@ static void print_heading(FILE *out, const struct watch_span *span)
 {
 	double total_ns = watch_span_total_ns(span);
 
-	fprintf(out, "Profilers took %s %s of the CPUs' time (%s of %s online)\n",
-		span->bill->lower_bound || span->lacks_bpf_times ? "at least" : "about",
-		format_percent(machine_percent(span, total_ns)).text,
+	fprintf(out, "Profilers took %s of the CPUs' time (%s of %s online)\n",
+		bill_qualify(span->bill, format_percent(machine_percent(span, total_ns))).text,
 		format_duration(total_ns).text,
 		format_duration(span->bill->cost.denominator_ns).text);
 	if (span->lacks_bpf_times)

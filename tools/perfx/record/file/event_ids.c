@@ -78,7 +78,7 @@ bool event_ids_add_late(struct event_ids *event_ids, const struct counter *count
 	if (!ids->len)
 		return false;
 	add_id(event_ids, counter, g_array_index(ids, uint64_t, 0));
-	event_ids->has_late_ids = true;
+	event_ids->corrects_records = true;
 	return true;
 }
 
@@ -99,10 +99,55 @@ static void rename_id(struct event_ids *event_ids, uint64_t *id)
 		*id = event_id->stored_id;
 }
 
-void event_ids_rename(struct event_ids *event_ids, struct perf_event_header *record)
+void event_ids_change_period(struct event_ids *event_ids, uint64_t id, uint64_t period,
+			     uint64_t time)
+{
+	struct event_id *event_id = g_hash_table_lookup(event_ids->by_id, &id);
+
+	if (!event_id)
+		return;
+	event_id->earlier_period = event_id->period;
+	event_id->period = period;
+	event_id->period_changed_at = time;
+	event_ids->corrects_records = true;
+}
+
+/* Returns the offset in u64s of a sample's @field, which is one of FIELDS_BEFORE_CHAIN. */
+static size_t field_at(const struct perf_event_attr *attr, uint64_t field)
+{
+	/* The fields are in the order of their bits, but for these two. */
+	uint64_t before = PERF_SAMPLE_IDENTIFIER | (field - 1);
+
+	if (field == PERF_SAMPLE_PERIOD)
+		before |= PERF_SAMPLE_STREAM_ID;
+	if (field == PERF_SAMPLE_STREAM_ID)
+		before &= ~(uint64_t)(PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD);
+	return 1 + __builtin_popcountll(attr->sample_type & FIELDS_BEFORE_CHAIN & before);
+}
+
+static void correct_period(struct event_ids *event_ids, struct perf_event_header *sample)
+{
+	const struct event_id *clock = event_ids_of_record(event_ids, sample);
+	uint64_t *words = (uint64_t *)sample, period;
+
+	if (!clock || !(clock->attr->sample_type & PERF_SAMPLE_STREAM_ID))
+		return;
+	clock = event_ids_find(event_ids, words[field_at(clock->attr, PERF_SAMPLE_STREAM_ID)]);
+	if (!clock)
+		return;
+	period = words[field_at(clock->attr, PERF_SAMPLE_TIME)] < clock->period_changed_at
+			 ? clock->earlier_period
+			 : clock->period;
+	if (period)
+		words[field_at(clock->attr, PERF_SAMPLE_PERIOD)] = period;
+}
+
+void event_ids_correct(struct event_ids *event_ids, struct perf_event_header *record)
 {
 	uint64_t *words = (uint64_t *)record;
 
+	if (record->type == PERF_RECORD_SAMPLE)
+		correct_period(event_ids, record);
 	if (event_ids->side_band->sample_type & PERF_SAMPLE_IDENTIFIER)
 		rename_id(event_ids, &words[identifier_at(record)]);
 	if (record->type == PERF_RECORD_LOST)

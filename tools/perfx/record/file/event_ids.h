@@ -24,6 +24,8 @@ struct event_id {
 	uint8_t ip_at, chain_at;
 	/* Likewise of a tracepoint's raw data, if the call chain is empty. 0 for other events. */
 	uint8_t trace_at;
+	/* A clock's period since @period_changed_at, and before that. 0 stands for the attr's. */
+	uint64_t period, earlier_period, period_changed_at;
 };
 
 struct event_ids {
@@ -32,8 +34,8 @@ struct event_ids {
 	struct writer_event *described;
 	/* The attr that asks for the side-band records. */
 	const struct perf_event_attr *side_band;
-	/* There is a late counter, so records may need event_ids_rename(). */
-	bool has_late_ids;
+	/* There is a late counter or a changed period, so records may need event_ids_correct(). */
+	bool corrects_records;
 
 	GHashTable *by_id;
 	/* From each event to a GArray of its IDs. */
@@ -67,8 +69,14 @@ static inline const struct event_id *event_ids_of_record(struct event_ids *event
 	return event_ids_find(event_ids, id);
 }
 
-/* Replaces each late counter's ID in @record with its stored ID. */
-void event_ids_rename(struct event_ids *event_ids, struct perf_event_header *record);
+/*
+ * After PERF_EVENT_IOC_PERIOD, a clock's samples still state its first period. Those of its
+ * inherited copies are right, and PERF_SAMPLE_STREAM_ID tells the two apart.
+ */
+void event_ids_change_period(struct event_ids *event_ids, uint64_t id, uint64_t period,
+			     uint64_t time);
+/* Gives @record a late counter's stored ID, and a clock's true period. */
+void event_ids_correct(struct event_ids *event_ids, struct perf_event_header *record);
 void event_ids_free(struct event_ids *event_ids);
 
 #endif

@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A timer sample's cost depends on the rate and on the moment, so a run prices it afresh. */
+#ifndef PERFX_CALIBRATE_PRICE_CHECK_H
+#define PERFX_CALIBRATE_PRICE_CHECK_H
+
+#include "ledger/calibration.h"
+
+/*
+ * Samples this thread for about 30 ms, once in @period_ns. Returns false if that failed. @stored is
+ * the calibration's price.
+ */
+bool price_check_run(uint64_t period_ns, const struct measurement *stored,
+		     struct price_check *check);
+
+#endif

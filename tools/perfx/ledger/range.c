@@ -1,0 +1,62 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Three things make a calibrated total uncertain. Each price has a spread. All prices drift
+ * together after they were measured, above all under a hypervisor. And the model is not exact even
+ * where every price is steady:
+ *
+ *	low  = (measured + (estimated - spread) / drift) * (1 - model error) + recorder
+ *	high = (measured + (estimated + spread) * drift) * (1 + model error) + recorder
+ *
+ * With 8 ms measured, 2 +/- 0.1 ms estimated, 5 ms for the recorder, a drift of 1.25 and a model
+ * error of 5%, the total is 15 ms, and its range is from 14.04 to 16.16 ms.
+ */
+#include "ledger/range.h"
+
+#include "ledger/numbers.h"
+
+/* These are what "make bench-truth" finds in nine scenarios of ten. */
+#define MODEL_ERROR 0.05
+#define MODEL_ERROR_BY_BPF 0.10
+/* A price that wavered by 1% within the calibration's few seconds may drift by 20% later. */
+#define DRIFT_PER_SPREAD 20
+#define MAX_UNCHECKED_DRIFT 2.0
+
+static double drift_of(const struct cost_model *model)
+{
+	const struct measurement *sample = &model->calibration->whole[WHOLE_TIMER_SAMPLE];
+
+	if (model->checked_drift >= 1)
+		return model->checked_drift;
+	return fmin(1 + DRIFT_PER_SPREAD * sample->spread_ns / sample->ns, MAX_UNCHECKED_DRIFT);
+}
+
+static double percent_of(const struct cost_model *model, const struct tally *tally, double stall_ns,
+			 double total_ns)
+{
+	return 100 * total_ns /
+	       cost_denominator(model->scope, cost_scope_ns(model, tally), stall_ns);
+}
+
+void range_fill(const struct cost_model *model, const struct tally *tally, bool is_lower_bound,
+		struct bill_cost *cost)
+{
+	double error = model->source == OVERHEAD_BPF ? MODEL_ERROR_BY_BPF : MODEL_ERROR;
+	double spread_ns = cost_estimate_spread(model, tally), drift = drift_of(model);
+	double measured_ns = or_zero(cost->measured_ns), recorder_ns = or_zero(cost->recorder_ns);
+	double low_ns =
+		(measured_ns + fmax(cost->estimated_ns - spread_ns, 0) / drift) * (1 - error);
+	double high_ns =
+		(measured_ns + (cost->estimated_ns + or_zero(spread_ns)) * drift) * (1 + error);
+
+	if (isnan(cost->estimated_ns)) {
+		cost->low_ns = cost->total_ns;
+		cost->low_percent = cost->percent;
+		return;
+	}
+	cost->low_ns = low_ns + recorder_ns;
+	cost->low_percent = percent_of(model, tally, low_ns, cost->low_ns);
+	if (is_lower_bound)
+		return;
+	cost->high_ns = high_ns + recorder_ns;
+	cost->high_percent = percent_of(model, tally, high_ns, cost->high_ns);
+}
