@@ -27,4 +27,8 @@ bench-truth: ## compare the bill with the true slowdown, and cost the hooks, in 
 bench-truth-short: ## a few of those scenarios, as a check
 	@$(call run_truth,--short)
 
-.PHONY: bench-truth bench-truth-short
+bench-truth-bpf: ## the same comparison on Debian's two kernels, where BPF measures
+	@$(TRUTH)/bill-against-truth --config debian
+	@$(TRUTH)/bill-against-truth --config debian --arch x86_64 --kernel 6.1
+
+.PHONY: bench-truth bench-truth-bpf bench-truth-short

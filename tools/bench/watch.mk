@@ -14,4 +14,8 @@ bench-watch: ## watch's shares against the truth, and its own cost; fails on a m
 		>$(BUILD)/bench/watch.json
 	@jq -rs -f tools/bench/watch/judge.jq $(BUILD)/bench/watch.json
 
-.PHONY: bench-watch
+bench-agents: ## what watch says that agents cost, against the truth, with each source
+	@tools/bench/watch/agents-against-truth
+	@tools/bench/watch/agents-against-truth --config debian
+
+.PHONY: bench-watch bench-agents

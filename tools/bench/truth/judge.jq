@@ -22,5 +22,6 @@ def denominator_error:
 	at_most(.name; if $bpf then "total by BPF" else "total" end; 100 * ($error | fabs);
 		if $bpf then 10 else 3 end),
 	(select(($bpf | not) and (.tags | contains("direct"))) | at_most(.name; "unmeasured"; 100 * (1 - $seen); 15)),
-	(select(.bill.of_tasks) | at_most(.name; "denominator"; 100 * (denominator_error | fabs); 20)))]
+	(select(.bill.of_tasks) | at_most(.name; if $bpf then "denominator by BPF" else "denominator" end;
+		100 * (denominator_error | fabs); 20)))]
 | row

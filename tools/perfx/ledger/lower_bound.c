@@ -81,6 +81,12 @@ static char *reason_with_listener(const struct cost_model *model, const struct b
 	g_autofree char *estimated = kinds_where(cost, is_unmeasured, cost_kinds_by_samples(model));
 	g_autofree char *extrapolated = kinds_where(cost, is_extrapolated, UINT64_MAX);
 
+	if (unmeasured && estimated)
+		return g_strdup_printf(
+			"this kernel does not measure %s; of %s, perfx's own samples are estimated",
+			unmeasured, estimated);
+	if (unmeasured && by_bpf)
+		return g_strdup_printf("this kernel refused the BPF probes for %s", unmeasured);
 	if (!model->has_calibration && extrapolated)
 		return g_strdup_printf(
 			"interrupt entry and exit are not included, nor most of %s; run 'perfx calibrate' first",
@@ -92,12 +98,6 @@ static char *reason_with_listener(const struct cost_model *model, const struct b
 		return g_strdup_printf(
 			"the calibration has no steady figure for %s; run 'perfx calibrate' as root on a quiet machine",
 			unpriced);
-	if (unmeasured && estimated)
-		return g_strdup_printf(
-			"this kernel does not measure %s; of %s, perfx's own samples are estimated",
-			unmeasured, estimated);
-	if (unmeasured && by_bpf)
-		return g_strdup_printf("this kernel refused the BPF probes for %s", unmeasured);
 	if (unmeasured)
 		return g_strdup_printf("this kernel does not measure %s", unmeasured);
 	if (isnan(cost->recorder_ns))

@@ -299,7 +299,8 @@ struct programs *programs_open(enum probe_scope scope, const GArray *cgroup_ids,
 	struct programs *programs = g_new0(struct programs, 1);
 	struct stat namespace = { 0 };
 
-	libbpf_set_print(NULL);
+	if (!g_getenv("PERFX_LIBBPF_LOG"))
+		libbpf_set_print(NULL);
 	/* libbpf holds a second descriptor of each program while it loads. */
 	descriptors_reserve(3 * NR_PROGRAMS);
 	stat("/proc/self/ns/pid", &namespace);

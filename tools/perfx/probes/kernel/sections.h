@@ -74,6 +74,8 @@ static __always_inline __u32 bucket_of(__u64 ns)
 		bucket += step;
 		ns >>= step;
 	}
+	/* Linux 6.1 cannot work out the bound, so the compiler must keep the callers' masks. */
+	barrier_var(bucket);
 	return bucket;
 }
 

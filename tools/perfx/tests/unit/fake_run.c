@@ -54,7 +54,7 @@ struct calibration fake_calibration(double unseen_ns)
 		calibration.unseen[kind] = (struct measurement){ unseen_ns, unseen_ns / 10, false };
 	calibration.unseen[UNSEEN_EVENTLESS_SWITCH] = (struct measurement){ 50, 1, false };
 	calibration.unseen[UNSEEN_FREEING] = (struct measurement){ 100, 1, false };
-	for (unsigned int cost = 0; cost < NR_WHOLE_COSTS; cost++)
+	for (unsigned int cost = 0; cost < WHOLE_SWITCH; cost++)
 		calibration.whole[cost] = (struct measurement){ whole[cost], 1, false };
 	return calibration;
 }
