@@ -12,6 +12,16 @@ groups:
           summary: Profiling takes {{ $value | humanizePercentage }} of a CPU on {{ $labels.instance }}
           description: perfx_overhead_profiler_seconds_total, or "perfx watch" there, shows who.
 
+      - alert: ProfilerIsCostly
+        expr: >-
+          sum without (part) (rate(perfx_profiler_cost_seconds_total[5m]))
+          / ignoring (owner, comm) group_left rate(perfx_overhead_online_seconds_total[5m]) > 0.02
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: On {{ $labels.instance }}, {{ $labels.comm }} takes {{ $value | humanizePercentage }} of all CPUs
+
       - alert: ProfilingCostIsUncalibrated
         expr: perfx_overhead_calibrated == 0
         for: 1h

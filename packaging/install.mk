@@ -39,8 +39,10 @@ install: all man ## perfx, libperfx, the manual and the series; PREFIX=, DESTDIR
 	for file in $$(find kernel-patches -type f); do \
 		install -D -m 644 $$file "$(DESTDIR)$(DATADIR)/perfx/$$file" || exit; \
 	done
-	install -m 755 scripts/apply-series "$(DESTDIR)$(DATADIR)/perfx/apply-series"
-	ln -sfr "$(DESTDIR)$(DATADIR)/perfx/apply-series" "$(DESTDIR)$(BINDIR)/perfx-apply-series"
+	for script in apply-series kernel-package; do \
+		install -m 755 scripts/$$script "$(DESTDIR)$(DATADIR)/perfx/$$script" && \
+		ln -sfr "$(DESTDIR)$(DATADIR)/perfx/$$script" "$(DESTDIR)$(BINDIR)/perfx-$$script" || exit; \
+	done
 
 deb: ## Debian packages, in build/deb/
 	@packaging/build-deb "$(BUILD)/deb"

@@ -19,7 +19,7 @@ check_every_command_has_a_man_page() {
 
 	commands=$("$1/bin/perfx" --help | sed -nE 's/^ *([a-z-]+)  .*/-\1/p')
 	[[ $commands == *-record* ]]
-	for command in '' -apply-series $commands; do
+	for command in '' -apply-series -kernel-package $commands; do
 		zcat -f "$1/share/man/man1/perfx$command".1* | grep -i '^\.TH'
 	done
 }
@@ -41,4 +41,6 @@ check_example() {
 check_series_fits() {
 	cd "$BATS_TEST_TMPDIR" || return
 	"$1/bin/perfx-apply-series" --dry-run "$("$PERFX_ROOT/scripts/kernel-source")"
+	run -1 "$1/bin/perfx-kernel-package" --config /dev/null
+	[[ $output == *"/dev/null is not a kernel's configuration"* ]]
 }

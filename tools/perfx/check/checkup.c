@@ -115,7 +115,7 @@ static void check_series(GArray *findings, bool events_open)
 	sysfs_number(&kinds, PERF_OVERHEAD_SYSFS "/kinds");
 	if (!listener_kernel_fits(&error))
 		find(findings, "series", FINDING_LIMITED,
-		     "build a kernel with this release's patches: see 'man perfx-apply-series'",
+		     "build a kernel with this release's patches: see 'man perfx-kernel-package'",
 		     "%s", error->message);
 	else if (events_open && !listener_probe(&error))
 		find(findings, "series", FINDING_LIMITED,

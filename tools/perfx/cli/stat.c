@@ -128,6 +128,7 @@ static bool resolve_events(struct stat_options *options, const struct stat_flags
 	g_autofree char *detail = detail_events(flags->detail);
 	g_autofree char *defaults = default_events(options, detail);
 
+	options->show_overhead |= options->source != OVERHEAD_ANY;
 	if (flags->all_user && flags->all_kernel)
 		return fail(error, EINVAL, "choose one of --all-user and --all-kernel");
 	if (flags->null_run && (selection->events || flags->detail || options->show_overhead))

@@ -200,8 +200,10 @@ struct json_object *calibration_to_json(const struct calibration *calibration)
 					  : kind != KIND_OTHER)
 			put_measurement(unseen, unseen_cost_name(kind), &calibration->unseen[kind]);
 	}
-	for (unsigned int cost = 0; cost < NR_WHOLE_COSTS; cost++)
-		put_measurement(whole, whole_cost_name(cost), &calibration->whole[cost]);
+	for (unsigned int cost = 0; cost < NR_WHOLE_COSTS; cost++) {
+		if (cost < WHOLE_SWITCH || !isnan(calibration->whole[cost].ns))
+			put_measurement(whole, whole_cost_name(cost), &calibration->whole[cost]);
+	}
 	json_object_object_add(json, "format", json_object_new_int(CALIBRATION_FORMAT));
 	json_object_object_add(json, "cpu_model", json_object_new_string(calibration->cpu_model));
 	json_object_object_add(json, "kernel", json_object_new_string(calibration->kernel));

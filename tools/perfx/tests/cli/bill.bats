@@ -6,9 +6,7 @@ load ../record
 load ../bill
 
 # A busy machine makes about one try in eight too noisy, so this tries again, as a user would.
-@test "calibrate measures a sample, stores it, and later samples are priced at that" {
-	local price
-
+@test "calibrate measures a sample, stores it, and then a run can pass a gate" {
 	for _ in {1..10}; do
 		calibrate_once
 		((status)) || break
@@ -18,9 +16,21 @@ load ../bill
 	jq -e --arg release "$(uname -r)" '.schema == 1 and (.calibration |
 		.format == 1 and (.kernel | startswith($release)) and (.whole |
 		.timer_sample.ns > 100 and .timer_sample.ns < 1e6 and .stack_kib != null))' <<<"$output"
-	price=$(jq .calibration.whole.timer_sample.ns <<<"$output")
-	"$PERFX" record --no-overhead -e cpu-clock -F 1000 -- "$SUBJECT" spin 50
-	report_holds perf.data ".overhead.estimated_ns / .samples / $price | . > 0.99 and . < 1.01"
+	"$PERFX" record --no-overhead -e cpu-clock -F 500 -- "$SUBJECT" spin 200
+	report_holds perf.data '.overhead | .lower_bound == false and
+		.recorder_ns < .low_ns and .low_ns < .total_ns and .total_ns < .high_ns'
+	run -0 "$PERFX" report --show-overhead --max-overhead 50%
+	[[ $output == *"by about"*"should be between"* && $output != *"at least"* ]]
+	run -1 "$PERFX" report --max-overhead "$(reported perf.data .overhead.percent)"
+	[[ $output == *"cannot tell"* ]]
+}
+
+@test "a timer's samples are priced afresh before the run, and others by the stored price" {
+	store_calibration '.whole.timer_sample.ns = 3 | .whole.event_sample.ns = 700'
+	"$PERFX" record --no-overhead -e cpu-clock -F 4000 -- "$SUBJECT" spin 20
+	report_holds perf.data '.overhead.estimated_ns / .samples | . > 100 and . < 2e5'
+	"$PERFX" record --no-overhead -e page-faults -c 1 -- "$SUBJECT" spin 1
+	report_holds perf.data '.samples > 0 and .overhead.estimated_ns == 700 * .samples'
 }
 
 @test "a calibration of format 1 is read, also after an editor has saved it" {
@@ -45,18 +55,18 @@ load ../bill
 }
 
 @test "without a listener the bill says what is missing, and prices the samples" {
-	store_calibration '.whole.timer_sample.ns = 3000'
+	store_calibration
 	"$PERFX" record --no-overhead -e cpu-clock -F 1000 -- "$SUBJECT" spin 200
 	rm -r "$PERFX_STATE_DIR"
 	# shellcheck disable=SC2016 # for jq
 	report_holds perf.data '.samples as $samples | .overhead |
 		(.available | not) and .lower_bound and .measured_ns == null and
-		.kinds.timer.count == null and .estimated_ns == 3000 * $samples and .recorder_ns > 0 and
-		.denominator_ns > 190e6 and (.percent - 100 * .total_ns / .denominator_ns | fabs) < 1e-3'
+		.kinds.timer.count == null and .estimated_ns > 100 * $samples and .high_ns == null and
+		.recorder_ns > 0 and .denominator_ns > 190e6 and (.percent - 100 * .total_ns / .denominator_ns | fabs) < 1e-3'
 	run -0 "$PERFX" report --show-overhead
-	[[ $output == *"by at least"*"figures are missing"*"lower bound"* ]]
+	[[ $output == *"by about"*"or more"*"figures are missing"*"lower bound"* ]]
 	run -1 "$PERFX" report --max-overhead 50%
-	run -3 "$PERFX" report --max-overhead 0.1%
+	run -3 "$PERFX" report --max-overhead 0.001%
 }
 
 @test "a bill of format 1 gives the figures that it gave when it was recorded" {

@@ -8,7 +8,7 @@ load ../bill
 @test "budget: a run that ends over it says so, however short" {
 	store_calibration
 	run -0 "$PERFX" record -e cpu-clock --budget 0.001 -- true
-	[[ $output =~ "the run cost "(at least )?[0-9.,]+"%, over the budget of 0.001%" ]]
+	[[ $output =~ "the run cost about "[0-9.,]+"% or more, over the budget of 0.001%" ]]
 }
 
 @test "budget: a run that keeps it says nothing of it" {

@@ -52,3 +52,27 @@ compare() {
 	refuses 1 'cannot run' compare ./missing
 	refuses 1 'printed no number' compare --metric -- true
 }
+
+# The agent shows that it runs by a file, which makes the command print 5% more.
+@test "--with starts the agent before each profiled run, and has stopped it before the next run" {
+	cat >agent <<'END'
+trap 'sleep 0.1; rm running; exit' TERM
+echo "$PERFX_PID" >running
+while :; do sleep 0.05; done
+END
+	# shellcheck disable=SC2016
+	"$PERFX" compare --with 'sh ./agent' --settle 0.4 --runs 2 --warmup 0 --metric --format=json -- \
+		sh -c 'test "$(cat running)" = $$ && echo 105 || echo 100' >result
+	holds '.agent == "sh ./agent" and .overhead == null and .difference.percent == 5' result
+	[[ ! -e running ]]
+}
+
+@test "--with refuses an agent that ends too soon, and record's options" {
+	run -1 "$PERFX" compare --with 'echo no licence >&2; exit 7' -- touch ran
+	[[ $output == *"exited with 7"*"no licence"* && ! -e ran ]]
+	run -1 "$PERFX" compare --with 'until test -e ran; do sleep 0.02; done' --settle 0.01 -- \
+		sh -c 'touch ran; sleep 1'
+	[[ $output == *"exited with 0, but has to run"* ]]
+	run -2 "$PERFX" compare --with 'sleep 9' -F 99 -- true
+	[[ $output == *"put them in its command"* ]]
+}

@@ -222,7 +222,8 @@ static struct watch_span watched(struct calibration calibration)
 	add_totals(ledger, &totals);
 	add_usage(ledger, (struct usage_note){ .switches = 10000 });
 	accounts_update(accounts, g_array_append_vals(reading, rows, G_N_ELEMENTS(rows)));
-	span = (struct watch_span){ .bill = ledger_bill(ledger), .profilers = accounts_take(accounts) };
+	span = (struct watch_span){ .bill = ledger_bill(ledger),
+				    .profilers = accounts_take(accounts) };
 	profiler_costs_fill(span.profilers, &span.bill->cost, WATCH_PID);
 	return span;
 }

@@ -19,7 +19,8 @@ static double hooked_share(uint64_t hz, uint64_t attaching_ns, unsigned int *win
 	while (now < 1000 * NS_PER_S) {
 		bool was_closed = budget.state == WINDOW_CLOSED;
 
-		now += was_closed ? window_budget_wait_ms(&budget) * NS_PER_MS : PASSES_PER_WAKEUP * NS_PER_S / hz;
+		now += was_closed ? window_budget_wait_ms(&budget) * NS_PER_MS
+				  : PASSES_PER_WAKEUP * NS_PER_S / hz;
 		window_budget_update(&budget, now, was_closed ? 0 : PASSES_PER_WAKEUP, 0);
 		spent_ns += was_closed ? 0 : PASSES_PER_WAKEUP * PASS_NS;
 		*windows += was_closed;
@@ -50,7 +51,8 @@ TEST(windows_keep_the_hooks_to_half_a_percent_at_any_rate)
 	}
 }
 
-static void update(struct probe_totals *totals, const GArray *cpus, uint64_t switches, bool was_closed)
+static void update(struct probe_totals *totals, const GArray *cpus, uint64_t switches,
+		   bool was_closed)
 {
 	const uint64_t paces[NR_PACES] = { [PACE_SWITCHES] = switches, [PACE_FAULTS] = 1 };
 
@@ -68,9 +70,12 @@ TEST(what_falls_between_windows_keeps_pace_with_the_switches)
 	g_array_set_size(cpus, 3);
 	probe_totals_set_inner(totals, 100);
 	update(totals, cpus, 1000, false);
-	g_array_index(cpus, struct probe_cpu, 0).totals[SCHED] = (struct slot_totals){ .count = 2000, .time = 800000 };
-	g_array_index(cpus, struct probe_cpu, 2).totals[SCHED] = (struct slot_totals){ .count = 1000, .time = 400000 };
-	g_array_index(cpus, struct probe_cpu, 2).totals[TIMER] = (struct slot_totals){ .count = 7, .time = 7000 };
+	g_array_index(cpus, struct probe_cpu, 0).totals[SCHED] =
+		(struct slot_totals){ .count = 2000, .time = 800000 };
+	g_array_index(cpus, struct probe_cpu, 2).totals[SCHED] =
+		(struct slot_totals){ .count = 1000, .time = 400000 };
+	g_array_index(cpus, struct probe_cpu, 2).totals[TIMER] =
+		(struct slot_totals){ .count = 7, .time = 7000 };
 	update(totals, cpus, 3000, false);
 	update(totals, cpus, 103000, true);
 	probe_totals_take_notes(totals, notes);
@@ -94,7 +99,9 @@ static struct bill *bill_by_bpf(uint64_t kinds)
 	g_autoptr(ledger_t) ledger = ledger_new(NULL);
 	struct run_note run = fake_run_note(SCOPE_TASKS);
 	struct calibration prices = fake_calibration(2000);
-	struct probe_note note = { .begin = RUN_BEGIN, .end = RUN_BEGIN + NS_PER_S, .kinds = kinds };
+	struct probe_note note = { .begin = RUN_BEGIN,
+				   .end = RUN_BEGIN + NS_PER_S,
+				   .kinds = kinds };
 
 	run.source = OVERHEAD_BPF;
 	prices.is_for_bpf = true;
@@ -104,8 +111,10 @@ static struct bill *bill_by_bpf(uint64_t kinds)
 		note.entries[TIMER] = (struct probe_entry){ .count = 500, .time = 500 * 1000UL };
 	for (note.cpu = 0; note.cpu < 2; note.cpu++) {
 		add_note(ledger, CARRIER_PROBES, &note, sizeof(note));
-		add_usage(ledger, (struct usage_note){ .cpu = note.cpu, .workload_ns = NS_PER_S / 2,
-			.records = 500, .samples[SOURCE_TIMER] = 500 });
+		add_usage(ledger, (struct usage_note){ .cpu = note.cpu,
+						       .workload_ns = NS_PER_S / 2,
+						       .records = 500,
+						       .samples[SOURCE_TIMER] = 500 });
 	}
 	add_end(ledger);
 	return ledger_bill(ledger);

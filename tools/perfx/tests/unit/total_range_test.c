@@ -19,15 +19,18 @@ static struct bill *measured_bill(enum bill_scope scope, int nr_cpus, uint64_t s
 		struct fake_totals totals = fake_totals(cpu, 1000, 1000);
 		uint64_t count = 1000 * (cpu ? scale : 1);
 
-		totals.entries[PERF_NMI_OVERHEAD] = (struct perf_overhead_entry){ .count = count, .time = count * 8000 };
+		totals.entries[PERF_NMI_OVERHEAD] =
+			(struct perf_overhead_entry){ .count = count, .time = count * 8000 };
 		add_totals(ledger, &totals);
 	}
-	add_usage(ledger, (struct usage_note){ .recorder_ns = scope == SCOPE_TASKS ? 5 * NS_PER_MS : 0 });
+	add_usage(ledger,
+		  (struct usage_note){ .recorder_ns = scope == SCOPE_TASKS ? 5 * NS_PER_MS : 0 });
 	add_end(ledger);
 	return ledger_bill(ledger);
 }
 
-static void assert_verdict(const struct bill *bill, double limit, enum gate_verdict verdict, const char *words)
+static void assert_verdict(const struct bill *bill, double limit, enum gate_verdict verdict,
+			   const char *words)
 {
 	g_autofree char *why = NULL;
 
@@ -67,12 +70,17 @@ static struct bill *estimated_bill(struct event_note event, bool is_whole_comman
 
 	strcpy(run.unavailable, "no source");
 	for (unsigned int i = WHOLE_SWITCH; i < NR_WHOLE_COSTS; i++)
-		prices.whole[i] = (struct measurement){ has_prices ? 1000.0 * (i - WHOLE_SWITCH + 1) : NAN, 0, false };
+		prices.whole[i] =
+			(struct measurement){ has_prices ? 1000.0 * (i - WHOLE_SWITCH + 1) : NAN, 0,
+					      false };
 	add_note(ledger, CARRIER_RUN_FACTS, &run, sizeof(run));
 	add_calibration(ledger, prices);
 	add_event(ledger, event);
-	add_usage(ledger, (struct usage_note){ .workload_ns = NS_PER_S, .records = 1100,
-		.samples[SOURCE_TIMER] = 1000, .switches = 200, .inherited_events = 40 });
+	add_usage(ledger, (struct usage_note){ .workload_ns = NS_PER_S,
+					       .records = 1100,
+					       .samples[SOURCE_TIMER] = 1000,
+					       .switches = 200,
+					       .inherited_events = 40 });
 	add_note(ledger, CARRIER_RUN_END, &end, sizeof(end));
 	return ledger_bill(ledger);
 }

@@ -59,7 +59,10 @@ static int load_stack_taker(enum bpf_prog_type type)
 static int open_clock(pid_t pid, int cpu, uint64_t hz)
 {
 	struct perf_event_attr attr = {
-		.type = PERF_TYPE_SOFTWARE, .size = sizeof(attr), .sample_freq = hz, .freq = hz > 0,
+		.type = PERF_TYPE_SOFTWARE,
+		.size = sizeof(attr),
+		.sample_freq = hz,
+		.freq = hz > 0,
 	};
 	long fd = syscall(SYS_perf_event_open, &attr, pid, cpu, -1, 0);
 
