@@ -72,10 +72,10 @@ GStrv bill_caveats(const struct bill *bill)
 		g_ptr_array_add(
 			lines,
 			g_strdup_printf(
-				"The events were disabled for %s of %s, and that time cost %s%s.",
+				"The events were disabled for %s of %s, and that time cost %s.",
 				format_duration(bill->paused_ns).text,
-				format_duration(bill->elapsed_ns).text, at_least(bill),
-				format_duration(bill->paused_cost_ns).text));
+				format_duration(bill->elapsed_ns).text,
+				bill_qualify(bill, format_duration(bill->paused_cost_ns)).text));
 	if (!bill->complete)
 		g_ptr_array_add(lines,
 				g_strdup("The run's end is missing, so this is the bill so far."));
