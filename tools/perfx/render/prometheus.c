@@ -13,16 +13,16 @@
 
 /* Perf's measured time, and then the parts of a profiler's total, which do not overlap. */
 enum part {
-	PART_MEASURED,
-	PART_KERNEL,
-	PART_BPF,
-	PART_PROCESS,
-	NR_PARTS
+	COST_MEASURED,
+	COST_KERNEL,
+	COST_BPF,
+	COST_PROCESS,
+	NR_COSTS
 };
 
 struct command_series {
 	char *label; /* NULL while unused */
-	double ns[NR_PARTS];
+	double ns[NR_COSTS];
 	double seen_at_ns;
 };
 
@@ -33,7 +33,7 @@ struct metrics {
 	double kind_ns[NR_KINDS], kind_count[NR_KINDS];
 	GArray *cpu_ns; /* double, by CPU number */
 	struct command_series commands[METRICS_COMMANDS_MAX];
-	double owner_ns[OWNERS][NR_PARTS]; /* for users: the commands without a series */
+	double owner_ns[OWNERS][NR_COSTS]; /* for users: the commands without a series */
 };
 
 struct metrics *metrics_new(void)
@@ -93,10 +93,10 @@ static void add_parts(double *ns, const struct profiler *profiler)
 	       process_ns = profiler_billed_process_ns(profiler);
 	double bpf_ns = fmin(fmax(profiler->bpf_ns, 0), total_ns - process_ns);
 
-	ns[PART_MEASURED] += (double)profiler->time_ns;
-	ns[PART_KERNEL] += fmax(total_ns - process_ns - bpf_ns, 0);
-	ns[PART_BPF] += bpf_ns;
-	ns[PART_PROCESS] += process_ns;
+	ns[COST_MEASURED] += (double)profiler->time_ns;
+	ns[COST_KERNEL] += fmax(total_ns - process_ns - bpf_ns, 0);
+	ns[COST_BPF] += bpf_ns;
+	ns[COST_PROCESS] += process_ns;
 }
 
 static void add_profilers(struct metrics *metrics, const GArray *profilers)
@@ -166,7 +166,7 @@ static void print_part(const struct metrics *metrics, const char *name, enum par
 		g_string_append_printf(metrics->text, "%s{owner=\"user\",comm=\"%s\"%s} %.15g\n",
 				       name, metrics->commands[i].label, more_labels,
 				       metrics->commands[i].ns[part] / NS_PER_S);
-	for (unsigned int owner = 0; owner < (part == PART_MEASURED ? PROFILER_OWNER_BPF : OWNERS);
+	for (unsigned int owner = 0; owner < (part == COST_MEASURED ? PROFILER_OWNER_BPF : OWNERS);
 	     owner++)
 		g_string_append_printf(
 			metrics->text, "%s{owner=\"%s\"%s} %.15g\n", name,
@@ -181,14 +181,14 @@ static void print_profilers(const struct metrics *metrics, const struct watch_sp
 	const char *name = family(metrics->text, "perfx_overhead_profiler_seconds_total",
 				  "Measured time, by the command that opened the events.");
 
-	print_part(metrics, name, PART_MEASURED, "");
+	print_part(metrics, name, COST_MEASURED, "");
 	name = family(
 		metrics->text, "perfx_profiler_cost_seconds_total",
 		"A profiler's whole cost: perf's work, its BPF programs and its own process.");
-	print_part(metrics, name, PART_KERNEL, ",part=\"kernel\"");
+	print_part(metrics, name, COST_KERNEL, ",part=\"kernel\"");
 	if (!span->lacks_bpf_times)
-		print_part(metrics, name, PART_BPF, ",part=\"bpf\"");
-	print_part(metrics, name, PART_PROCESS, ",part=\"process\"");
+		print_part(metrics, name, COST_BPF, ",part=\"bpf\"");
+	print_part(metrics, name, COST_PROCESS, ",part=\"process\"");
 }
 
 static void print_cpus(const struct metrics *metrics, const struct bill *bill)
