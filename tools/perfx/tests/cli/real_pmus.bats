@@ -33,7 +33,7 @@ last_opened() {
 }
 
 need_two_cpus() {
-	taskset -c 0 true && taskset -c 1 true || skip 'CPUs 0 and 1 are needed'
+	{ taskset -c 0 true && taskset -c 1 true; } || skip 'CPUs 0 and 1 are needed'
 }
 
 intel() {
