@@ -138,12 +138,13 @@ static bool start_counting(struct run *run, GError **error)
 		meter_start(state->meter, run->counters);
 	run->began = run->interval_began = monotonic_ns();
 	run->start_at = NEVER;
-	if (state->target->duration_ns)
-		run->stop_at = run->began + state->target->duration_ns;
 	if (interval_ns)
 		run->interval_at = run->began + interval_ns;
 	if (!run->counters->starts_on_exec && !counters_enable(run->counters, error))
 		return false;
+	/* Enabling takes a while on many CPUs, and each counter is due the whole duration. */
+	if (state->target->duration_ns)
+		run->stop_at = monotonic_ns() + state->target->duration_ns;
 	if (state->meter)
 		meter_charge(state->meter, OWN_SETUP);
 	return true;
