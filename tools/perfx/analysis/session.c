@@ -99,6 +99,8 @@ void session_note_time(struct session *session, uint64_t time)
 	struct sample_filter *filter = &session->options.filter;
 
 	session->end = MAX(session->end, time);
+	if (time && (!session->earliest || time < session->earliest))
+		session->earliest = time;
 	if (session->begin || !time)
 		return;
 	session->begin = time;

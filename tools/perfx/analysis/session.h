@@ -76,6 +76,8 @@ typedef struct session {
 	 * all is read, also when it ended. Both are 0 if nothing has a time.
 	 */
 	uint64_t begin, end;
+	/* The earliest time in the file. A rotated file can have samples from before its run. */
+	uint64_t earliest;
 
 	/* Private */
 	struct session_options options;

@@ -155,7 +155,7 @@ static bool check_span(const struct recording_input *input, GError **error)
 		!typed->from_is_offset && !typed->until_is_offset && typed->from < length;
 
 	if (typed->relative || !session->begin ||
-	    (span->from <= session->end && (!span->until || span->until >= session->begin)))
+	    (span->from <= session->end && (!span->until || span->until >= session->earliest)))
 		return true;
 	return fail(
 		error, ERANGE,

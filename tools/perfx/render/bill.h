@@ -26,6 +26,8 @@ GStrv bill_caveats(const struct bill *bill);
 char *bill_stalls_text(const struct bill_stalls *stalls);
 /* Says how much of the total listening itself cost. Returns NULL if nothing listened. */
 char *bill_listening_text(const struct bill *bill);
+/* Returns the sentences that go under the table of the kinds and the other parts. */
+GStrv bill_parts_notes(const struct bill *bill);
 /* Returns the sentences on whose cost it was, what is outside the total, and that all was well. */
 GStrv bill_remarks(const struct bill *bill);
 /* Ends record's summary line: "cost 2.41% of the workload's CPU time (241 ms)". */

@@ -12,8 +12,6 @@ const char *bill_part_meaning(const struct bill *bill, unsigned int part);
 
 /* The kinds, the costliest first, and then the other parts and the total. */
 struct table *bill_parts_table(const struct bill *bill);
-/* Returns the sentences that go under that table. */
-GStrv bill_parts_notes(const struct bill *bill);
 
 /* Returns how many CPUs have a known cost. */
 unsigned int bill_nr_known_cpus(const struct bill *bill);

@@ -131,6 +131,40 @@ char *bill_listening_text(const struct bill *bill)
 		format_percent(100 * cost->listening_ns / cost->denominator_ns).text);
 }
 
+static char *estimate_note(const struct bill *bill)
+{
+	if (bill->available)
+		return g_strdup_printf(
+			"The estimate is what the kernel cannot time, at the prices from 'perfx calibrate': +/- %s.",
+			format_duration(bill->estimated_spread_ns).text);
+	return g_strdup_printf(
+		"The estimate is %s samples at the price that 'perfx calibrate' measured: +/- %s.",
+		format_decimal(bill->samples, 0).text,
+		format_duration(bill->estimated_spread_ns).text);
+}
+
+GStrv bill_parts_notes(const struct bill *bill)
+{
+	GPtrArray *lines = g_ptr_array_new();
+
+	for (unsigned int i = 0; i < NR_KINDS; i++) {
+		const struct bill_kind *kind = &bill->cost.kinds[i];
+
+		if (kind->extrapolated > 0)
+			text_add_line(
+				lines,
+				"Only %s of the %s operations were timed; the rest are extrapolated.",
+				format_percent(100 - 100 * kind->extrapolated / kind->count).text,
+				overhead_kind_name(i));
+	}
+	if (bill->calibrated)
+		g_ptr_array_add(lines, estimate_note(bill));
+	/* This may add the NULL early. */
+	g_ptr_array_add(lines, bill_listening_text(bill));
+	g_ptr_array_add(lines, NULL);
+	return (GStrv)g_ptr_array_free(lines, FALSE);
+}
+
 GStrv bill_remarks(const struct bill *bill)
 {
 	GPtrArray *lines = g_ptr_array_new();

@@ -21,11 +21,10 @@
 #define COMMAND_WORDS_MAX 40
 
 #define PAGE_FILE(name) ".incbin \"tools/perfx/render/page/" name "\"\n"
-#define EMBED(symbol, files)                                              \
-	extern const char symbol[] __attribute__((visibility("hidden"))); \
+#define EMBED(symbol, files)                                               \
+	extern const char(symbol)[] __attribute__((visibility("hidden"))); \
 	__asm__(".pushsection .rodata\n" #symbol ":\n" files ".byte 0\n.popsection")
 
-/* NOLINTBEGIN(bugprone-macro-parentheses): the first argument is declared. */
 EMBED(page_style, PAGE_FILE("page.css"));
 EMBED(page_time_markup, PAGE_FILE("time.html"));
 EMBED(page_profile_markup, PAGE_FILE("profile.html"));
@@ -36,7 +35,6 @@ EMBED(page_script,
       PAGE_FILE("stalls.js") PAGE_FILE("flame.js") PAGE_FILE("functions.js")
       PAGE_FILE("callers.js") PAGE_FILE("main.js"));
 /* clang-format on */
-/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* All text goes through here. @tag may have attributes after its name. */
 static G_GNUC_PRINTF(3, 4) void put(GString *page, const char *tag, const char *format, ...)

@@ -34,11 +34,11 @@ on_terminal() {
 }
 
 @test "the kinds come costliest first, each with what it is" {
-	"$PERFX" bill -i "$RECORDINGS/v1-file.data" >bill
-	diff <(sed -n '/^  KIND/,/^  estimated/p' bill | sed '1d; $d' | awk '{ print $1 }') \
+	"$PERFX" bill -i "$RECORDINGS/v1-file.data" >printed
+	diff <(sed -n '/^  KIND/,/^  estimated/p' printed | sed '1d; $d' | awk '{ print $1 }') \
 		<(json '.overhead.kinds | to_entries | map(select(.value.count > 0)) | sort_by(-.value.time_ns)[].key' \
 			"$RECORDINGS/v1-file.data" --show-overhead | tr -d '"')
-	grep -E '^  sideband .* records of mmap' bill
+	grep -E '^  sideband .* records of mmap' printed
 }
 
 @test "record's last line gives the command that prints its bill" {
