@@ -190,7 +190,7 @@ bool option_percentage(void *value, const char *text, GError **error)
 }
 
 /* Returns NR_HTML_OPTIONS if the page does not depend on the option. */
-static enum html_option class_of_option(const char *name)
+static enum html_option group_of_option(const char *name)
 {
 	static const char *const names[NR_HTML_OPTIONS][8] = {
 		[HTML_INPUT] = { "input" },
@@ -200,32 +200,32 @@ static enum html_option class_of_option(const char *name)
 		[HTML_CPUS] = { "cpu" },
 		[HTML_FILTERS] = { "pid", "tid", "comms", "dsos", "symbols" },
 	};
-	enum html_option class = 0;
+	enum html_option group = 0;
 
-	while (class < NR_HTML_OPTIONS && !g_strv_contains(names[class], name))
-		class ++;
-	return class;
+	while (group < NR_HTML_OPTIONS && !g_strv_contains(names[group], name))
+		group++;
+	return group;
 }
 
 static void keep_for_page(void *observer, const struct option_spec *spec, const char *text)
 {
-	enum html_option class = class_of_option(spec->name ?: "");
+	enum html_option group = group_of_option(spec->name ?: "");
 	char **typed = ((struct report_options *)observer)->typed;
 	g_autofree char *word = text ? text_shell_word(text) : NULL;
 	GString *words;
 
-	if (class == NR_HTML_OPTIONS)
+	if (group == NR_HTML_OPTIONS)
 		return;
 	/* Lists add up, but a later file, span or set of CPUs replaces an earlier one. */
-	words = g_string_new(class == HTML_NAMING || class == HTML_FILTERS ? typed[class] : NULL);
+	words = g_string_new(group == HTML_NAMING || group == HTML_FILTERS ? typed[group] : NULL);
 	if (spec->letter)
 		g_string_append_printf(words, " -%c", spec->letter);
 	else
 		g_string_append_printf(words, " --%s", spec->name);
 	if (word)
 		g_string_append_printf(words, " %s", word);
-	g_free(typed[class]);
-	typed[class] = g_string_free(words, false);
+	g_free(typed[group]);
+	typed[group] = g_string_free(words, false);
 }
 
 static void keep_words_for_page(struct report_options *options, char **names)

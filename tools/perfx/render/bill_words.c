@@ -57,7 +57,7 @@ GStrv bill_caveats(const struct bill *bill)
 		g_ptr_array_add(
 			lines,
 			g_strdup_printf(
-				"That is %s of the time that they were busy. The worst is CPU %d, at %s of its time.",
+				"Of the time that the CPUs were busy, it took %s. The worst is CPU %d, at %s of its time.",
 				format_percent(bill->cost.busy_percent).text, bill->worst_cpu->cpu,
 				format_percent(bill->worst_cpu->cost.percent).text));
 	if (bill->source == OVERHEAD_BPF)
@@ -66,8 +66,10 @@ GStrv bill_caveats(const struct bill *bill)
 		g_ptr_array_add(lines, g_strdup_printf("The kernel's own figures are missing: %s.",
 						       bill->unavailable));
 	if (bill->lower_bound && !isnan(bill->cost.total_ns))
-		g_ptr_array_add(lines,
-				g_strdup_printf("This is a lower bound: %s.", bill->missing));
+		g_ptr_array_add(lines, g_strdup_printf("%s: %s.",
+						       bill->calibrated ? "A part is missing"
+									: "This is a lower bound",
+						       bill->missing));
 	if (bill->paused_ns > 0)
 		g_ptr_array_add(
 			lines,
@@ -194,11 +196,11 @@ GStrv bill_remarks(const struct bill *bill)
 static const char *brief_caveat(const struct bill *bill)
 {
 	if (bill->inconsistencies->len)
-		return "; not to be trusted, see 'perfx report --show-overhead'";
+		return "; not to be trusted";
 	if (!bill->available)
 		return bill->calibrated ? "; kernel time estimated, not measured"
-					: "; kernel time not measured, see 'perfx check'";
-	return bill->lower_bound ? "; see 'perfx calibrate'" : "";
+					: "; kernel time not measured";
+	return bill->calibrated ? "" : "; not calibrated";
 }
 
 char *bill_brief(const struct bill *bill)

@@ -82,6 +82,7 @@ static char *pack(const struct bill *bill, size_t cpus_together)
 	json_add_bool(json, "ofCpus", bill->scope == SCOPE_CPUS);
 	json_add_string(json, "source", overhead_source_name(bill->source));
 	json_add_bool(json, "lowerBound", bill->lower_bound);
+	json_add_string(json, "wording", bill_qualify(bill, (struct figure){ "FIGURE" }).text);
 	add_parts(json_add_array(json, "parts"), bill);
 	add_tracks(json_add_array(json, "tracks"), timeline, cpus_together);
 	for (size_t i = 0; !isnan(bill->stalls.p50_under_ns) && i < NR_BUCKETS; i++)

@@ -9,7 +9,7 @@
 /* The page is narrowed by at most this many samples. It is for profile_options.log_limit. */
 #define HTML_SAMPLES_MAX (1 << 20)
 
-/* The classes of options that the page repeats, in the command that makes the same selection. */
+/* The groups of options that the page repeats, in the command that makes the same selection. */
 enum html_option {
 	HTML_INPUT,
 	HTML_NAMING, /* those that change names, stacks and shares */
@@ -28,7 +28,7 @@ struct html_report {
 	const GArray *caveats; /* struct caveat */
 	/* Strings: what else the report warns of, about the file and its symbols. */
 	const GPtrArray *warnings;
-	/* For each class, NULL or its options, quoted for a shell and each after a blank. */
+	/* For each group, NULL or its options, quoted for a shell and each after a blank. */
 	char *const *options;
 };
 

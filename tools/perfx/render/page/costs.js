@@ -6,10 +6,10 @@
 
 /**
  * As render/charts.c writes it. A track's series are the parts, and then the three of enum
- * bill_series.
+ * bill_series. `wording` is as "about FIGURE".
  * @typedef {{name: string, meaning: string, known: boolean}} Part
  * @typedef {{beginNs: number, slotNs: number, lengthNs: number, slots: number, ofCpus: boolean,
- *     source: string, lowerBound: boolean, parts: Part[], stalls: number[],
+ *     source: string, lowerBound: boolean, wording: string, parts: Part[], stalls: number[],
  *     tracks: {cpus: number[], series: (?number[])[]}[]}} CostData
  *
  * A track is one CPU or, on a very large machine, several. CPU -1 is "unknown".

@@ -167,7 +167,7 @@ class Selector {
 			return "";
 		if (!costs.isKnown)
 			return `${counted(costs.sumOf(costs.series.samples, cut), "sample")} here`;
-		return `Here profiling cost ${costs.data.lowerBound ? "at least" : "about"} ${duration(total)}` +
+		return `Here profiling cost ${costs.data.wording.replace("FIGURE", duration(total))}` +
 			(denominator ? `, ${share} of ${base}` : "");
 	}
 

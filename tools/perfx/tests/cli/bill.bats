@@ -64,7 +64,7 @@ load ../bill
 		.kinds.timer.count == null and .estimated_ns > 100 * $samples and .high_ns == null and
 		.recorder_ns > 0 and .denominator_ns > 190e6 and (.percent - 100 * .total_ns / .denominator_ns | fabs) < 1e-3'
 	run -0 "$PERFX" report --show-overhead
-	[[ $output == *"by about"*"or more"*"figures are missing"*"lower bound"* ]]
+	[[ $output == *"by about"*"or more"*"figures are missing"*"A part is missing"* ]]
 	run -1 "$PERFX" report --max-overhead 50%
 	run -3 "$PERFX" report --max-overhead 0.001%
 }
