@@ -69,6 +69,8 @@ void bill_print_cpus(FILE *out, const struct bill *bill, unsigned int max_rows)
 		return;
 	fputc('\n', out);
 	table_print(table, out);
+	if (bill_cpus_note(bill))
+		print_line(out, "%s", bill_cpus_note(bill));
 	if (nr_cpus > max_rows)
 		print_line(out, "These are the costliest of %u CPUs; --format=json has all.",
 			   nr_cpus);

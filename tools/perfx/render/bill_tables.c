@@ -162,6 +162,13 @@ struct table *bill_cpus_table(const struct bill *bill, unsigned int max_rows)
 	return table;
 }
 
+const char *bill_cpus_note(const struct bill *bill)
+{
+	return bill->scope != SCOPE_CPUS && bill->cost.recorder_ns > 0
+		       ? "A CPU's row leaves out the recorder, which may run on any of them."
+		       : NULL;
+}
+
 struct table *bill_payers_table(const GArray *payers, const char *heading)
 {
 	struct table *table =

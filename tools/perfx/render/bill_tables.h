@@ -18,6 +18,9 @@ unsigned int bill_nr_known_cpus(const struct bill *bill);
 /* Those CPUs in order or, if there are more than @max_rows, the costliest. */
 struct table *bill_cpus_table(const struct bill *bill, unsigned int max_rows);
 
+/* Returns a static sentence to go under that table, or NULL. */
+const char *bill_cpus_note(const struct bill *bill);
+
 /* Says what the tables of payers are. */
 extern const char bill_payers_caption[];
 /* @payers is the bill's commands or cgroups, and @heading says which. */

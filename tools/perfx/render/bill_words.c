@@ -136,13 +136,10 @@ char *bill_listening_text(const struct bill *bill)
 static char *estimate_note(const struct bill *bill)
 {
 	if (bill->available)
-		return g_strdup_printf(
-			"The estimate is what the kernel cannot time, at the prices from 'perfx calibrate': +/- %s.",
-			format_duration(bill->estimated_spread_ns).text);
-	return g_strdup_printf(
-		"The estimate is %s samples at the price that 'perfx calibrate' measured: +/- %s.",
-		format_decimal(bill->samples, 0).text,
-		format_duration(bill->estimated_spread_ns).text);
+		return g_strdup(
+			"The estimate is what the kernel cannot time, at the prices from 'perfx calibrate'.");
+	return g_strdup_printf("The estimate is %s samples, at the price from 'perfx calibrate'.",
+			       format_decimal(bill->samples, 0).text);
 }
 
 GStrv bill_parts_notes(const struct bill *bill)

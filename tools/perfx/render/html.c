@@ -225,6 +225,8 @@ static void put_cpus(GString *page, const struct bill *bill)
 		return;
 	open_section(page, "cpu-table", "Cost by CPU" NOT_NARROWED);
 	put_table(page, table);
+	if (bill_cpus_note(bill))
+		put(page, NOTE, "%s", bill_cpus_note(bill));
 	if (nr_cpus > CPU_ROWS_MAX)
 		put(page, NOTE, "These are the costliest of %u CPUs.", nr_cpus);
 	close_section(page);

@@ -9,6 +9,8 @@ const DRAWN_MAX = 4000;
 const DRAWN_SHARE = 1 / 1500;
 // A narrower frame has no room for a letter, and laying text out is most of the drawing.
 const LABELLED_SHARE = 0.01;
+// A narrower frame would be all border.
+const BORDERED_SHARE = 0.003;
 // By the numbers of enum frame_kind.
 const FRAME_KINDS = [
 	{ name: "command", hue: 218, saturation: 18 },
@@ -204,7 +206,8 @@ class FlameGraph {
 	/** @param {number} node @param {number} left @param {number} width Both are shares. @returns {HTMLElement} */
 	addFrame(node, left, width) {
 		const frame = this.stacks.frameOf(node);
-		const element = add(this.area, "div", "frame", width >= LABELLED_SHARE ? frame.shown : "");
+		const element = add(this.area, "div", width < BORDERED_SHARE ? "frame thin" : "frame",
+			width >= LABELLED_SHARE ? frame.shown : "");
 
 		element.dataset.node = String(node);
 		element.style.cssText = `top:${ROW_HEIGHT * this.stacks.depths[node]}px;left:${100 * left}%;` +
