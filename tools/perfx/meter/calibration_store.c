@@ -107,10 +107,13 @@ static bool load_from_stores(bool for_bpf, struct calibration *calibration, GErr
 	calibration_name_machine(&machine);
 	if (load_from(folder, &machine, calibration, &cause))
 		return true;
+	if (cause->code == ENOENT && !chosen_store()) {
+		g_clear_error(&cause);
+		if (load_from(SYSTEM_STORE, &machine, calibration, &cause))
+			return true;
+	}
 	if (cause->code != ENOENT)
 		return fail(error, cause->code, "%s", cause->message);
-	if (!chosen_store() && load_from(SYSTEM_STORE, &machine, calibration, NULL))
-		return true;
 	return fail(error, ENOENT,
 		    "there is no calibration for this CPU model and kernel; run 'perfx calibrate'");
 }

@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "counters/listener.h"
+#include "counters/perf_clock.h"
 #include "counters/scopes.h"
 #include "ledger/ledger.h"
 #include "meter/accounts.h"
@@ -351,6 +352,8 @@ static void choose_clock(struct meter *meter)
 	/* The kernel's own perf clock cannot be read from here, but a listener tells its time. */
 	if (!event->attr.use_clockid && listener && listener_read(listener->fd, -1, &totals, NULL))
 		meter->clock_offset = totals.time - monotonic_ns();
+	else if (!event->attr.use_clockid && meter->options.emit)
+		meter->clock_offset = perf_clock_offset();
 }
 
 static void describe_run(struct meter *meter)
