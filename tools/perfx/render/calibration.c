@@ -16,6 +16,9 @@ static const char *const whole_meanings[NR_WHOLE_COSTS] = {
 	[WHOLE_FRAME] = "and for each frame",
 	[WHOLE_STACK_COPY] = "what --call-graph dwarf adds to a sample",
 	[WHOLE_STACK_KIB] = "and for each KiB of stack",
+	[WHOLE_SWITCH] = "one context switch of a sampled task",
+	[WHOLE_SIDE_BAND] = "one record of mmap, fork or the like",
+	[WHOLE_INHERITED_EVENT] = "copying one event at a fork, and freeing it",
 };
 
 static const char *const unseen_meanings[NR_UNSEEN] = {
@@ -24,12 +27,14 @@ static const char *const unseen_meanings[NR_UNSEEN] = {
 	[UNSEEN_SCOPE_CHANGE] = "switching to or from a task that is measured",
 	[UNSEEN_FURTHER_EVENT] = "each further event that one hit serves",
 	[UNSEEN_TASK_LISTENER] = "how much less each costs with -a, -C or -G",
+	[UNSEEN_BPF_RUN] = "entering and leaving a profiler's BPF program",
 };
 
 static const char *const listening_meanings[NR_LISTENING] = {
 	[LISTENING_INNER] = "the part of each that the kernel times",
 	[LISTENING_FURTHER_EVENT] = "each further event that one hit serves",
 	[LISTENING_IDLE_RUN] = "a BPF probe that finds nothing to time",
+	[LISTENING_BPF_TIMING] = "timing one run of any BPF program",
 };
 
 static struct table *new_price_table(void)
@@ -57,7 +62,7 @@ static void print_listening(FILE *out, const struct calibration *calibration)
 	for (unsigned int cost = 0; cost < NR_LISTENING; cost++) {
 		if (calibration_uses_listening(calibration, cost))
 			add_row(table, listening_cost_name(cost), &calibration->listening[cost],
-				listening_meanings[cost] ?: kind_meaning(cost));
+				cost < NR_KINDS ? kind_meaning(cost) : listening_meanings[cost]);
 	}
 	fputs("\nWhat timing one operation (listening) adds to it:\n", out);
 	table_print(table, out);
@@ -77,7 +82,7 @@ void calibration_print(FILE *out, const struct calibration *calibration)
 	for (unsigned int kind = 0; kind < NR_UNSEEN; kind++) {
 		if (calibration_uses_unseen(calibration, kind))
 			add_row(unseen, unseen_cost_name(kind), &calibration->unseen[kind],
-				unseen_meanings[kind] ?: kind_meaning(kind));
+				kind < NR_KINDS ? kind_meaning(kind) : unseen_meanings[kind]);
 		listened |= !isnan(calibration->unseen[kind].ns);
 	}
 	fprintf(out, "CPU:    %s\nKernel: %s\n", model, kernel);
