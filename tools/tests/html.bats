@@ -31,6 +31,18 @@ in_browser() {
 	in_browser Exploring
 }
 
+@test "without the kernel's figures, a selection is estimated as the report does it" {
+	{ taskset -c 0 true && taskset -c 1 true; } || skip 'CPUs 0 and 1 are needed'
+	export PERFX_STATE_DIR=$BATS_TEST_TMPDIR
+	jq '.whole.frame.ns = 2000 | .whole.switch = .whole.frame' \
+		"$PERFX_ROOT/tools/perfx/tests/data/calibration-1.json" >"$("$PERFX" calibrate --path)"
+	# shellcheck disable=SC2016 # the inner shell expands it
+	"$PERFX" record -q --no-overhead -e cpu-clock -F 1000 -g --sample-cpu -o estimated.data -- \
+		taskset -c 0 sh -c '"$0/shapes" deep 400; sleep 0.6; "$0/places" user 400
+			taskset -c 1 "$0/places" user 50' "$WORKLOADS"
+	in_browser Estimating
+}
+
 @test "the page of 256 CPUs and an hour is small, and refers to nothing outside itself" {
 	"$PERFX_BUILD/bench/long_recording" 256 3600 30000 50000 >'<i>large.data'
 	"$PERFX" report -i '<i>large.data' --html large.html

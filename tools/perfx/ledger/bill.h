@@ -71,6 +71,7 @@ enum bill_series {
 	SERIES_SCOPE = NR_PARTS, /* the online or the workload's CPU time, stalls included */
 	SERIES_LOST,		 /* records */
 	SERIES_THROTTLES,
+	SERIES_PRICED, /* without a source: the samples that the estimate is for, times 1,000 */
 	NR_SERIES
 };
 

@@ -20,6 +20,8 @@ struct cost_model {
 	const double *further_events;
 	/* The run takes samples, and does not only count. */
 	bool has_ring;
+	/* --cpu chose the CPUs, so what was on an unknown CPU is left out. */
+	bool has_chosen_cpus;
 	/* There are usage notes, which a file from another recorder lacks. */
 	bool has_usage;
 	/* Without a calibration, every price in @calibration is unknown. */

@@ -115,6 +115,7 @@ static struct cost_model model_of(const struct ledger *ledger)
 		.not_inherited = run->note.flags & RUN_NOT_INHERITED,
 		.further_events = run->further_events,
 		.has_ring = run->note.ring_bytes,
+		.has_chosen_cpus = ledger->window.cpus,
 		.has_usage = ledger->has_usage,
 		.has_calibration = run->has_calibration,
 		.calibration = &run->calibration,

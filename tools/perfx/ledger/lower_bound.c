@@ -45,6 +45,8 @@ static const char *uncounted_work(const struct run *run, const struct cost_model
 	}
 	if (model->scope != SCOPE_CPUS && !run->command_cpu_ns)
 		return "the context switches of running tasks, cgroups and rotated files";
+	if (model->scope != SCOPE_CPUS && model->has_chosen_cpus)
+		return "context switches, whose CPU is unknown,";
 	return NULL;
 }
 

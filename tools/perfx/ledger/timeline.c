@@ -100,6 +100,9 @@ void timeline_add(struct timeline *timeline, const struct cost_model *model, int
 	spread(timeline, cpu, PART_ESTIMATED, or_zero(cost_estimate(model, tally)), begin, end);
 	spread(timeline, cpu, PART_RECORDER, tally->recorder_ns, begin, end);
 	spread(timeline, cpu, SERIES_SCOPE, cost_unscaled_scope_ns(model, tally), begin, end);
+	/* A slot may have a fraction of a sample, and the page's data has only whole numbers. */
+	if (model->source == OVERHEAD_NONE && model->has_calibration)
+		spread(timeline, cpu, SERIES_PRICED, 1000 * tally_samples(tally), begin, end);
 }
 
 void timeline_mark(struct timeline *timeline, int cpu, enum bill_series series, uint64_t time,

@@ -36,7 +36,7 @@ const char *kind_meaning(unsigned int kind)
 
 const char *bill_part_meaning(const struct bill *bill, unsigned int part)
 {
-	return part == PART_ESTIMATED && !bill->available ? "the kernel taking the samples"
+	return part == PART_ESTIMATED && !bill->available ? "perf's work in the kernel, not timed"
 							  : meanings[part];
 }
 
@@ -162,9 +162,23 @@ struct table *bill_cpus_table(const struct bill *bill, unsigned int max_rows)
 	return table;
 }
 
+/* Without a source, a command's context switches are counted only in all, and not by CPU. */
+static bool has_switches_on_no_cpu(const struct bill *bill)
+{
+	double rest_ns = bill->cost.estimated_ns;
+
+	for (size_t i = 0; i < bill->nr_cpus; i++)
+		rest_ns -= bill->cpus[i].cost.estimated_ns;
+	return !bill->available && rest_ns >= 1;
+}
+
 const char *bill_cpus_note(const struct bill *bill)
 {
-	return bill->scope != SCOPE_CPUS && bill->cost.recorder_ns > 0
+	if (bill->scope == SCOPE_CPUS)
+		return NULL;
+	if (has_switches_on_no_cpu(bill))
+		return "A CPU's row leaves out the recorder and the context switches, which may be on any of them.";
+	return bill->cost.recorder_ns > 0
 		       ? "A CPU's row leaves out the recorder, which may run on any of them."
 		       : NULL;
 }

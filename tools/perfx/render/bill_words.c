@@ -87,11 +87,15 @@ GStrv bill_caveats(const struct bill *bill)
 
 static void append_worst_stall(GString *text, const struct bill_stalls *stalls)
 {
+	/* No kind's MAX is as long as such a stall, and the reader would wonder why. */
+	g_string_append(text, stalls->worst_kind < NR_KINDS
+				      ? " The longest"
+				      : " The longest, with the work nested in it,");
 	if (isnan(stalls->worst_under_ns))
-		g_string_append_printf(text, " The longest took at least %s",
+		g_string_append_printf(text, " took at least %s",
 				       format_duration(stalls->worst_ns).text);
 	else
-		g_string_append_printf(text, " The longest took %s to %s",
+		g_string_append_printf(text, " took %s to %s",
 				       format_duration(stalls->worst_ns).text,
 				       format_duration(stalls->worst_under_ns).text);
 	if (stalls->worst_kind < NR_KINDS)
@@ -138,8 +142,9 @@ static char *estimate_note(const struct bill *bill)
 	if (bill->available)
 		return g_strdup(
 			"The estimate is what the kernel cannot time, at the prices from 'perfx calibrate'.");
-	return g_strdup_printf("The estimate is %s samples, at the price from 'perfx calibrate'.",
-			       format_decimal(bill->samples, 0).text);
+	return g_strdup_printf(
+		"The estimate is the calibrated cost of %s samples, and of the other records, forks and context switches that were counted.",
+		format_decimal(bill->samples, 0).text);
 }
 
 GStrv bill_parts_notes(const struct bill *bill)
@@ -178,7 +183,7 @@ GStrv bill_remarks(const struct bill *bill)
 		text_add_line(lines, "Not in the total: perfx's BPF probes cost other %s about %s.",
 			      bill->scope == SCOPE_CPUS ? "CPUs" : "tasks",
 			      format_duration(bill->outside_scope_ns).text);
-	if (!isnan(bill->setup_ns))
+	if (bill->setup_ns > 0 || bill->finish_ns > 0)
 		text_add_line(lines,
 			      "Not in the total: perfx's CPU time to set up (%s) and finish (%s).",
 			      format_duration(bill->setup_ns).text,

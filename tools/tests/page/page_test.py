@@ -314,6 +314,25 @@ class Exploring(PageTest):
         self.assertEqual(self.texts("section"), [])
 
 
+class Estimating(PageTest):
+    """estimated.data has costly, deep stacks on CPU 0, a pause, and then cheap ones on CPUs 0 and 1."""
+
+    def assert_estimate_agrees(self, within: float) -> None:
+        shown = {row["KIND"]: row["TIME"] for row in self.table("#narrowed-bill")}
+        expected = self.run_command()["overhead"]["estimated_ns"]
+        self.assertAlmostEqual(nanoseconds(shown["estimated"]), expected, delta=expected * within)
+
+    def test_a_span_has_the_price_of_its_own_samples(self) -> None:
+        self.open("-i", "estimated.data", fragment="time=0.2,0.3")
+        self.assert_estimate_agrees(0.1)
+        self.assertNotIn("switches", self.text("#narrowed-bill"))
+
+    def test_picked_cpus_lack_the_switches_and_say_so(self) -> None:
+        self.open("-i", "estimated.data", fragment="cpus=1")
+        self.assert_estimate_agrees(0.01)
+        self.assertIn("Context switches are left out", self.text("#narrowed-bill"))
+
+
 class LargeMachine(PageTest):
     """large.data has 256 CPUs and an hour, and more stacks than fit."""
 

@@ -5,7 +5,7 @@
 "use strict";
 
 /**
- * As render/charts.c writes it. A track's series are the parts, and then the three of enum
+ * As render/charts.c writes it. A track's series are the parts, and then the four of enum
  * bill_series. `wording` is as "about FIGURE".
  * @typedef {{name: string, meaning: string, known: boolean}} Part
  * @typedef {{beginNs: number, slotNs: number, lengthNs: number, slots: number, ofCpus: boolean,
@@ -28,7 +28,7 @@ class Costs {
 		/** The series that are not kinds. `unfiltered` also counts the samples of other tasks. */
 		this.series = {
 			estimated: parts - 2, recorder: parts - 1, scope: parts, lost: parts + 1,
-			throttles: parts + 2, samples: parts + 3, unfiltered: parts + 4,
+			throttles: parts + 2, priced: parts + 3, samples: parts + 4, unfiltered: parts + 5,
 		};
 		/** @type {Track[]} */
 		this.tracks = data.tracks;
@@ -66,20 +66,23 @@ class Costs {
 	}
 
 	/**
-	 * With nothing measured, the estimate is the samples' price. perfx counts them only now and
-	 * then, so their own times say better when it was paid. `--time` goes by them too.
+	 * With nothing measured, the estimate is mostly the samples' price. perfx counts them only now
+	 * and then, so their own times say better when it was paid. `--time` goes by them too. Each slot
+	 * keeps its own price, since a deep stack costs more than a shallow one.
 	 * @param {Track} track @returns {void}
 	 */
 	moveEstimateToSamples(track) {
 		const estimate = track.series[this.series.estimated];
-		const samples = this.perSlot(this.series.unfiltered, this.samplesHaveCpus ? [track] : null);
-		const all = sum(samples);
+		const [samples, priced] = [this.series.unfiltered, this.series.priced]
+			.map((series) => this.perSlot(series, this.samplesHaveCpus ? [track] : null));
 
-		if (estimate && all) {
-			const price = sum(estimate) / all;
+		if (!estimate || !track.series[this.series.priced])
+			return;
+		const moved = estimate.map((ns, slot) => priced[slot] ? ns * 1000 * samples[slot] / priced[slot] : ns);
+		const scale = sum(estimate) / sum(moved);
 
-			track.series[this.series.estimated] = samples.map((value) => value * price);
-		}
+		if (Number.isFinite(scale))
+			track.series[this.series.estimated] = moved.map((ns) => ns * scale);
 	}
 
 	/** @param {number} series @param {?Track[]} tracks @returns {number[]} Their sum in each slot. */

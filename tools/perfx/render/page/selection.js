@@ -216,6 +216,9 @@ class Selector {
 		}
 		addPart("total", total, data.lowerBound ? "of the parts that are known" : "");
 		area.replaceChildren(table);
+		if (this.cut.tracks &&
+			this.costs.tracks.some((track) => track.cpus[0] < 0 && track.series[series.estimated]))
+			add(area, "p", "note", "Context switches are left out, since their CPU is unknown.");
 		add(area, "p", "note", "This is the selection's cost. The command above also gives its counts, " +
 			(denominator ? "its longest stalls and its advice." : "and its share if that can be told."));
 	}
