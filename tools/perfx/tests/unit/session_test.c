@@ -209,15 +209,14 @@ static void perfs_closing_count_of_losses_is_not_added_twice(void **state G_GNUC
 	assert_int_equal(bill->trust.lost_records, 48);
 }
 
-static void raw_and_wrapped_overhead_records_both_reach_the_bill(void **state G_GNUC_UNUSED)
+struct nmi_totals {
+	struct perf_overhead_record head;
+	struct perf_overhead_entry nmi;
+};
+
+static struct nmi_totals nmi_totals(void)
 {
-	g_autoptr(forgery_t) forgery = with_shell();
-	g_autofree struct cpus *second = cpus_parse("1", NULL);
-	struct {
-		struct perf_overhead_record head;
-		struct perf_overhead_entry nmi;
-	} image = { .nmi = { .count = 2, .time = 100 } };
-	struct bill *bill;
+	struct nmi_totals image = { .nmi = { .count = 2, .time = 100 } };
 
 	image.head = (struct perf_overhead_record){
 		.header = { PERF_RECORD_OVERHEAD, 0, sizeof(image) },
@@ -229,6 +228,16 @@ static void raw_and_wrapped_overhead_records_both_reach_the_bill(void **state G_
 		.entry_size = sizeof(image.nmi),
 		.nr_entries = 1,
 	};
+	return image;
+}
+
+static void raw_and_wrapped_overhead_records_both_reach_the_bill(void **state G_GNUC_UNUSED)
+{
+	g_autoptr(forgery_t) forgery = with_shell();
+	g_autofree struct cpus *second = cpus_parse("1", NULL);
+	struct nmi_totals image = nmi_totals();
+	struct bill *bill;
+
 	forge_record(forgery, PERF_RECORD_OVERHEAD, 0, &image.head.id,
 		     sizeof(image) - sizeof(image.head.header));
 	image.head.id = 2;
@@ -244,6 +253,22 @@ static void raw_and_wrapped_overhead_records_both_reach_the_bill(void **state G_
 	bill_free(bill);
 }
 
+static void a_reaped_task_is_not_billed_as_minus_one(void **state G_GNUC_UNUSED)
+{
+	g_autoptr(forgery_t) forgery = with_shell();
+	g_autoptr(bill_t) bill = NULL;
+	struct nmi_totals image = nmi_totals();
+
+	forgery->pid = forgery->tid = -1;
+	for (int i = 0; i < 20; i++)
+		FORGE_SAMPLE(forgery, KERNEL_IP, 0);
+	carrier_append(forgery->records, CARRIER_OVERHEAD, 1, &image, sizeof(image));
+	bill = bill_of(forgery, &(struct session_options){ .task_activity = true });
+	assert_int_equal(bill->commands->len, 1);
+	assert_string_equal(g_array_index(bill->commands, struct bill_payer, 0).name,
+			    "[exiting tasks]");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -257,6 +282,7 @@ int main(void)
 		cmocka_unit_test(deferred_user_frames_join_their_samples),
 		cmocka_unit_test(perfs_closing_count_of_losses_is_not_added_twice),
 		cmocka_unit_test(raw_and_wrapped_overhead_records_both_reach_the_bill),
+		cmocka_unit_test(a_reaped_task_is_not_billed_as_minus_one),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
