@@ -7,21 +7,49 @@
 #include "render/terminal.h"
 
 #include <math.h>
+#include <string.h>
 
 /* With more CPUs than this, only the costliest are listed. JSON has them all. */
 #define MAX_CPU_ROWS 16
+#define INDENT "  "
+#define WARNING_LABEL INDENT "Warning:"
+
+/*
+ * Finishes a line that has @used columns already with a blank and @text. On a terminal, words that
+ * would not fit go on further lines, since the terminal would break them in the middle.
+ */
+static void print_words(FILE *out, size_t used, const char *text)
+{
+	g_autofree char *safe = text_safe(text);
+	g_auto(GStrv) words = g_strsplit(safe, " ", 0);
+	size_t columns = terminal_columns(out) ?: SIZE_MAX;
+
+	for (char **word = words; *word; word++) {
+		size_t length = (size_t)g_utf8_strlen(*word, -1);
+
+		if (word > words && used + 1 + length > columns) {
+			fputs("\n" INDENT INDENT, out);
+			used = strlen(INDENT INDENT);
+		} else {
+			fputc(' ', out);
+			used++;
+		}
+		fputs(*word, out);
+		used += length;
+	}
+	fputc('\n', out);
+}
 
 static void G_GNUC_PRINTF(2, 3) print_line(FILE *out, const char *format, ...)
 {
 	g_autofree char *text = NULL;
-	g_autofree char *safe = NULL;
 	va_list args;
 
 	va_start(args, format);
 	text = g_strdup_vprintf(format, args);
 	va_end(args);
-	safe = text_safe(text);
-	fprintf(out, "  %s\n", safe);
+	fputc(' ', out);
+	print_words(out, 1, text);
 }
 
 static void print_inked(FILE *out, enum ink ink, const char *text)
@@ -94,10 +122,8 @@ static void print_remarks(FILE *out, const struct bill *bill)
 		print_line(out, "%s", stalls);
 	print_lines(out, remarks);
 	for (char **warning = warnings; *warning; warning++) {
-		g_autofree char *safe = text_safe(*warning);
-
-		print_inked(out, INK_YELLOW, "  Warning:");
-		fprintf(out, " %s\n", safe);
+		print_inked(out, INK_YELLOW, WARNING_LABEL);
+		print_words(out, strlen(WARNING_LABEL), *warning);
 	}
 }
 
@@ -118,9 +144,11 @@ void bill_print(FILE *out, const struct bill *bill)
 		print_inked(out, INK_GREEN, "  To lower the cost:");
 		fputc('\n', out);
 	}
+	/* Advice may end in a command, which has to stay on one line to be copied. */
 	for (size_t i = 0; i < bill->nr_advice; i++) {
 		g_autofree char *text = bill_advice_text(&bill->advice[i]);
+		g_autofree char *safe = text_safe(text);
 
-		print_line(out, "%zu. %s", i + 1, text);
+		fprintf(out, INDENT "%zu. %s\n", i + 1, safe);
 	}
 }

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <glib.h>
 #include <signal.h>
+#include <sys/ioctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -11,6 +12,7 @@ static enum colour_choice colour_choice;
 static bool pager_refused, pager_has_stderr;
 static GPid pager;
 static int terminal_stderr = -1;
+static unsigned int paged_columns;
 
 void terminal_refuse_pager(void)
 {
@@ -62,6 +64,7 @@ void terminal_start_pager(enum pager_lines lines)
 	environment = g_environ_setenv(g_get_environ(), "LESS",
 				       lines == PAGER_SCROLLS ? "FRSX" : "FRX", false);
 	fflush(stdout);
+	paged_columns = terminal_columns(stdout);
 	if (!g_spawn_async_with_pipes(NULL, (char **)argv, environment, G_SPAWN_DO_NOT_REAP_CHILD,
 				      NULL, NULL, &pager, &input, NULL, NULL, NULL))
 		return;
@@ -88,6 +91,20 @@ bool terminal_finish_pager(void)
 	return true;
 }
 
+static bool is_paged(FILE *out)
+{
+	return pager && (out == stdout || (out == stderr && pager_has_stderr));
+}
+
+unsigned int terminal_columns(FILE *out)
+{
+	struct winsize size;
+
+	if (is_paged(out))
+		return paged_columns;
+	return ioctl(fileno(out), TIOCGWINSZ, &size) ? 0 : size.ws_col;
+}
+
 void terminal_choose_colour(enum colour_choice choice)
 {
 	colour_choice = choice;
@@ -95,11 +112,9 @@ void terminal_choose_colour(enum colour_choice choice)
 
 bool terminal_has_colour(FILE *out)
 {
-	bool is_paged = pager && (out == stdout || (out == stderr && pager_has_stderr));
-
 	if (colour_choice != COLOUR_AUTO)
 		return colour_choice == COLOUR_ALWAYS && out == stdout;
-	return (is_paged || isatty(fileno(out))) && !*(g_getenv("NO_COLOR") ?: "") &&
+	return (is_paged(out) || isatty(fileno(out))) && !*(g_getenv("NO_COLOR") ?: "") &&
 	       !g_str_equal(g_getenv("TERM") ?: "dumb", "dumb");
 }
 

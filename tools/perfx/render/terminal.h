@@ -21,6 +21,9 @@ void terminal_start_pager(enum pager_lines lines);
 /* Waits until the reader has quit the pager. Returns false if none was started. */
 bool terminal_finish_pager(void);
 
+/* Returns the width of the terminal that @out reaches, even through the pager, or 0 if unknown. */
+unsigned int terminal_columns(FILE *out);
+
 enum colour_choice {
 	COLOUR_AUTO,
 	COLOUR_ALWAYS,

@@ -87,6 +87,18 @@ on_terminal() {
 	$bill | grep '^Profiling took'
 }
 
+@test "a narrow terminal gets the bill's sentences broken between words" {
+	local bill="$PERFX bill -i $wide" pager
+
+	$bill >plain
+	grep -E '^  This is a lower bound.{80}' plain
+	for pager in cat ''; do
+		NO_COLOR=1 PERF_PAGER=$pager on_terminal "stty cols 100; $bill" >narrow
+		(($(wc -L <narrow) <= 100))
+		diff <(tr -s ' \n' '\n' <plain) <(tr -s ' \n' '\n' <narrow)
+	done
+}
+
 @test "quitting the pager early loses neither the page nor the gate's verdict" {
 	"$PERFX_BUILD/bench/long_recording" 2 1 100 2000 >long.data
 	PERF_PAGER=true run -3 on_terminal \
