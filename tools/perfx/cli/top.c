@@ -144,6 +144,7 @@ static int run(struct top *top)
 	g_autoptr(recorder_t) recorder = NULL;
 	g_autoptr(GError) error = NULL;
 	g_autofree char *cost = NULL;
+	char *no_command[] = { NULL };
 
 	options->viewer = &viewer;
 	options->notify = take_note;
@@ -153,7 +154,7 @@ static int run(struct top *top)
 	top->record.cpus = sort_has(&top->report.profile.sort, SORT_CPU);
 	top->report.profile.stacks =
 		top->report.profile.children && options->sampling.call_graph != CALL_GRAPH_UNSET;
-	if (!record_options_resolve(&top->record, (char *[]){ NULL }, &error))
+	if (!record_options_resolve(&top->record, no_command, &error))
 		return say_failure(error, EXIT_USAGE);
 	recorder = recorder_new(options, &error);
 	if (!recorder || !begin_reading(top, &error) || !watch(top, recorder, &viewer, &error))

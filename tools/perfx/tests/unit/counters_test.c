@@ -55,7 +55,7 @@ int ioctl(int fd, unsigned long request, ...)
 	va_start(args, request);
 	argument = va_arg(args, void *);
 	va_end(args);
-	return (int)syscall(SYS_ioctl, (long)fd, request, argument);
+	return (int)syscall(SYS_ioctl, (long)fd, request, argument, 0L, 0L, 0L);
 }
 
 static int linux_5_4(struct perf_event_attr *attr)

@@ -83,7 +83,7 @@ static const char *update(struct metrics *metrics, const char *comm, double seco
 	g_autoptr(accounts_t) accounts = READ(NULL, CLOSED(0));
 	g_autoptr(ledger_t) ledger = ledger_new(NULL);
 	struct perf_overhead_account account = EVENT(1, 1, "", NS_PER_S);
-	g_auto(watch_span_t) span = { ledger_bill(ledger), NULL };
+	g_auto(watch_span_t) span = { .bill = ledger_bill(ledger) };
 
 	g_strlcpy(account.comm, comm, sizeof(account.comm));
 	span.profilers = accounts_take(take_reading(accounts, &account, sizeof(account)));
