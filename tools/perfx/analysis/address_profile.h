@@ -10,7 +10,9 @@
 #ifndef PERFX_ANALYSIS_ADDRESS_PROFILE_H
 #define PERFX_ANALYSIS_ADDRESS_PROFILE_H
 
-#include "analysis/profile.h"
+#include "analysis/row_key.h"
+#include "analysis/stack.h"
+#include "analysis/trie.h"
 
 /* In all of these, an ID is the element's index in its array plus one, and 0 means none. */
 

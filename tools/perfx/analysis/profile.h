@@ -9,6 +9,7 @@
 #define PERFX_ANALYSIS_PROFILE_H
 
 #include "analysis/caveats.h"
+#include "analysis/row_key.h"
 #include "analysis/sample_log.h"
 #include "analysis/trie.h"
 
@@ -47,19 +48,6 @@ struct profile_options {
 	struct address_profile *addresses;
 	/* If not 0, keep a log of at most this many samples. */
 	size_t log_limit;
-};
-
-/* The fields that are not sort keys are 0, and strings are interned. There is no padding. */
-struct row_key {
-	union {
-		const char *comm;
-		/* Used while reading samples, when a thread's name may still change. */
-		const struct comm *pending_comm;
-	};
-	const char *object, *cgroup, *trace, *srcline;
-	const struct symbol *symbol;
-	int32_t pid, tid, cpu;
-	uint32_t event;
 };
 
 struct row {
@@ -148,13 +136,6 @@ bool sort_has(const struct sort_order *sort, enum sort_key key);
 
 /* The rest is for the code that walks the trie itself. */
 
-struct context {
-	struct row_key key;
-	uint32_t node;
-};
-
-guint row_key_hash(const void *key);
-gboolean row_key_equal(const void *a, const void *b);
 struct profile *profile_new(const struct profile_options *options);
 /* These two add the event or the context if it is new. @contexts is the set of those so far. */
 struct profile_event *profile_event_at(struct profile *profile, unsigned int index);

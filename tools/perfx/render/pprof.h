@@ -4,6 +4,7 @@
 #define PERFX_RENDER_PPROF_H
 
 #include "analysis/address_profile.h"
+#include "analysis/profile.h"
 
 struct pprof_report {
 	const struct address_profile *profile;
