@@ -8,8 +8,16 @@ struct address_index {
 	GStringChunk *names;
 	GHashTable *mappings, *functions, *locations, *contexts;
 	struct session *session;
-	/* From each struct source_frames of that session to its location. */
+	/* The locations in files that have a build ID, which later sessions need no DWARF for. */
+	GHashTable *lasting;
+	/* The struct seen_frame of that session. */
 	GHashTable *seen;
+};
+
+struct seen_frame {
+	const struct symbol *symbol;
+	uint64_t offset;
+	struct profiled_location *location;
 };
 
 static guint mapping_hash(const void *data)
@@ -49,13 +57,33 @@ static guint location_hash(const void *data)
 	return (guint)location->address + 8191 * location->mapping;
 }
 
+static gboolean address_equal(const void *a, const void *b)
+{
+	const struct profiled_location *left = a, *right = b;
+
+	return left->address == right->address && left->mapping == right->mapping;
+}
+
+static guint seen_hash(const void *data)
+{
+	const struct seen_frame *seen = data;
+
+	return (guint)seen->offset + 8191 * seen->symbol->id;
+}
+
+static gboolean seen_equal(const void *a, const void *b)
+{
+	const struct seen_frame *left = a, *right = b;
+
+	return left->symbol == right->symbol && left->offset == right->offset;
+}
+
 /* Generated code reuses addresses, so the lines are compared too. */
 static gboolean location_equal(const void *a, const void *b)
 {
 	const struct profiled_location *left = a, *right = b;
 
-	return left->address == right->address && left->mapping == right->mapping &&
-	       left->nr_lines == right->nr_lines &&
+	return address_equal(a, b) && left->nr_lines == right->nr_lines &&
 	       !memcmp(left->lines, right->lines, left->nr_lines * sizeof(*left->lines));
 }
 
@@ -76,7 +104,8 @@ struct address_profile *address_profile_new(void)
 		.functions = g_hash_table_new(function_hash, function_equal),
 		.locations = g_hash_table_new(location_hash, location_equal),
 		.contexts = g_hash_table_new(row_key_hash, row_key_equal),
-		.seen = g_hash_table_new(NULL, NULL),
+		.lasting = g_hash_table_new(location_hash, address_equal),
+		.seen = g_hash_table_new_full(seen_hash, seen_equal, g_free, NULL),
 	};
 	return profile;
 }
@@ -89,6 +118,7 @@ void address_profile_free(struct address_profile *profile)
 	g_hash_table_unref(profile->index->functions);
 	g_hash_table_unref(profile->index->locations);
 	g_hash_table_unref(profile->index->contexts);
+	g_hash_table_unref(profile->index->lasting);
 	g_hash_table_unref(profile->index->seen);
 	g_string_chunk_free(profile->index->names);
 	g_free(profile->index);
@@ -153,48 +183,69 @@ static struct profiled_line line_of(struct address_profile *profile,
 	return (struct profiled_line){ function->id, frame->line };
 }
 
+/* @place has the location's mapping and address. */
 static struct profiled_location *add_location(struct address_profile *profile,
-					      const struct stack_frame *frame,
+					      const struct profiled_location *place,
 					      const struct source_frames *source)
 {
-	size_t size =
-		sizeof(struct profiled_location) + source->count * sizeof(struct profiled_line);
-	g_autofree struct profiled_location *wanted = g_malloc0(size);
-	bool named = source->frame[source->count - 1].symbol->known;
-	/* A caller's location is inside its call instruction. */
-	uint64_t address = frame->address - frame->is_return;
-	struct code_mapping mapped;
+	size_t count = source ? source->count : 0;
+	size_t size = sizeof(*place) + count * sizeof(struct profiled_line);
+	g_autofree struct profiled_location *wanted = g_malloc(size);
 
+	*wanted = *place;
 	wanted->id = profile->locations->len + 1;
-	wanted->address = named ? address : 0;
-	if (address_space_mapping(frame->space, address, &mapped)) {
-		struct profiled_mapping *mapping = mapping_of(profile, &mapped);
-
-		wanted->mapping = mapping->id;
-		wanted->address = mapping->start + (address - mapped.start);
-		mapping->has_functions |= named;
-		mapping->has_lines |= named && source->frame[0].line;
-	}
-	/* Outside every mapping there is nothing to look a name up in later, so it is "[unknown]".
-	 */
-	if (named || !wanted->mapping)
-		wanted->nr_lines = source->count;
-	for (size_t i = 0; i < wanted->nr_lines; i++)
+	wanted->nr_lines = count;
+	for (size_t i = 0; i < count; i++)
 		wanted->lines[i] = line_of(profile, &source->frame[i]);
 	return find_or_add(profile->index->locations, profile->locations, wanted, size);
+}
+
+/* A caller's location is inside its call instruction. */
+static struct profiled_location *find_location(struct address_profile *profile,
+					       const struct stack_frame *frame, bool named)
+{
+	struct profiled_location place = { .address = frame->address - frame->is_return };
+	struct profiled_location *location;
+	struct profiled_mapping *mapping;
+	struct code_mapping mapped;
+
+	/* Outside every mapping, no later tool can find a name. All such frames are "[unknown]". */
+	if (!address_space_mapping(frame->space, place.address, &mapped)) {
+		place.address = named ? place.address : 0;
+		return add_location(profile, &place, frame_source(frame));
+	}
+	mapping = mapping_of(profile, &mapped);
+	place.mapping = mapping->id;
+	place.address += mapping->start - mapped.start;
+	if (!named)
+		return add_location(profile, &place, NULL);
+	location = g_hash_table_lookup(profile->index->lasting, &place);
+	if (location)
+		return location;
+	location = add_location(profile, &place, frame_source(frame));
+	mapping->has_functions = true;
+	mapping->has_lines |= location->lines[0].line != 0;
+	/* The kernel's mappings also hold code that comes and goes, such as BPF programs. */
+	if (*mapping->build_id && !mapping->kernel)
+		g_hash_table_add(profile->index->lasting, location);
+	return location;
 }
 
 static const struct profiled_location *location_of(struct address_profile *profile,
 						   const struct stack_frame *frame)
 {
-	const struct source_frames *source = frame_source(frame);
-	struct profiled_location *location = g_hash_table_lookup(profile->index->seen, source);
+	struct seen_frame wanted = { frame_symbol(frame), 0, NULL }, *seen;
+	uint64_t address = frame->address - frame->is_return;
 
-	if (!location) {
-		location = add_location(profile, frame, source);
-		g_hash_table_insert(profile->index->seen, (void *)source, location);
+	if (!address_space_dso(frame->space, address, &wanted.offset) && wanted.symbol->known)
+		wanted.offset = address;
+	seen = g_hash_table_lookup(profile->index->seen, &wanted);
+	if (!seen) {
+		wanted.location = find_location(profile, frame, wanted.symbol->known);
+		seen = g_memdup2(&wanted, sizeof(wanted));
+		g_hash_table_add(profile->index->seen, seen);
 	}
-	return location;
+	return seen->location;
 }
 
 static uint32_t event_index(struct address_profile *profile, const struct recorded_event *recorded)
