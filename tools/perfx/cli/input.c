@@ -25,7 +25,7 @@ struct input_state {
 	unsigned int next_path, nr_read;
 	struct session_totals totals;
 	GArray *rate_changes;
-	uint64_t begin, end;
+	uint64_t earliest, begin, end;
 	/* Messages: about files that are damaged, incomplete or odd, and about symbols. */
 	GPtrArray *errors, *faults, *oddities, *symbols;
 	/* The set of those about symbols, which most recordings of a series repeat. */
@@ -387,6 +387,8 @@ static void keep_totals(struct input_state *state, const struct session *session
 			    MIN(changes->len, RATE_CHANGES_KEPT - state->rate_changes->len));
 	if (session->begin && (!state->begin || session->begin < state->begin))
 		state->begin = session->begin;
+	if (session->earliest && (!state->earliest || session->earliest < state->earliest))
+		state->earliest = session->earliest;
 	state->end = MAX(state->end, session->end);
 }
 
@@ -402,6 +404,7 @@ bool input_next(struct recording_input *input, GError **damage)
 	if (open_next(input))
 		return true;
 	session->totals = state->totals;
+	session->earliest = state->earliest;
 	session->begin = state->begin;
 	session->end = state->end;
 	g_array_unref(session->rate_changes);
