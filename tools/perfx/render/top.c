@@ -16,16 +16,16 @@ static void append_window_cost(GString *text, const struct top_screen *screen)
 	const struct live_window *window = &screen->window;
 	double whole_ns = window->denominator_ns > 0 ? window->denominator_ns : NAN;
 
-	g_string_append_printf(text, "Cost now: %s ",
-			       screen->bill->lower_bound ? "at least" : "about");
+	g_string_append(text, "Cost now: ");
 	if (isnan(whole_ns)) {
-		g_string_append_printf(text, "%s, while nothing that is watched ran\n",
-				       format_duration(window->total_ns).text);
+		g_string_append_printf(
+			text, "%s, while nothing that is watched ran\n",
+			bill_qualify(screen->bill, format_duration(window->total_ns)).text);
 		return;
 	}
 	g_string_append_printf(
 		text, "%s of %s (kernel %s, perfx %s)\n",
-		format_percent(100 * window->total_ns / whole_ns).text,
+		bill_qualify(screen->bill, format_percent(100 * window->total_ns / whole_ns)).text,
 		screen->bill->scope == SCOPE_CPUS ? "online CPU time" : "the workload's CPU time",
 		format_percent(screen->bill->available || screen->bill->calibrated
 				       ? 100 * (window->total_ns - window->recorder_ns) / whole_ns
