@@ -3,6 +3,7 @@
 #include "analysis/profile.h"
 
 #include "analysis/address_profile.h"
+#include "analysis/trie_batch.h"
 
 #define RECENT_CONTEXT_BITS 8
 
@@ -18,6 +19,12 @@ struct collector {
 	GHashTable *contexts;
 	struct context *recent[1 << RECENT_CONTEXT_BITS];
 	GString *trace;
+	/* The samples that are not in the trie yet: their paths, and the rest of each. */
+	struct trie_batch batch;
+	struct waiting_sample {
+		unsigned int event;
+		struct logged_sample logged;
+	} waiting[TRIE_BATCH_PATHS];
 	struct stack stack;
 };
 
@@ -88,41 +95,35 @@ static uint32_t context_node(struct collector *collector, const struct row_key *
 	return (*recent)->node;
 }
 
-static inline uint32_t descend(struct profile *profile, uint32_t node, const struct symbol *symbol)
+static inline void add_step(struct collector *collector, const struct symbol *symbol)
 {
-	if (G_UNLIKELY(symbol->id >= profile->symbols->len))
-		g_ptr_array_set_size(profile->symbols, (int)symbol->id + 1);
-	profile->symbols->pdata[symbol->id] = (void *)symbol;
-	return trie_child(&profile->trie, node, symbol->id);
+	GPtrArray *symbols = collector->profile->symbols;
+
+	if (G_UNLIKELY(symbol->id >= symbols->len))
+		g_ptr_array_set_size(symbols, (int)symbol->id + 1);
+	symbols->pdata[symbol->id] = (void *)symbol;
+	trie_batch_add_label(&collector->batch, symbol->id);
 }
 
-/* Adds the frame's inlined functions, or its line, or both. */
-static uint32_t descend_source(struct collector *collector, uint32_t node,
-			       const struct stack_frame *frame)
+/* Adds the frame's inlined functions, or its line, or both. Returns the innermost. */
+static const struct symbol *add_source_steps(struct collector *collector,
+					     const struct stack_frame *frame)
 {
 	const struct source_frames *source = frame_source(frame);
-	struct profile *profile = collector->profile;
-	bool inlined = profile->options.inlined;
+	bool inlined = collector->profile->options.inlined;
+	const struct symbol *symbol = NULL;
 
 	for (size_t i = inlined ? source->count : 1; i--;) {
 		struct source_frame shown = source->frame[i];
 
 		if (!inlined)
 			shown.symbol = source->frame[source->count - 1].symbol;
-		node = descend(profile, node,
-			       collector->keys & 1 << SORT_SRCLINE
-				       ? address_space_line_symbol(frame->space, &shown)
-				       : shown.symbol);
+		symbol = collector->keys & 1 << SORT_SRCLINE
+				 ? address_space_line_symbol(frame->space, &shown)
+				 : shown.symbol;
+		add_step(collector, symbol);
 	}
-	return node;
-}
-
-static inline uint32_t descend_frame(struct collector *collector, uint32_t node,
-				     const struct stack_frame *frame)
-{
-	return G_UNLIKELY(collector->needs_source)
-		       ? descend_source(collector, node, frame)
-		       : descend(collector->profile, node, frame_symbol(frame));
+	return symbol;
 }
 
 /* Fills the collector's stack. Returns how many of its outer frames lead to @leaf. */
@@ -143,31 +144,33 @@ static size_t find_callers(struct collector *collector, const struct resolved_sa
 						frame_symbol(&stack->frames[0]) == leaf));
 }
 
-/* Adds the sample's frames under the context of @key, and returns the innermost one's node. */
-static uint32_t descend_stack(struct collector *collector, const struct resolved_sample *resolved,
-			      const struct row_key *key, const struct stack_frame *leaf)
+/* Adds the sample's frames to the batch, outermost first. */
+static void add_stack_steps(struct collector *collector, const struct resolved_sample *resolved,
+			    const struct row_key *key, const struct stack_frame *leaf)
 {
 	struct profile *profile = collector->profile;
-	const struct symbol *symbol = frame_symbol(leaf);
+	const struct symbol *symbol = frame_symbol(leaf), *innermost = symbol;
 	size_t nr_callers = find_callers(collector, resolved, symbol);
 	const struct stack_frame *callers =
 		collector->stack.frames + (nr_callers ? collector->stack.depth - nr_callers : 0);
-	uint32_t node = context_node(collector, key);
 
 	quality_add_sample(&profile->events[key->event].quality, symbol);
-	for (size_t i = nr_callers; i--;)
-		node = descend_frame(collector, node, &callers[i]);
-	node = collector->needs_source ? descend_source(collector, node, leaf)
-				       : descend(profile, node, symbol);
+	if (collector->needs_source) {
+		for (size_t i = nr_callers; i--;)
+			add_source_steps(collector, &callers[i]);
+		innermost = add_source_steps(collector, leaf);
+	} else {
+		for (size_t i = nr_callers; i--;)
+			add_step(collector, frame_symbol(&callers[i]));
+		add_step(collector, symbol);
+	}
 	if (profile->options.addresses &&
-	    profile_passes_filters(&profile->options, symbol->object->name,
-				   profile_symbol(profile, node)))
+	    profile_passes_filters(&profile->options, symbol->object->name, innermost))
 		address_profile_add(profile->options.addresses, resolved, *key, callers,
 				    nr_callers);
-	return node;
 }
 
-/* Returns the node where the sample's stack ends, or 0 if it is filtered out. */
+/* Returns the node where the sample's path starts, or 0 if it is filtered out. */
 static uint32_t add_hit(struct collector *collector, const struct resolved_sample *resolved)
 {
 	struct profile *profile = collector->profile;
@@ -175,21 +178,34 @@ static uint32_t add_hit(struct collector *collector, const struct resolved_sampl
 	struct row_key key = { .pending_comm = resolved->task->comm,
 			       .event = resolved->event->index };
 	struct profile_event *event = profile_event_at(profile, key.event);
-	uint32_t node;
 
 	event->whole_period += resolved->period;
 	event->quality.period += resolved->period;
 	if (!resolved->selected)
 		return 0;
 	fill_sort_keys(collector, resolved, &key);
-	if (collector->needs_symbols) {
-		node = descend_stack(collector, resolved, &key, &leaf);
-	} else {
+	if (collector->needs_symbols)
+		add_stack_steps(collector, resolved, &key, &leaf);
+	else
 		key.object = address_space_object(leaf.space, leaf.address)->name;
-		node = context_node(collector, &key);
+	return context_node(collector, &key);
+}
+
+static void add_waiting_samples(struct collector *collector)
+{
+	struct profile *profile = collector->profile;
+	unsigned int count = trie_batch_descend(&collector->batch, &profile->trie);
+
+	for (unsigned int i = 0; i < count; i++) {
+		struct logged_sample sample = collector->waiting[i].logged;
+
+		sample.node = collector->batch.paths[i].node;
+		if (sample.node)
+			weight_add(&profile->trie.nodes[sample.node].self,
+				   (struct weight){ sample.period, 1 });
+		if (profile->log)
+			sample_log_add(profile->log, collector->waiting[i].event, sample);
 	}
-	weight_add(&profile->trie.nodes[node].self, (struct weight){ resolved->period, 1 });
-	return node;
 }
 
 static void collect(struct profile *profile, struct session *session, GError **error)
@@ -210,14 +226,16 @@ static void collect(struct profile *profile, struct session *session, GError **e
 	if (options->addresses)
 		address_profile_begin(options->addresses, session);
 	while ((resolved = session_next(session, error))) {
-		uint32_t node = add_hit(collector, resolved);
-
-		if (profile->log)
-			sample_log_add(profile->log, resolved->event->index,
-				       (struct logged_sample){ resolved->sample->time,
-							       resolved->period, node,
-							       resolved->sample->cpu, 0 });
+		collector->waiting[collector->batch.count] =
+			(struct waiting_sample){ resolved->event->index,
+						 { resolved->sample->time, resolved->period, 0,
+						   resolved->sample->cpu, 0 } };
+		trie_batch_add_path(&collector->batch, add_hit(collector, resolved));
+		if (collector->batch.count == TRIE_BATCH_PATHS)
+			add_waiting_samples(collector);
 	}
+	add_waiting_samples(collector);
+	trie_batch_clear(&collector->batch);
 	g_string_free(collector->trace, true);
 	g_hash_table_unref(collector->contexts);
 }

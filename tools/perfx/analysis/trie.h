@@ -54,13 +54,20 @@ void trie_finish(struct trie *trie);
 /* Only trie_child() calls this. */
 uint32_t trie_add(struct trie *trie, uint32_t *slot, uint32_t parent, uint32_t label);
 
+/* Returns the index where the search for this node starts. */
+static inline size_t trie_first_slot(const struct trie *trie, uint32_t parent, uint32_t label)
+{
+	uint64_t hash = ((uint64_t)label << 32 | parent) * UINT64_C(0x9e3779b97f4a7c15);
+
+	return hash >> (64 - trie->slot_bits);
+}
+
 /* Returns the slot that holds this node, or the empty one where it belongs. */
 static inline uint32_t *trie_slot(const struct trie *trie, uint32_t parent, uint32_t label)
 {
-	uint64_t hash = ((uint64_t)label << 32 | parent) * UINT64_C(0x9e3779b97f4a7c15);
 	size_t mask = ((size_t)1 << trie->slot_bits) - 1;
 
-	for (size_t at = hash >> (64 - trie->slot_bits);; at = (at + 1) & mask) {
+	for (size_t at = trie_first_slot(trie, parent, label);; at = (at + 1) & mask) {
 		uint32_t node = trie->slots[at];
 
 		if (!node ||
