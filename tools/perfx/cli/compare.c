@@ -219,9 +219,11 @@ static bool option_metric(void *value, const char *text, GError **error)
 }
 
 /* In "--metric WORD -- COMMAND", the word cannot be the command. */
-static bool is_pattern(const char *word)
+/* Without a "--" further on, the word is the command. */
+static bool is_pattern(const struct option_spec *spec, char **rest)
 {
-	return *word != '-';
+	return spec->parse == option_metric && **rest != '-' &&
+	       g_strv_contains((const char *const *)rest, "--");
 }
 
 static const char *contradiction(const struct compare_options *options, char **command)
@@ -243,7 +245,7 @@ static const char *contradiction(const struct compare_options *options, char **c
 	return NULL;
 }
 
-static int parse_and_run(struct compare_options *o, char **typed)
+static int parse_and_run(struct compare_options *o, int argc, char **argv)
 {
 	const struct option_spec own[] = {
 		OPT_COUNT(0, "runs", &o->runs, "N", "runs each way; 10 by default"),
@@ -266,13 +268,10 @@ static int parse_and_run(struct compare_options *o, char **typed)
 				     table,
 				     .runs_workload = true,
 				     .own_status = true,
-				     .lacks = record_options_lacks };
-	g_auto(GStrv) words = g_strv_contains((const char *const *)typed, "--")
-				      ? options_join(typed, "--metric", is_pattern)
-				      : g_strdupv(typed);
-	int argc = (int)g_strv_length(words), status;
+				     .lacks = record_options_lacks,
+				     .is_value = is_pattern };
 	g_autoptr(GError) error = NULL;
-	char **argv = words;
+	int status;
 
 	if (!options_parse(&usage, &argc, &argv, &status))
 		return status;
@@ -288,7 +287,7 @@ static int parse_and_run(struct compare_options *o, char **typed)
 	return compare(o);
 }
 
-static int run_compare(int argc G_GNUC_UNUSED, char **argv)
+static int run_compare(int argc, char **argv)
 {
 	struct compare_options options = { .runs = RUNS_DEFAULT,
 					   .warmup = 1,
@@ -296,7 +295,7 @@ static int run_compare(int argc G_GNUC_UNUSED, char **argv)
 	int status;
 
 	memset(&options.record, 0, sizeof(options.record));
-	status = parse_and_run(&options, argv);
+	status = parse_and_run(&options, argc, argv);
 	number_scanner_free(options.metric);
 	selection_clear(&options.record.selection);
 	return status;

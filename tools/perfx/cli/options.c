@@ -229,27 +229,13 @@ static int take_option(const struct usage *usage, int code, char **argv)
 	}
 	if (!spec->parse)
 		return refuse(usage, typed, spec->value);
+	if (!optarg && argv[optind] && usage->is_value && usage->is_value(spec, &argv[optind]))
+		optarg = argv[optind++];
 	if (!spec->parse((void *)spec->value, optarg, &error))
 		return usage_error(usage, "%s: %s", typed, error->message);
 	if (usage->observe)
 		usage->observe(usage->observer, spec, optarg);
 	return -1;
-}
-
-GStrv options_join(char **argv, const char *option, bool (*is_value)(const char *word))
-{
-	g_autoptr(GStrvBuilder) words = g_strv_builder_new();
-	bool in_options = true;
-
-	for (; *argv; argv++) {
-		g_autofree char *joined = NULL;
-
-		in_options &= !g_str_equal(*argv, "--");
-		if (in_options && g_str_equal(*argv, option) && argv[1] && is_value(argv[1]))
-			joined = g_strconcat(option, "=", *++argv, NULL);
-		g_strv_builder_add(words, joined ? joined : *argv);
-	}
-	return g_strv_builder_end(words);
 }
 
 bool options_parse(const struct usage *usage, int *argc, char ***argv, int *status)

@@ -52,6 +52,12 @@ struct usage {
 	bool own_status;
 	/* More of perf's options to refuse, as "-b --branch-any --weight". */
 	const char *lacks;
+	/*
+	 * getopt_long() takes an optional value only within the option's word, but people also
+	 * write it apart. If not NULL, this says whether the first of the words that follow is that
+	 * value.
+	 */
+	bool (*is_value)(const struct option_spec *spec, char **rest);
 	/* If not NULL, this is told of each option that was accepted, and of its text. */
 	void (*observe)(void *observer, const struct option_spec *spec, const char *text);
 	void *observer;
@@ -108,12 +114,6 @@ option_parser option_flag, option_tally, option_string, option_count, option_siz
  * the help or an error has been printed, and the command returns @status.
  */
 bool options_parse(const struct usage *usage, int *argc, char ***argv, int *status);
-/*
- * getopt_long() takes an optional value only after "=", but people also write
- * "--NAME VALUE". Returns a copy of @argv in which those are joined, wherever
- * @is_value accepts the word. The caller frees it.
- */
-GStrv options_join(char **argv, const char *option, bool (*is_value)(const char *word));
 /* Prints an error about the command line, and returns the status to exit with. */
 int usage_error(const struct usage *usage, const char *format, ...) G_GNUC_PRINTF(2, 3);
 

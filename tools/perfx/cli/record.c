@@ -80,9 +80,10 @@ static int record(const struct recorder_options *options, bool quiet)
 	return workload && !result->command_cut_short ? workload->status : EXIT_DONE;
 }
 
-static bool is_rotation(const char *word)
+static bool is_rotation(const struct option_spec *spec, char **rest)
 {
-	return g_ascii_isdigit(*word) || g_str_equal(word, "signal");
+	return !g_strcmp0(spec->name, "switch-output") &&
+	       (g_ascii_isdigit(**rest) || g_str_equal(*rest, "signal"));
 }
 
 /* The words are split as by a shell, and nothing in them is expanded. */
@@ -127,15 +128,13 @@ static int run_record(int argc, char **argv)
 		.options = table,
 		.runs_workload = true,
 		.lacks = record_options_lacks,
+		.is_value = is_rotation,
 	};
 	g_auto(GStrv) command_line = command_line_of(argv);
-	g_auto(GStrv) words = options_join(argv, "--switch-output", is_rotation);
 	g_autoptr(GError) error = NULL;
 	bool parsed;
 	int status;
 
-	argv = words;
-	argc = (int)g_strv_length(words);
 	parsed = options_parse(&usage, &argc, &argv, &status);
 	options.recorder.on_switch = on_switch;
 	if (!parsed) {

@@ -143,7 +143,6 @@ static bool option_call_graph(void *value, const char *text, GError **error)
 	unsigned int numbers = 0;
 
 	options->tree_given = true;
-	options->tree_value_missing = !text;
 	for (char **word = words; *word; word++) {
 		int meaning = NO_EFFECT;
 
@@ -157,6 +156,12 @@ static bool option_call_graph(void *value, const char *text, GError **error)
 		}
 	}
 	return true;
+}
+
+static bool is_tree_style(const struct option_spec *spec, char **rest)
+{
+	return spec->parse == option_call_graph && **rest != '-' &&
+	       !g_file_test(*rest, G_FILE_TEST_EXISTS);
 }
 
 static bool option_inverted(void *value, const char *text G_GNUC_UNUSED, GError **error)
@@ -351,9 +356,9 @@ bool report_options_parse(struct report_options *options, int argc, char **argv,
 				     specs,
 				     .takes_words = true,
 				     .lacks = LACKED_OPTIONS,
+				     .is_value = is_tree_style,
 				     .observe = keep_for_page,
 				     .observer = options };
-	g_autoptr(GError) error = NULL;
 
 	*options = (struct report_options){
 		.profile = { .sort = default_sort, .children = true },
@@ -362,11 +367,7 @@ bool report_options_parse(struct report_options *options, int argc, char **argv,
 	};
 	if (!options_parse(&usage, &argc, &argv, status))
 		return false;
-	/* perf also accepts -g's optional value as a separate word. */
-	if (*argv && options->tree_value_missing && !g_file_test(*argv, G_FILE_TEST_EXISTS) &&
-	    !option_call_graph(options, *argv++, &error))
-		*status = usage_error(&usage, "-g: %s", error->message);
-	else if (find_conflict(options))
+	if (find_conflict(options))
 		*status = usage_error(&usage, "%s", find_conflict(options));
 	options->input.words = argv;
 	keep_words_for_page(options, argv);

@@ -19,7 +19,7 @@ typedef struct report_options {
 	char *typed[NR_HTML_OPTIONS];
 
 	/* Which parts of -g the user gave. */
-	bool tree_given, order_given, tree_value_missing;
+	bool tree_given, order_given;
 } report_options_t;
 
 /* The first fills a struct report_options, and the second a bool that means "relative". */

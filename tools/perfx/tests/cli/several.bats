@@ -97,6 +97,13 @@ fold_by_hand() {
 		grep -q "of $(json '.events[0].samples' "$SERIES") total"
 }
 
+@test "-g's value is told from a recording, before it or after" {
+	"$PERFX" report -q -gnone "$SERIES" >flat
+	"$PERFX" report -q -g none "$SERIES" | cmp - flat
+	"$PERFX" report -q "$SERIES" -g none | cmp - flat
+	"$PERFX" report -q -g "$SERIES" | grep -q -- '--main'
+}
+
 @test "a bad file is named, and the others are still summed" {
 	cp -r "$SERIES" mixed
 	head -c 60 "$RECORDINGS/v1-file.data" >mixed/a-stump
