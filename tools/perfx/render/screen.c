@@ -2,6 +2,7 @@
 #include "render/screen.h"
 
 #include <glib.h>
+#include <limits.h>
 #include <poll.h>
 #include <stdio.h>
 #include <string.h>
@@ -51,28 +52,50 @@ void screen_close(struct screen *screen)
 	g_free(screen);
 }
 
-unsigned int screen_height(void)
+static struct winsize screen_size(void)
 {
 	struct winsize size = { 0 };
 
 	ioctl(STDOUT_FILENO, TIOCGWINSZ, &size);
-	return size.ws_row ?: DEFAULT_HEIGHT;
+	size.ws_row = size.ws_row ?: DEFAULT_HEIGHT;
+	size.ws_col = size.ws_col ?: USHRT_MAX;
+	return size;
+}
+
+unsigned int screen_height(void)
+{
+	return screen_size().ws_row;
+}
+
+/* A terminal that does not wrap would show a long line's last character in its last column. */
+static void append_cut(GString *out, const char *line, const char *end, unsigned int width)
+{
+	for (unsigned int column = 0; line < end;) {
+		bool is_ink = *line == '\033';
+		const char *next = is_ink ? line + strcspn(line, "m") + 1 : g_utf8_next_char(line);
+
+		column += is_ink ? 0 : 1 + g_unichar_iswide(g_utf8_get_char(line));
+		if (is_ink || column <= width)
+			g_string_append_len(out, line, MIN(next, end) - line);
+		line = next;
+	}
 }
 
 void screen_draw(const char *text)
 {
 	g_autoptr(GString) out = g_string_new(GO_TO_TOP);
-	unsigned int line = 0, height = screen_height();
+	struct winsize screen = screen_size();
+	unsigned int line = 0;
 
 	/* A newline after the last line of the terminal would scroll it. */
-	for (; *text && line < height; line++) {
+	for (; *text && line < screen.ws_row; line++) {
 		size_t size = strcspn(text, "\n");
 
 		g_string_append(out, line ? "\n" CLEAR_LINE : CLEAR_LINE);
-		g_string_append_len(out, text, (gssize)size);
+		append_cut(out, text, text + size, screen.ws_col);
 		text += size + (text[size] == '\n');
 	}
-	if (line < height)
+	if (line < screen.ws_row)
 		g_string_append(out, "\n" CLEAR_BELOW);
 	fputs(out->str, stdout);
 	fflush(stdout);

@@ -40,6 +40,8 @@ start_top() {
 	sleep 0.5
 	eventually shows subject_spin
 	sed -n 2p screen | grep -q '^Cost now'
+	# A line is cut where the terminal ends.
+	[[ "of the workload's CPU time" == "$(sed -n '2s/^[^%]*% //p' screen)"* ]]
 	terminal send-keys q
 	eventually shows '^ended'
 	terminal capture-pane -p -S - | tr '\n' ' ' | grep -q 'earlier text .*perfx: cost .*status 0'
