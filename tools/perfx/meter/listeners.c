@@ -72,3 +72,8 @@ void listeners_read(struct listeners *listeners, const struct counters *counters
 	for (guint i = 0; i < listeners->all->len; i++)
 		read_one(listeners->totals, listeners->all->pdata[i]);
 }
+
+const struct counter *listeners_first(const struct listeners *listeners)
+{
+	return listeners->all->len ? listeners->all->pdata[0] : NULL;
+}

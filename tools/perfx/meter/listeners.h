@@ -23,5 +23,7 @@ void listeners_forget(struct listeners *listeners);
 void listeners_adopt(struct listeners *listeners, const struct counters *counters);
 /* Calls listeners_adopt(), and fills @totals with a record for each listener and CPU. */
 void listeners_read(struct listeners *listeners, const struct counters *counters);
+/* Returns NULL if there is none. */
+const struct counter *listeners_first(const struct listeners *listeners);
 
 #endif

@@ -3,15 +3,14 @@
 
 #include "base/clock.h"
 #include "counters/listener.h"
-#include "counters/perf_clock.h"
-#include "counters/scopes.h"
 #include "ledger/ledger.h"
 #include "meter/accounts.h"
 #include "meter/calibration_store.h"
 #include "meter/event_facts.h"
 #include "meter/listeners.h"
+#include "meter/run_facts.h"
+#include "meter/sample_clock.h"
 #include "meter/source_choice.h"
-#include "os/access.h"
 #include "perfdata/records.h"
 #include "probes/probes.h"
 
@@ -21,10 +20,6 @@
 
 /* Reading /proc/stat or a counter is slow, so do it only about once a second. */
 #define SLOW_INTERVAL_NS (900 * NS_PER_MS)
-
-struct children_usage {
-	uint64_t cpu_ns, switches;
-};
 
 struct meter {
 	struct meter_options options;
@@ -46,9 +41,7 @@ struct meter {
 	struct probes *probes;
 	GByteArray *scratch;
 
-	/* The samples' clock is @clock plus @clock_offset. */
-	clockid_t clock;
-	uint64_t clock_offset;
+	struct sample_clock clock;
 	/* When usage was last measured, last noted, and last measured in the slow ways. */
 	uint64_t measured_at, noted_at, slow_at;
 	uint64_t span_begin;
@@ -62,23 +55,7 @@ struct meter {
 
 static uint64_t now(const struct meter *meter)
 {
-	return clock_ns(meter->clock) + meter->clock_offset;
-}
-
-static uint64_t rate_ceiling(void)
-{
-	uint64_t hz = access_rate_ceiling();
-
-	return hz == UINT64_MAX ? 0 : hz;
-}
-
-static struct children_usage children_usage(void)
-{
-	struct rusage usage = { 0 };
-
-	getrusage(RUSAGE_CHILDREN, &usage);
-	return (struct children_usage){ timeval_ns(usage.ru_utime) + timeval_ns(usage.ru_stime),
-					usage.ru_nvcsw + usage.ru_nivcsw };
+	return sample_clock_now(&meter->clock);
 }
 
 static void add_to_file(struct meter *meter, enum carrier_subtype type, const void *note,
@@ -340,41 +317,14 @@ static void note_event_times(struct meter *meter)
 	meter->times_before = times;
 }
 
-static void choose_clock(struct meter *meter)
-{
-	const struct event *event = meter->counters->plan.events->pdata[0];
-	const struct counter *listener =
-		meter->listeners.all->len ? meter->listeners.all->pdata[0] : NULL;
-	struct overhead_totals totals;
-
-	meter->clock = event->attr.use_clockid ? event->attr.clockid : CLOCK_MONOTONIC;
-	meter->clock_offset = 0;
-	/* The kernel's own perf clock cannot be read from here, but a listener tells its time. */
-	if (!event->attr.use_clockid && listener && listener_read(listener->fd, -1, &totals, NULL))
-		meter->clock_offset = totals.time - monotonic_ns();
-	else if (!event->attr.use_clockid && meter->options.emit)
-		meter->clock_offset = perf_clock_offset();
-}
-
 static void describe_run(struct meter *meter)
 {
 	const struct counters *counters = meter->counters;
-	const struct target *target = counters->plan.target;
-	const struct counter *listener =
-		meter->listeners.all->len ? meter->listeners.all->pdata[0] : NULL;
 	struct run_note *run = &meter->run;
 
-	run->scope = SCOPE_TASKS;
-	if (target && target_is_cpus(target))
-		run->scope = scopes_are_whole_cpus(counters) ? SCOPE_CPUS : SCOPE_CGROUPS;
-	run->flags = target && target_is_attached(target) ? RUN_ATTACHED : 0;
-	if (listener && !listener->event->attr.inherit)
-		run->flags |= RUN_NOT_INHERITED;
+	run_facts(counters, listeners_first(&meter->listeners), run);
+	meter->events_per_fork = events_per_fork(counters, run);
 	run->interval_ns = meter->options.interval_ns;
-	run->ceiling_hz = rate_ceiling();
-	run->nr_cpus = counted_cpus(counters, NULL);
-	if (run->scope == SCOPE_TASKS && target && !target->no_inherit)
-		meter->events_per_fork = counters->plan.events->len * MAX(run->nr_cpus, 1);
 	run->source = meter->source;
 	g_strlcpy(run->unavailable, meter->unavailable ? meter->unavailable : "",
 		  sizeof(run->unavailable));
@@ -385,18 +335,6 @@ static void describe_run(struct meter *meter)
 			  sizeof(run->unavailable));
 }
 
-/* Returns whether the events see a command and all its descendants, from start to end. */
-static bool covers_command(const struct counters *counters)
-{
-	for (guint i = 0; counters->starts_on_exec && i < counters->all->len; i++) {
-		const struct counter *counter = counters->all->pdata[i];
-
-		if (counter->stands_for_scope)
-			return counter->event->attr.inherit && !counter->event->cpus;
-	}
-	return false;
-}
-
 void meter_start(struct meter *meter, const struct counters *counters)
 {
 	/* Only the first run of 'stat -r' has a set-up time. */
@@ -405,7 +343,8 @@ void meter_start(struct meter *meter, const struct counters *counters)
 	meter->counters = counters;
 	g_array_set_size(meter->usage.cpus, 0);
 	g_clear_pointer(&meter->times_before, g_free);
-	choose_clock(meter);
+	meter->clock =
+		sample_clock_of(counters, listeners_first(&meter->listeners), meter->options.emit);
 	describe_run(meter);
 	meter->spans_command = covers_command(counters);
 	meter->children = children_usage();
@@ -664,12 +603,12 @@ void meter_begin_span(struct meter *meter)
 
 GArray *meter_accounts(const struct meter *meter, GError **error)
 {
-	const GPtrArray *listeners = meter->listeners.all;
+	const struct counter *listener = listeners_first(&meter->listeners);
 
 	if (meter->probes)
 		return probes_accounts(meter->probes);
-	if (listeners->len)
-		return accounts_read(((const struct counter *)listeners->pdata[0])->fd, error);
+	if (listener)
+		return accounts_read(listener->fd, error);
 	fail(error, ENODEV, "every CPU that was being watched has gone offline");
 	return NULL;
 }
