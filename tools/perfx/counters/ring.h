@@ -11,6 +11,8 @@
 /* Room for any record, since a record's size is 16 bits. */
 #define RING_SCRATCH_SIZE (UINT16_MAX + 1)
 
+#define RING_PREFETCH_BYTES 2048
+
 struct ring {
 	struct perf_event_mmap_page *control;
 	const unsigned char *data;
@@ -46,6 +48,8 @@ static inline const struct perf_event_header *ring_next(struct ring *ring, void 
 	/* A size of 0 underflows in the subtraction, and so takes the slow path too. */
 	if (!room || record->size - UINT64_C(1) >= room || record->size % sizeof(*record))
 		return ring_turn(ring, scratch);
+	/* Each header says where the next is, so the CPU cannot run ahead by itself. */
+	__builtin_prefetch((const char *)record + RING_PREFETCH_BYTES);
 	ring->next += record->size;
 	return record;
 }
