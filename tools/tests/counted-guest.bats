@@ -4,11 +4,16 @@
 
 load ../perfx/tests/harness
 
+UNIT=$PERFX_ROOT/examples/perfx-record.service
+
 setup_file() {
 	cd "$BATS_FILE_TMPDIR" || return
+	# The unit's own command, with 20 s for its five minutes. An idle guest skips time.
+	sed -n '/^ExecStart=/,/[^\\]$/ { s/^ExecStart=/exec /; s/=5m/=20s/; p }' "$UNIT" >unit-command
 	cat >in-guest <<'END'
 set -e
 shared=$PWD
+cp unit-command /tmp
 mkdir /tmp/out
 cd /tmp/out
 
@@ -31,7 +36,20 @@ perfx record -q -a -e cpu-clock -F 1000 --switch-events -o /tmp/perf.data -- sh 
 	/tmp/switcher ping-pong 2000 0' >/dev/null
 perfx report -i /tmp/perf.data --show-overhead --format=json >payers.json
 perfx report -i /tmp/perf.data --show-overhead >payers.txt
-cp ./* "$shared"
+
+mkdir -p /var/lib/perfx/recordings /var/lib/perfx/pprof
+sh /tmp/unit-command 2>unit.said &
+for _ in 1 2 3; do
+	sleep 15
+	"$WORKLOADS/places" user 30 >/dev/null
+done
+kill $!
+wait $!
+
+"$WORKLOADS/subject" spin 60000 >/dev/null &
+perfx top -p $! -F 20000 --budget 2% -d 0.15 -z --duration 0.5 >screens 2>&1
+kill $!
+cp -r ./* /var/lib/perfx/recordings /var/lib/perfx/pprof "$shared"
 END
 	"$PERFX_ROOT/scripts/vm" --icount --smp 1 -- sh in-guest 3>&-
 }
@@ -65,4 +83,37 @@ holds() {
 		.cgroups[0].name == "/switching" and (.commands | INDEX(.name) |
 		.computer.percent > 0 and .switcher.percent > 3 * .computer.percent)'
 	grep 'shared among its tasks by their samples' payers.txt
+}
+
+# bats test_tags=runs-no-perfx
+@test "systemd takes the manual's unit" {
+	sed "s|^ExecStart=perfx|ExecStart=$PERFX_BINARY|" "$UNIT" >perfx-record.service
+	run -0 systemd-analyze verify --man=no ./perfx-record.service
+	[[ $output != *perfx-record* ]]
+}
+
+@test "the unit's command keeps its budget, and writes pprof for every file" {
+	local file samples
+
+	cat unit.said
+	set -- recordings/*
+	(($# >= 3))
+	for file; do
+		"$PERFX" report -q --show-overhead --format=json -i "$file" >report.json
+		jq -c '.overhead | [.percent, .elapsed_ns, .recorder_ns]' report.json
+		jq -e '.complete and (.overhead | .source == "series" and .consistent and
+			(.percent < 1 or .elapsed_ns < 19e9))' report.json
+		samples=$(jq .samples report.json)
+		go tool pprof -symbolize=none -top -sample_index=samples "pprof/${file##*/}.pb.gz" >>tops
+		grep -q "of $samples total" tops
+	done
+	grep -q ' spin$' tops
+	"$PERFX" bill -q --max-overhead 1% recordings
+}
+
+@test "top comes down to its budget" {
+	cat screens
+	grep -q '^Budget: 2%' screens
+	awk '/^Cost now/ { cost = $0; sub(/%.*/, "", cost); sub(/.* /, "", cost) }
+		END { exit !(cost > 0.5 && cost <= 2) }' screens
 }
