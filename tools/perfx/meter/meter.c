@@ -221,6 +221,14 @@ static void leave_out_cpu(struct probe_note *note)
 	memset(note->buckets, 0, sizeof(note->buckets));
 }
 
+/* Attaching and detaching probes costs the same at any sample rate, so it is upkeep. */
+static void add_own_time(struct meter *meter, enum own_work work)
+{
+	if (meter->probes)
+		meter->usage.known_upkeep_ns += probes_take_cpu_ns(meter->probes);
+	usage_add_own_time(&meter->usage, work);
+}
+
 static void note_probes(struct meter *meter)
 {
 	g_autoptr(GArray) notes = meter->probes ? probes_take_notes(meter->probes) : NULL;
@@ -458,7 +466,7 @@ void meter_follow_pause(struct meter *meter)
 {
 	if (!meter->running || meter->paused == counters_are_paused(meter->counters))
 		return;
-	usage_add_own_time(&meter->usage, OWN_UPKEEP);
+	add_own_time(meter, OWN_UPKEEP);
 	listeners_read(&meter->listeners, meter->counters);
 	add_totals(meter, CARRIER_OVERHEAD, add_to_both);
 	measure_usage(meter, true);
@@ -471,7 +479,7 @@ void meter_follow_pause(struct meter *meter)
 void meter_charge(struct meter *meter, enum own_work work)
 {
 	if (meter->running)
-		usage_add_own_time(&meter->usage, work);
+		add_own_time(meter, work);
 }
 
 void meter_note_upkeep(struct meter *meter, uint64_t cpu_ns)
@@ -487,26 +495,26 @@ void meter_tick(struct meter *meter)
 
 	if (!meter->running)
 		return;
-	usage_add_own_time(&meter->usage, OWN_DRAINING);
+	add_own_time(meter, OWN_DRAINING);
 	if (now(meter) - meter->noted_at < MIN(interval_ns, SLOW_INTERVAL_NS))
 		return;
 	listeners_adopt(&meter->listeners, meter->counters);
 	measure_usage(meter, false);
 	note_usage(meter);
-	usage_add_own_time(&meter->usage, OWN_UPKEEP);
+	add_own_time(meter, OWN_UPKEEP);
 }
 
 void meter_poll(struct meter *meter)
 {
 	if (!meter->running)
 		return;
-	usage_add_own_time(&meter->usage, OWN_DRAINING);
+	add_own_time(meter, OWN_DRAINING);
 	listeners_read(&meter->listeners, meter->counters);
 	add_totals(meter, CARRIER_OVERHEAD, add_to_ledger);
 	/* --budget polls often, and needs the slow readings only if they are its denominator. */
 	measure_usage(meter, !meter->options.emit || (!meter->listeners.all->len &&
 						      meter->run.scope != SCOPE_CPUS));
-	usage_add_own_time(&meter->usage, OWN_UPKEEP);
+	add_own_time(meter, OWN_UPKEEP);
 	note_usage(meter);
 }
 
@@ -577,10 +585,10 @@ void meter_end_span(struct meter *meter)
 
 	meter->spans_command = false;
 	meter->span_begin = now(meter);
-	usage_add_own_time(&meter->usage, OWN_DRAINING);
+	add_own_time(meter, OWN_DRAINING);
 	listeners_read(&meter->listeners, meter->counters);
 	/* The reading is in this span's online time, so the next span must not be billed for it. */
-	usage_add_own_time(&meter->usage, OWN_UPKEEP);
+	add_own_time(meter, OWN_UPKEEP);
 	measure_usage(meter, true);
 	note_closing(meter);
 	end.nr_listeners = meter->listeners.all->len;

@@ -10,6 +10,7 @@
 
 #include <errno.h>
 #include <poll.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/eventfd.h>
@@ -34,6 +35,10 @@ struct probes {
 	uint32_t refused;
 	bool events_changed;
 	uint64_t noted_at;
+	/* The thread's CPU clock, once it has started, and the last reading that was taken. */
+	bool has_cpu_clock;
+	clockid_t cpu_clock;
+	uint64_t taken_cpu_ns;
 };
 
 /* Returns the number after @label in a file of /proc, or 0. */
@@ -134,6 +139,9 @@ static gpointer follow(gpointer data)
 	struct pollfd fds[] = { { .fd = probes->stop_fd, .events = POLLIN },
 				{ .fd = programs_wakeup_fd(probes->programs), .events = POLLIN } };
 
+	g_mutex_lock(&probes->lock);
+	probes->has_cpu_clock = !pthread_getcpuclockid(pthread_self(), &probes->cpu_clock);
+	g_mutex_unlock(&probes->lock);
 	for (;;) {
 		struct wakeups wakeups;
 
@@ -272,6 +280,18 @@ GArray *probes_take_notes(struct probes *probes)
 	}
 	probes->noted_at = now;
 	return notes;
+}
+
+uint64_t probes_take_cpu_ns(struct probes *probes)
+{
+	uint64_t spent_ns = 0;
+
+	g_mutex_lock(&probes->lock);
+	if (probes->has_cpu_clock)
+		spent_ns = clock_ns(probes->cpu_clock) - probes->taken_cpu_ns;
+	probes->taken_cpu_ns += spent_ns;
+	g_mutex_unlock(&probes->lock);
+	return spent_ns;
 }
 
 GArray *probes_accounts(struct probes *probes)

@@ -45,6 +45,12 @@ load bpf
 		and .count > 45000 and .count < 75000' stat.json
 }
 
+@test "a lower rate is not said to save the time that perfx spends on the probes' windows" {
+	perfx record -q -e cpu-clock -F 500 -- taskset 1 truth-workload ping-pong 4000 0
+	bill_is '.kinds.sched.sampled and .kinds.timer.time_ns + .recorder_ns / 4 >
+		.total_ns - ([.total_ns, (.advice[] | select(.topic == "rate").predicted_ns)] | min)'
+}
+
 @test "--budget lowers the rate on all CPUs while it runs, and the samples' periods follow" {
 	mkdir "$PERFX_STATE_DIR"
 	jq '.source = "bpf"' "$BATS_TEST_DIRNAME/../data/calibration-1.json" >"$(perfx calibrate --path)"
