@@ -42,8 +42,10 @@ clean_up() {
 	report_holds "$1" '.samples == 0 and (.overhead | .consistent and .paused_ns == .elapsed_ns)'
 	report_holds "$2" '.samples == 300 and (.overhead | .consistent and .paused_ns > 0 and
 		[.cpus[].kinds.tracepoint.count] == [100, 200])'
+	# A cgroup's events belong to CPUs, so a fork copies none.
 	report_holds . '.recordings == 2 and (.overhead | .consistent and .paused_ns < .elapsed_ns and
-		[.cpus[].kinds.tracepoint.count] == [100, 200] and .kinds.inherit.count > 0)'
+		[.cpus[].kinds.tracepoint.count] == [100, 200] and
+		.kinds.sideband.count > 0 and .kinds.inherit.count == 0)'
 }
 
 @test "overwrite: every sample is billed on its CPU, and the newest are kept" {
