@@ -35,7 +35,7 @@ start_top() {
 	sed -n 2p screen | grep -Eq "^Cost now: at least <?[0-9.]+% of the workload's CPU time"
 	run -1 grep 'earlier text' screen
 
-	terminal resize-window -x 45 -y 12
+	terminal resize-window -x 50 -y 15
 	terminal send-keys x C-z
 	sleep 0.5
 	eventually shows subject_spin
