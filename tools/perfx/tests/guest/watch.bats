@@ -48,7 +48,8 @@ start_watching() {
 	profile perf --no-bpf-event -B -N -e cpu-clock -F 500 -e sched:sched_switch
 	perfx watch --duration 1 --format=json >watch.json
 	cat watch.json
-	jq -e --argjson pid "${started[0]}" '.complete and .overhead.available and (.profilers[0] |
+	jq -e --argjson pid "${started[0]}" '.complete and .overhead.available and
+		.profilers[-1].comm == "perfx" and (.profilers[0] |
 		.pid == $pid and .comm == "perf" and .time_ns > 0 and
 		any(.events[]; .name == "cpu-clock" and .frequency_hz == 500) and
 		any(.events[]; .name == "sched:sched_switch")) and
