@@ -26,13 +26,16 @@ static void say_uncounted(const GArray *multiplexed)
 	}
 }
 
-/* Returns how to see the bill of the file at @path, or "" for a stream. The caller frees it. */
-static char *bill_hint(const char *path)
+/* Returns how to see the bill of the last file, or "" for a stream. The caller frees it. */
+static char *bill_hint(const struct recorder_result *result)
 {
+	const char *path = result->path;
 	g_autofree char *word = text_shell_word(path);
 
 	if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
 		return g_strdup("");
+	if (result->files > 1)
+		return g_strdup_printf("; for the last file's part: perfx bill -i %s", word);
 	return g_str_equal(path, "perf.data") ? g_strdup("; see 'perfx bill'")
 					      : g_strdup_printf("; see: perfx bill -i %s", word);
 }
@@ -41,7 +44,7 @@ static void say_summary(const struct recorder_result *result)
 {
 	g_autoptr(GString) line = g_string_new(NULL);
 	g_autofree char *cost = result->bill ? bill_brief(result->bill) : NULL;
-	g_autofree char *hint = bill_hint(result->path);
+	g_autofree char *hint = bill_hint(result);
 	g_auto(GStrv) warnings = result->bill ? bill_warnings(result->bill) : NULL;
 
 	for (char **warning = warnings; warning && *warning; warning++)

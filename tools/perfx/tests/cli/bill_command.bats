@@ -46,6 +46,8 @@ on_terminal() {
 	eval "${lines[-1]##*see: }" | grep '^Profiling'
 	run -0 "$PERFX" record --no-overhead -e cpu-clock -- true
 	[[ ${lines[-1]} == *"see 'perfx bill'" ]]
+	run -0 "$PERFX" record --no-overhead -e cpu-clock --switch-output=1s -- sleep 1.5
+	[[ ${lines[-1]} == *"; for the last file's part: perfx bill -i perf.data.2"* ]]
 }
 
 @test "offsets count from the start of the run, in a file and in a stream" {
