@@ -27,7 +27,7 @@ diff_holds() {
 	perf diff 2>/dev/null | awk '/ (spin|subject_spin)$/ { print $1, $2, $NF }' | sort >theirs
 	"$PERFX" diff | awk '/ (spin|subject_spin)$/ { print $1, $3, $NF }' | sort | diff - theirs
 	[ "$(wc -l <theirs)" = 2 ]
-	"$PERFX" diff | grep -Eq -- '-[0-9.]+% +\* +places +\[\.\] spin$'
+	"$PERFX" diff | grep -E -- '-[0-9.]+% +\* +places +\[\.\] spin$'
 }
 
 @test "diff's figures are those of the two reports" {

@@ -42,7 +42,7 @@ total() {
 
 @test "pprof has stacks, mappings, build IDs, lines, inlined frames, labels and the time" {
 	"$PERFX" report -q -i "$LIVE" --pprof - >out.pb.gz
-	pprof -traces out.pb.gz | tr -s ' \n' ' ' | grep -q 'spin middle outer main'
+	pprof -traces out.pb.gz | tr -s ' \n' ' ' | grep 'spin middle outer main'
 	pprof -raw out.pb.gz >raw
 	grep -q "/places $(readelf -n "$WORKLOADS/places" | sed -n 's/.*Build ID: //p') \[FN\]\[FL\]\[LN\]\[IN\]" raw
 	# Both runs of the program share a mapping, wherever each was loaded.
@@ -50,7 +50,7 @@ total() {
 	grep -Eq ' spin .*places\.c:[1-9]' raw
 	grep -q 'comm:\[shapes\]' raw
 	grep -q "^Time: $(date -r "$LIVE" +%Y-)" raw
-	pprof -top out.pb.gz | grep -q '(inline)'
+	pprof -top out.pb.gz | grep '(inline)'
 
 	"$PERFX" report -q -i "$LIVE" --pprof pids.pb.gz -c places -S spin -s tgid
 	[ "$(pprof -raw pids.pb.gz | grep -o 'pid:\[[0-9]*\]' | sort -u | wc -l)" = 2 ]
@@ -60,7 +60,7 @@ total() {
 @test "pprof has the bill, in words and as JSON" {
 	"$PERFX" report -q -i "$RECORDINGS/v1-series.data" --pprof out.pb.gz
 	pprof -comments out.pb.gz >comments
-	"$PERFX" report -q -i "$RECORDINGS/v1-series.data" --show-overhead | grep -qxF "$(head -n 1 comments)"
+	"$PERFX" report -q -i "$RECORDINGS/v1-series.data" --show-overhead | grep -xF "$(head -n 1 comments)"
 	[ "$(sed -n 's/^#overhead //p' comments | jq -c .)" = \
 		"$(json .overhead "$RECORDINGS/v1-series.data" --show-overhead)" ]
 }
@@ -83,7 +83,7 @@ total() {
 	mkdir out
 	"$PERFX" report -q -i "$LIVE" --pprof out -c nobody
 	[ "$(stat -c %a out/live.data.pb.gz)" = 600 ]
-	pprof -raw out/live.data.pb.gz | grep -q '^samples/count cpu/nanoseconds'
+	pprof -raw out/live.data.pb.gz | grep '^samples/count cpu/nanoseconds'
 	cp "$LIVE" copy
 	run -2 "$PERFX" report -i "$LIVE" --pprof copy
 	cmp copy "$LIVE"

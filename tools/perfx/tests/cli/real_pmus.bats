@@ -29,7 +29,7 @@ played() {
 
 # last_opened TEXT
 last_opened() {
-	tail -n 1 machine/log | tee /dev/stderr | grep -qF "$1"
+	tail -n 1 machine/log | tee /dev/stderr | grep -F "$1"
 }
 
 need_two_cpus() {

@@ -101,7 +101,7 @@ fold_by_hand() {
 	"$PERFX" report -q -gnone "$SERIES" >flat
 	"$PERFX" report -q -g none "$SERIES" | cmp - flat
 	"$PERFX" report -q "$SERIES" -g none | cmp - flat
-	"$PERFX" report -q -g "$SERIES" | grep -q -- '--main'
+	"$PERFX" report -q -g "$SERIES" | grep -- '--main'
 }
 
 @test "a bad file is named, and the others are still summed" {

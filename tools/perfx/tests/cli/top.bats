@@ -31,20 +31,20 @@ start_top() {
 	start_subject spin 60000
 	start_top 100 20
 	eventually shows '[0-9]% +subject +\[\.\] subject_spin'
-	sed -n 1p screen | grep -q "^perfx top: process $subject, the last .* samples a second, 0 lost"
-	sed -n 2p screen | grep -Eq "^Cost now: at least <?[0-9.]+% of the workload's CPU time"
+	sed -n 1p screen | grep "^perfx top: process $subject, the last .* samples a second, 0 lost"
+	sed -n 2p screen | grep -E "^Cost now: at least <?[0-9.]+% of the workload's CPU time"
 	run -1 grep 'earlier text' screen
 
 	terminal resize-window -x 50 -y 15
 	terminal send-keys x C-z
 	sleep 0.5
 	eventually shows subject_spin
-	sed -n 2p screen | grep -q '^Cost now'
+	sed -n 2p screen | grep '^Cost now'
 	# A line is cut where the terminal ends.
 	[[ "of the workload's CPU time" == "$(sed -n '2s/^[^%]*% //p' screen)"* ]]
 	terminal send-keys q
 	eventually shows '^ended'
-	terminal capture-pane -p -S - | tr '\n' ' ' | grep -q 'earlier text .*perfx: cost .*status 0'
+	terminal capture-pane -p -S - | tr '\n' ' ' | grep 'earlier text .*perfx: cost .*status 0'
 	cmp before after
 }
 
