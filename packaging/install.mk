@@ -51,4 +51,7 @@ test-packaging: ## build and check the Debian packages, and install from a fresh
 	@scripts/deps deb lintian
 	@scripts/test packaging/tests/slow/*.bats
 
-.PHONY: man man-deps install deb test-packaging
+test-systemd: ## run the example units under systemd, in a guest with Debian's kernel
+	@tools/tests/service-under-systemd
+
+.PHONY: man man-deps install deb test-packaging test-systemd

@@ -19,13 +19,13 @@ setup() {
 	cat >bin/make <<-'END'
 		#!/bin/bash
 		version=1.1
-		[[ ! $* =~ (--kernel |KERNEL=)([0-9.]+) ]] || version=${BASH_REMATCH[2]}
+		[[ $* == *'--config debian'* || ! $* =~ (--kernel |KERNEL=)([0-9.]+) ]] || version=${BASH_REMATCH[2]}
 		source=$(scripts/kernel-source --kernel "$version") || exit
 		echo "${0##*/} $* from ${source##*/}" >>"$BATS_TEST_TMPDIR/ran"
 		[[ -z $FAILING || ! $* =~ $FAILING ]]
 	END
 	chmod +x bin/make
-	for script in kernel test check-series compare-upstream; do
+	for script in kernel test check-series compare-upstream check-oldest-build newest-perf; do
 		cp bin/make "$SCRIPTS/$script"
 	done
 	export PATH=$PWD/bin:$PATH DEBIAN_MIRROR=file://$PWD/mirror
@@ -39,6 +39,7 @@ setup() {
 	grep 'x86_64 .*selftests.* from linux-1.3' ran
 	grep -x 'test sanitized .*' ran
 	grep -x 'test scripts .*' ran
+	[ "$(grep -c 'debian bpf ' ran)" = 2 ]
 	grep 'stress-short .*x86_64 --kernel 1.3 --config debug-lite ' ran
 	[ "$(grep -c '^kernel ' ran)" = 2 ]
 }
