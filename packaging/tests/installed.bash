@@ -1,4 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
+# shellcheck disable=SC2154 # run sets $output
 # What must hold of an installation, however it was made. Each check takes its prefix.
 
 load "${BASH_SOURCE[0]%/*}/../../tools/perfx/tests/harness"
