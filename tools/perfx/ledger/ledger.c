@@ -540,9 +540,9 @@ struct bill *ledger_bill(const struct ledger *ledger)
 				: g_strdup("some of the kernel's totals are missing");
 	bill->lower_bound = bill->missing != NULL;
 	range_fill(&model, &sum, bill->lower_bound, &bill->cost);
-	for (struct bill_cpu *cpu = bill->cpus; cpu < bill->cpus + bill->nr_cpus; cpu++)
-		range_fill(&model, per_cpu_find(ledger->tallies, cpu->cpu), bill->lower_bound,
-			   &cpu->cost);
+	for (size_t i = 0; i < bill->nr_cpus; i++)
+		range_fill(&model, per_cpu_find(ledger->tallies, bill->cpus[i].cpu),
+			   bill->lower_bound, &bill->cpus[i].cost);
 	consistency_check_shares(&model, &sum, bill);
 	stalls_fill(ledger->stalls, bill);
 	if (ledger->timeline)
