@@ -77,3 +77,18 @@ load ../bill
 		[paths(scalars) as $path | getpath($path) == ($now | getpath($path))] |
 		length > 50 and all' now.json
 }
+
+@test "a kept bill and calibration of the bpf source give the figures that they gave" {
+	local path
+
+	# The figures were kept on arm64, where a percentage's last digit can differ.
+	reported "$KEPT/bill-bpf.data" .overhead >now.json
+	jq -e --slurpfile kept "$KEPT/bill-bpf.json" '. as $now | $kept[0] |
+		[paths(numbers) as $path | getpath($path) - ($now | getpath($path)) | fabs < 1e-9] |
+		length > 100 and all and $now.source == "bpf" and $now.paused_ns > 0' now.json
+	path=$("$PERFX" calibrate --path)
+	mkdir -p "${path%/*}"
+	cp "$KEPT/calibration-bpf.json" "${path%.json}-bpf.json"
+	"$PERFX" calibrate --show --format=json |
+		jq -e --slurpfile kept "$KEPT/calibration-bpf.json" '.calibration == $kept[0]'
+}
