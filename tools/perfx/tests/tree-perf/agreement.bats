@@ -22,6 +22,7 @@ perfx_bill() {
 		select(.value.count > 0) | "\(.key) \(.value | "\(.count) \(.time_ns) \(.max_ns)")"' | sort
 }
 
+# require_agreement FILE [COLUMNS]
 require_agreement() {
 	local samples
 
@@ -30,7 +31,7 @@ require_agreement() {
 	[ "$(perfx report -i "$1" --format=json | jq .samples)" = "$samples" ]
 	perf_bill "$1" >by-perf
 	perfx_bill "$1" >by-perfx
-	diff by-perf by-perfx
+	diff <(cut -d ' ' -f "${2:-1-4}" by-perf) <(cut -d ' ' -f "${2:-1-4}" by-perfx)
 	grep '^timer ' by-perf
 }
 
@@ -64,7 +65,9 @@ require_agreement() {
 	files=(perf.data.[0-9]*)
 	((${#files[@]} >= 2))
 	require_agreement "${files[0]}"
-	require_agreement "${files[1]}"
+	# perf's maximum is the whole run's. perfx leaves out one that an earlier file has.
+	require_agreement "${files[1]}" 1-3
+	awk 'NR == FNR { max[$1] = $4; next } $4 != "null" && $4 > max[$1] { exit 1 }' by-perf by-perfx
 }
 
 @test "perf names and dumps the record" {
