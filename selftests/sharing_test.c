@@ -91,17 +91,30 @@ TEST(closing_the_event_whose_turn_it_is_passes_the_turn_on)
 }
 
 /* Events of another CPU are never active, so only forks and exits are billed to them. */
-TEST(inherited_events_are_drawn_for_a_fork)
+FIXTURE(forks)
+{
+	int events[16];
+};
+
+FIXTURE_SETUP(forks)
+{
+}
+
+FIXTURE_TEARDOWN(forks)
+{
+}
+
+/* On PREEMPT_RT, freeing each of a child's events waits for RCU. Only a fixture can have longer. */
+TEST_F_TIMEOUT(forks, inherited_events_are_drawn_for_a_fork, 300)
 {
 	struct perf_event_attr attr = dummy_attr();
-	int events[16];
 
 	REQUIRE_TWO_CPUS();
 	attr.inherit = 1;
 	open_event(attr, SELF, home_cpu);
-	for (size_t i = 0; i < ARRAY_SIZE(events); i++)
-		events[i] = open_event(attr, SELF, other_cpu);
-	check_turns(_metadata, events, ARRAY_SIZE(events), fork_and_reap, 2);
+	for (size_t i = 0; i < ARRAY_SIZE(self->events); i++)
+		self->events[i] = open_event(attr, SELF, other_cpu);
+	check_turns(_metadata, self->events, ARRAY_SIZE(self->events), fork_and_reap, 2);
 }
 
 TEST(a_fork_is_not_billed_to_an_event_that_it_does_not_copy)
