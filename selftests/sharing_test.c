@@ -90,7 +90,7 @@ TEST(closing_the_event_whose_turn_it_is_passes_the_turn_on)
 	EXPECT_EQ(unnamed, time_of_owner(listener, PERF_OVERHEAD_OWNER_NONE));
 }
 
-/* Events of another CPU are never active, so only forks and exits are billed to them. */
+/* Only a fixture can have a longer time-out. On PREEMPT_RT, freeing each event waits for RCU. */
 FIXTURE(forks)
 {
 	int events[16];
@@ -104,7 +104,7 @@ FIXTURE_TEARDOWN(forks)
 {
 }
 
-/* On PREEMPT_RT, freeing each of a child's events waits for RCU. Only a fixture can have longer. */
+/* Events of another CPU are never active, so only forks and exits are billed to them. */
 TEST_F_TIMEOUT(forks, inherited_events_are_drawn_for_a_fork, 300)
 {
 	struct perf_event_attr attr = dummy_attr();

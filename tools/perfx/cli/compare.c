@@ -218,8 +218,7 @@ static bool option_metric(void *value, const char *text, GError **error)
 	return *metric;
 }
 
-/* In "--metric WORD -- COMMAND", the word cannot be the command. */
-/* Without a "--" further on, the word is the command. */
+/* In "--metric WORD -- COMMAND", the word cannot be the command. Without the "--", it is. */
 static bool is_pattern(const struct option_spec *spec, char **rest)
 {
 	return spec->parse == option_metric && **rest != '-' &&
