@@ -166,7 +166,7 @@ static int costlier_program(const void *a, const void *b)
 		     ((const struct profiler_program *)a)->time_ns);
 }
 
-static bool is_this_watch(const struct profiler *profiler)
+bool profiler_is_this_watch(const struct profiler *profiler)
 {
 	return profiler->owner == PERF_OVERHEAD_OWNER_USER && profiler->pid == (uint32_t)getpid();
 }
@@ -174,8 +174,8 @@ static bool is_this_watch(const struct profiler *profiler)
 /* Scripts take the first row for the profiler to blame, which the watch itself never is. */
 static int costlier_profiler(const void *a, const void *b)
 {
-	if (is_this_watch(a) != is_this_watch(b))
-		return is_this_watch(a) ? 1 : -1;
+	if (profiler_is_this_watch(a) != profiler_is_this_watch(b))
+		return profiler_is_this_watch(a) ? 1 : -1;
 	return ORDER(profiler_total_ns(b), profiler_total_ns(a));
 }
 

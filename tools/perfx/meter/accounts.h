@@ -63,6 +63,7 @@ GArray *accounts_read(int fd, GError **error);
 /* Returns the row of a process, or with @pid 0 of a name. It is added if there is none. */
 struct profiler *profilers_row(GArray *profilers, unsigned int owner, uint32_t pid,
 			       const char *comm);
+bool profiler_is_this_watch(const struct profiler *profiler);
 /* Sorts an array of struct profiler, and their programs: the costliest first, this process last. */
 void profilers_sort(GArray *profilers);
 

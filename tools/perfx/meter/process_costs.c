@@ -91,7 +91,7 @@ static bool is_profiler(const struct profiler *profiler)
 			return true;
 	}
 	return profiler->programs->len || g_str_equal(profiler->comm, "perf") ||
-	       g_str_equal(profiler->comm, "perfx") || profiler->pid == (uint32_t)getpid();
+	       g_str_equal(profiler->comm, "perfx") || profiler_is_this_watch(profiler);
 }
 
 static gboolean end_span(gpointer key, gpointer value G_GNUC_UNUSED, gpointer costs)

@@ -118,8 +118,8 @@ static void add_profiler_row(struct table *table, const struct watch_span *span,
 	table_cell(table, "%s",
 		   format_percent(machine_percent(span, profiler_total_ns(profiler))).text);
 	table_cell(table, "%s",
-		   profiler->pid == (uint32_t)getpid() ? "this watch: the cost of measuring"
-						       : what->str);
+		   profiler_is_this_watch(profiler) ? "this watch: the cost of measuring"
+						    : what->str);
 }
 
 static void print_profilers(FILE *out, const struct watch_span *span, struct event_namer *namer,

@@ -7,8 +7,6 @@
 #include "ledger/notes.h"
 #include "ledger/numbers.h"
 
-#include <unistd.h>
-
 #define NO_ADVICE_BELOW_PERCENT 0.01
 #define RATE_DIVISOR 4
 
@@ -18,7 +16,7 @@ static const struct profiler *costliest_other(const struct watch_span *span)
 		const struct profiler *profiler =
 			&g_array_index(span->profilers, struct profiler, i);
 
-		if (profiler->pid != (uint32_t)getpid() &&
+		if (!profiler_is_this_watch(profiler) &&
 		    (profiler->events->len || profiler->programs->len))
 			return profiler;
 	}
