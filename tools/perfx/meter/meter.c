@@ -370,6 +370,12 @@ void meter_start(struct meter *meter, const struct counters *counters)
 	meter->usage.own_cpu_ns = own_cpu_ns();
 }
 
+void meter_skip_totals(struct meter *meter)
+{
+	listeners_read(&meter->listeners, meter->counters);
+	add_totals(meter, CARRIER_OVERHEAD_BASE, add_to_both);
+}
+
 static void see_overhead(struct meter *meter, const struct perf_event_header *record)
 {
 	uint64_t time = ((const struct perf_overhead_record *)record)->time;

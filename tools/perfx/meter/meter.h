@@ -59,6 +59,8 @@ void meter_set_ring_pages(struct meter *meter, unsigned int pages);
  * until meter_finish(), and may grow. Starting again with others adds that run to the bill.
  */
 void meter_start(struct meter *meter, const struct counters *counters);
+/* Call this next if the listeners were already enabled. What they have heard so far is left out. */
+void meter_skip_totals(struct meter *meter);
 /*
  * Call this with every record of @cpu's ring, whole and in order. Returns false for an overhead
  * record, which the caller must not write: emit() has been called with it, inside a carrier.

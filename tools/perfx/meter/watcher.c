@@ -67,9 +67,11 @@ struct watcher *watcher_start(enum overhead_source source, GError **error)
 	watcher->processes = process_costs_new();
 	/* The first search for the programs' holders is set-up. */
 	bpf_costs_poll(watcher->programs);
-	meter_start(watcher->meter, watcher->counters);
 	if (!counters_enable(watcher->counters, error))
 		return NULL;
+	meter_start(watcher->meter, watcher->counters);
+	/* The accounts count from their first reading, so the listeners must count from there too. */
+	meter_skip_totals(watcher->meter);
 	reading = meter_accounts(watcher->meter, error);
 	if (!reading)
 		return NULL;

@@ -47,7 +47,7 @@ start_watching() {
 @test "watch names a stock perf, its events and its time, which is the kernel's measured time" {
 	profile perf --no-bpf-event -B -N -e cpu-clock -F 500 -e sched:sched_switch
 	perfx watch --duration 1 --format=json >watch.json
-	cat watch.json
+	jq -c '(.profilers[] | {pid, comm, time_ns, events}), (.overhead | {measured_ns, own_ns, timer: .kinds.timer})' watch.json
 	jq -e --argjson pid "${started[0]}" '.complete and .overhead.available and
 		.profilers[-1].comm == "perfx" and (.profilers[0] |
 		.pid == $pid and .comm == "perf" and .time_ns > 0 and
@@ -55,6 +55,12 @@ start_watching() {
 		any(.events[]; .name == "sched:sched_switch")) and
 		(([.profilers[].time_ns] | add) / .overhead.measured_ns | . > 0.8 and . < 1.2) and
 		.overhead.kinds.timer.count > 0 and (.overhead.cpus | length) == 2' watch.json
+}
+
+@test "the rows and the bill of the first report cover the same span, which excludes the set-up" {
+	perfx watch --duration 0.1 --format=json >watch.json
+	jq -c '[.profilers[].time_ns], .overhead.measured_ns' watch.json
+	jq -e '([.profilers[].time_ns] | add) == .overhead.measured_ns and .overhead.setup_ns > 0' watch.json
 }
 
 @test "a profiler's name stays text on the terminal" {
