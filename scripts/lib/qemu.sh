@@ -29,6 +29,8 @@ qemu_machine() {
 	elif [[ $cpu == qemu64 ]]; then
 		# In parallel, one CPU can run a stale int3 that another has patched away, and oops.
 		QEMU+=(-accel "tcg,thread=single" -cpu "$cpu")
+		# Taking turns, a CPU can need minutes to calibrate its delay loop. This says 3 GHz at HZ=250.
+		KERNEL_ARGUMENTS+=' lpj=12000000'
 		# The simulated PMU takes an HPET comparator for each CPU, after the kernel's two.
 		QEMU+=(-global hpet.msi=on -global "hpet.timers=$(($2 + 2))")
 		KERNEL_ARGUMENTS+=' simulated_pmu=on'
