@@ -28,7 +28,7 @@ setup_file() {
 
 @test "a kernel warning fails a command that succeeded" {
 	run -125 --separate-stderr vm -- sh -c 'echo "<4>WARNING: CPU: 0 PID: 1 at test" >/dev/kmsg'
-	[[ $stderr == *"WARNING: CPU: 0 PID: 1 at test"* ]]
+	[[ $stderr == *"WARNING: CPU: 0 PID: 1 at test"*"trouble above: "*"WARNING: CPU: 0 PID: 1 at test" ]]
 }
 
 @test "a guest that stops early has failed, though QEMU exits 0" {
