@@ -1,0 +1,150 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Turns what a meter has gathered into notes, for its ledger and its file. */
+#include "meter/meter_state.h"
+
+#include "base/clock.h"
+#include "meter/event_facts.h"
+
+void meter_add_to_file(struct meter *meter, enum carrier_subtype type, const void *note,
+		       size_t size)
+{
+	if (!meter->options.emit)
+		return;
+	g_byte_array_set_size(meter->scratch, 0);
+	carrier_append(meter->scratch, type, NOTE_VERSION, note, size);
+	meter->options.emit(meter->options.context, (const void *)meter->scratch->data);
+}
+
+void meter_add_to_ledger(struct meter *meter, enum carrier_subtype type, const void *note,
+			 size_t size)
+{
+	ledger_add_note(meter->ledger, type, note, size, NULL);
+}
+
+void meter_add_to_both(struct meter *meter, enum carrier_subtype type, const void *note,
+		       size_t size)
+{
+	meter_add_to_ledger(meter, type, note, size);
+	meter_add_to_file(meter, type, note, size);
+}
+
+void meter_add_totals(struct meter *meter, enum carrier_subtype type, note_sink *add)
+{
+	for (guint at = 0; at < meter->listeners.totals->len;) {
+		const struct perf_event_header *record =
+			(const void *)(meter->listeners.totals->data + at);
+
+		add(meter, type, record, record->size);
+		at += record->size;
+	}
+}
+
+/* The probes measure every CPU. On those outside a run on CPUs, all that they did was to run. */
+static void leave_out_cpu(struct probe_note *note)
+{
+	for (unsigned int kind = 0; kind < PROBE_NOTE_KINDS; kind++) {
+		const struct probe_entry *entry = &note->entries[kind];
+
+		note->outside_runs += 2 * (entry->count - entry->unprobed) + entry->idle_runs;
+	}
+	memset(note->entries, 0, sizeof(note->entries));
+	memset(note->buckets, 0, sizeof(note->buckets));
+}
+
+void meter_note_probes(struct meter *meter)
+{
+	g_autoptr(GArray) notes = meter->probes ? probes_take_notes(meter->probes) : NULL;
+	uint64_t clock_offset = meter_now(meter) - monotonic_ns();
+	const struct cpus *chosen = meter->counters->plan.target->cpus;
+
+	for (guint i = 0; notes && i < notes->len; i++) {
+		struct probe_note *note = &g_array_index(notes, struct probe_note, i);
+
+		if (chosen && !cpus_has(chosen, (int)note->cpu))
+			leave_out_cpu(note);
+		note->begin = MAX(note->begin + clock_offset, meter->run.begin);
+		note->end = MAX(note->end + clock_offset, note->begin);
+		for (unsigned int kind = 0; kind < PROBE_NOTE_KINDS; kind++)
+			note->entries[kind].max_at += note->entries[kind].max ? clock_offset : 0;
+		meter_add_to_both(meter, CARRIER_PROBES, note, sizeof(*note));
+	}
+}
+
+void meter_note_usage(struct meter *meter)
+{
+	static const struct usage_note nothing;
+
+	for (int cpu = -1; cpu + 1 < (int)meter->usage.cpus->len; cpu++) {
+		struct usage_note *note = &usage_of(&meter->usage, cpu)->note;
+
+		if (!memcmp(note, &nothing, sizeof(nothing)))
+			continue;
+		note->cpu = cpu;
+		note->begin = meter->noted_at;
+		note->end = meter->measured_at;
+		meter_add_to_both(meter, CARRIER_USAGE, note, sizeof(*note));
+		*note = nothing;
+	}
+	meter->noted_at = meter->measured_at;
+}
+
+void meter_add_opening_notes(struct meter *meter, note_sink *add)
+{
+	add(meter, CARRIER_RUN_FACTS, &meter->run, sizeof(meter->run));
+	if (meter->calibration)
+		add(meter, CARRIER_CALIBRATION, meter->calibration, strlen(meter->calibration));
+	for (guint i = 0; i < meter->counters->plan.events->len; i++) {
+		struct event_note note;
+
+		event_facts(meter->counters, i, &note);
+		add(meter, CARRIER_EVENT_FACTS, &note, sizeof(note));
+	}
+	meter->paused = counters_are_paused(meter->counters);
+	if (meter->counters->plan.target->control)
+		add(meter, CARRIER_PAUSE, &(struct pause_note){ meter->paused },
+		    sizeof(struct pause_note));
+}
+
+/* The file gets the span's own running times; the ledger gets those of the whole run. */
+static void note_event_times(struct meter *meter)
+{
+	struct event_time *times = event_times(meter->counters);
+
+	for (guint i = 0; i < meter->counters->plan.events->len; i++) {
+		struct event_note note;
+
+		if (!times[i].wanted_ns)
+			continue;
+		event_facts(meter->counters, i, &note);
+		note.wanted_ns = times[i].wanted_ns;
+		note.running_ns = times[i].running_ns;
+		meter_add_to_ledger(meter, CARRIER_EVENT_FACTS, &note, sizeof(note));
+		if (meter->times_before) {
+			note.wanted_ns -= MIN(note.wanted_ns, meter->times_before[i].wanted_ns);
+			note.running_ns -= MIN(note.running_ns, meter->times_before[i].running_ns);
+		}
+		meter_add_to_file(meter, CARRIER_EVENT_FACTS, &note, sizeof(note));
+	}
+	g_free(meter->times_before);
+	meter->times_before = times;
+}
+
+void meter_note_closing(struct meter *meter)
+{
+	meter_add_totals(meter, CARRIER_OVERHEAD, meter_add_to_both);
+	meter_note_usage(meter);
+	note_event_times(meter);
+}
+
+uint64_t meter_note_command(struct meter *meter)
+{
+	struct children_usage children = children_usage();
+	struct usage_note note = { .cpu = -1,
+				   .begin = meter->span_begin,
+				   .end = meter->measured_at,
+				   .switches = children.switches - meter->children.switches };
+
+	if (meter->source == OVERHEAD_NONE)
+		meter_add_to_both(meter, CARRIER_USAGE, &note, sizeof(note));
+	return children.cpu_ns - meter->children.cpu_ns;
+}

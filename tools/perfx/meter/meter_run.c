@@ -1,0 +1,278 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Follows a run from its start to its end, and decides when to read and note what. */
+#include "meter/meter_state.h"
+
+#include "base/clock.h"
+#include "meter/event_facts.h"
+#include "meter/source_choice.h"
+
+#include <unistd.h>
+
+/* Reading /proc/stat or a counter is slow, so do it only about once a second. */
+#define SLOW_INTERVAL_NS (900 * NS_PER_MS)
+
+struct meter *meter_new(const struct meter_options *options)
+{
+	struct meter *meter = g_new0(struct meter, 1);
+	g_autoptr(GError) error = NULL;
+
+	meter->options = *options;
+	meter->ledger = ledger_new(NULL);
+	listeners_init(&meter->listeners, options->interval_ns);
+	meter->scratch = g_byte_array_new();
+	meter->source = source_choose(options->source, &error);
+	if (error)
+		meter->unavailable = g_strdup(error->message);
+	usage_init(&meter->usage);
+	return meter;
+}
+
+void meter_free(struct meter *meter)
+{
+	if (!meter)
+		return;
+	g_clear_pointer(&meter->probes, probes_close);
+	usage_clear(&meter->usage);
+	g_byte_array_unref(meter->scratch);
+	listeners_clear(&meter->listeners);
+	ledger_free(meter->ledger);
+	g_free(meter->times_before);
+	g_free(meter->calibration);
+	g_free(meter->unavailable);
+	g_free(meter);
+}
+
+void meter_set_ring_pages(struct meter *meter, unsigned int pages)
+{
+	meter->run.page_bytes = (uint64_t)sysconf(_SC_PAGESIZE);
+	meter->run.ring_bytes = pages * meter->run.page_bytes;
+}
+
+/* Attaching and detaching probes costs the same at any sample rate, so it is upkeep. */
+static void add_own_time(struct meter *meter, enum own_work work)
+{
+	if (meter->probes)
+		meter->usage.known_upkeep_ns += probes_take_cpu_ns(meter->probes);
+	usage_add_own_time(&meter->usage, work);
+}
+
+static void measure_usage(struct meter *meter, bool all_of_it)
+{
+	uint64_t time = meter_now(meter);
+	bool slow = all_of_it || time - meter->slow_at >= SLOW_INTERVAL_NS;
+
+	meter_note_probes(meter);
+	if (meter->run.scope == SCOPE_CPUS) {
+		usage_add_online_time(&meter->usage, time - meter->measured_at);
+		if (slow)
+			usage_add_busy_time(&meter->usage);
+	} else if (slow && !meter->listeners.all->len) {
+		usage_add_workload_time(&meter->usage, meter->counters);
+	}
+	meter->measured_at = time;
+	if (slow)
+		meter->slow_at = time;
+}
+
+static void describe_run(struct meter *meter)
+{
+	const struct counters *counters = meter->counters;
+	struct run_note *run = &meter->run;
+
+	run_facts(counters, listeners_first(&meter->listeners), run);
+	meter->events_per_fork = events_per_fork(counters, run);
+	run->interval_ns = meter->options.interval_ns;
+	run->source = meter->source;
+	g_strlcpy(run->unavailable, meter->unavailable ? meter->unavailable : "",
+		  sizeof(run->unavailable));
+	/* This is for the first release of perfx, which skips the notes of the probes. */
+	if (meter->probes)
+		g_strlcpy(run->unavailable,
+			  "they are from BPF, and need a later perfx to read them",
+			  sizeof(run->unavailable));
+}
+
+void meter_start(struct meter *meter, const struct counters *counters)
+{
+	/* Only the first run of 'stat -r' has a set-up time. */
+	uint64_t set_up_from = meter->counters ? own_cpu_ns() : 0;
+
+	meter->counters = counters;
+	g_array_set_size(meter->usage.cpus, 0);
+	g_clear_pointer(&meter->times_before, g_free);
+	meter->clock =
+		sample_clock_of(counters, listeners_first(&meter->listeners), meter->options.emit);
+	describe_run(meter);
+	meter->spans_command = covers_command(counters);
+	meter->children = children_usage();
+	meter->run.begin = meter->span_begin = meter_now(meter);
+	meter->run.setup_ns = own_cpu_ns() - set_up_from;
+	meter_add_opening_notes(meter, meter_add_to_both);
+	if (meter->run.scope == SCOPE_CPUS) {
+		usage_set_online_cpus(&meter->usage, counters);
+		usage_add_busy_time(&meter->usage);
+	}
+	if (meter->probes)
+		g_array_unref(probes_take_notes(meter->probes));
+	meter->measured_at = meter->noted_at = meter->slow_at = meter_now(meter);
+	meter->running = true;
+	meter->usage.own_cpu_ns = own_cpu_ns();
+}
+
+void meter_skip_totals(struct meter *meter)
+{
+	listeners_read(&meter->listeners, meter->counters);
+	meter_add_totals(meter, CARRIER_OVERHEAD_BASE, meter_add_to_both);
+}
+
+void meter_charge_child(struct meter *meter, uint64_t cpu_ns)
+{
+	if (meter->running)
+		usage_add_child_time(&meter->usage, cpu_ns);
+}
+
+void meter_follow_pause(struct meter *meter)
+{
+	if (!meter->running || meter->paused == counters_are_paused(meter->counters))
+		return;
+	add_own_time(meter, OWN_UPKEEP);
+	listeners_read(&meter->listeners, meter->counters);
+	meter_add_totals(meter, CARRIER_OVERHEAD, meter_add_to_both);
+	measure_usage(meter, true);
+	meter_note_usage(meter);
+	meter->paused = !meter->paused;
+	meter_add_to_both(meter, CARRIER_PAUSE, &(struct pause_note){ meter->paused },
+			  sizeof(struct pause_note));
+}
+
+void meter_charge(struct meter *meter, enum own_work work)
+{
+	if (meter->running)
+		add_own_time(meter, work);
+}
+
+void meter_note_upkeep(struct meter *meter, uint64_t cpu_ns)
+{
+	if (meter->running)
+		meter->usage.known_upkeep_ns += cpu_ns;
+}
+
+void meter_tick(struct meter *meter)
+{
+	uint64_t interval_ns = meter->options.interval_ns ? meter->options.interval_ns
+							  : PERF_OVERHEAD_INTERVAL_DEFAULT;
+
+	if (!meter->running)
+		return;
+	add_own_time(meter, OWN_DRAINING);
+	if (meter_now(meter) - meter->noted_at < MIN(interval_ns, SLOW_INTERVAL_NS))
+		return;
+	listeners_adopt(&meter->listeners, meter->counters);
+	measure_usage(meter, false);
+	meter_note_usage(meter);
+	add_own_time(meter, OWN_UPKEEP);
+}
+
+void meter_poll(struct meter *meter)
+{
+	if (!meter->running)
+		return;
+	add_own_time(meter, OWN_DRAINING);
+	listeners_read(&meter->listeners, meter->counters);
+	meter_add_totals(meter, CARRIER_OVERHEAD, meter_add_to_ledger);
+	/* --budget polls often, and needs the slow readings only if they are its denominator. */
+	measure_usage(meter, !meter->options.emit || (!meter->listeners.all->len &&
+						      meter->run.scope != SCOPE_CPUS));
+	add_own_time(meter, OWN_UPKEEP);
+	meter_note_usage(meter);
+}
+
+void meter_cpus_changed(struct meter *meter)
+{
+	if (!meter->running || meter->run.scope != SCOPE_CPUS)
+		return;
+	/* This closes the time of the CPUs as they were, and reads a new CPU's idle time so far. */
+	measure_usage(meter, true);
+	usage_set_online_cpus(&meter->usage, meter->counters);
+}
+
+void meter_forget_closed(struct meter *meter)
+{
+	listeners_forget(&meter->listeners);
+	listeners_adopt(&meter->listeners, meter->counters);
+}
+
+void meter_stop(struct meter *meter)
+{
+	if (!meter->running)
+		return;
+	listeners_read(&meter->listeners, meter->counters);
+	measure_usage(meter, true);
+	meter->running = false;
+}
+
+void meter_finish(struct meter *meter)
+{
+	struct end_note end = { 0 };
+
+	if (!meter->counters)
+		return;
+	meter_stop(meter);
+	meter_note_closing(meter);
+	if (meter->spans_command)
+		end.command_cpu_ns = meter_note_command(meter);
+	end.ceiling_hz = rate_ceiling();
+	end.nr_listeners = meter->listeners.all->len;
+	end.finish_ns = own_cpu_ns() - meter->usage.own_cpu_ns;
+	meter_add_to_both(meter, CARRIER_RUN_END, &end, sizeof(end));
+}
+
+void meter_end_span(struct meter *meter)
+{
+	struct end_note end = { .ceiling_hz = rate_ceiling() };
+
+	meter->spans_command = false;
+	meter->span_begin = meter_now(meter);
+	add_own_time(meter, OWN_DRAINING);
+	listeners_read(&meter->listeners, meter->counters);
+	/* The reading is in this span's online time, so the next span must not be billed for it. */
+	add_own_time(meter, OWN_UPKEEP);
+	measure_usage(meter, true);
+	meter_note_closing(meter);
+	end.nr_listeners = meter->listeners.all->len;
+	meter_add_to_file(meter, CARRIER_RUN_END, &end, sizeof(end));
+	meter->run.ceiling_hz = end.ceiling_hz;
+}
+
+static void open_span(struct meter *meter, note_sink *add)
+{
+	meter->run.begin = meter->span_begin;
+	meter->run.setup_ns = 0;
+	meter_add_opening_notes(meter, add);
+	meter_add_totals(meter, CARRIER_OVERHEAD_BASE, add);
+}
+
+void meter_begin_span(struct meter *meter)
+{
+	open_span(meter, meter_add_to_file);
+}
+
+void meter_restart(struct meter *meter)
+{
+	ledger_free(meter->ledger);
+	meter->ledger = ledger_new(NULL);
+	meter->span_begin = meter->noted_at;
+	if (!meter->calibration)
+		meter_load_calibration(meter);
+	open_span(meter, meter_add_to_ledger);
+}
+
+struct bill *meter_bill(const struct meter *meter)
+{
+	return ledger_bill(meter->ledger);
+}
+
+void meter_cost(const struct meter *meter, int cpu, struct bill_cost *cost)
+{
+	ledger_cost(meter->ledger, cpu, cost);
+}

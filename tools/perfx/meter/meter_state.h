@@ -1,0 +1,66 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What the meter's own files share. */
+#ifndef PERFX_METER_METER_STATE_H
+#define PERFX_METER_METER_STATE_H
+
+#include "ledger/ledger.h"
+#include "meter/listeners.h"
+#include "meter/meter.h"
+#include "meter/run_facts.h"
+#include "meter/sample_clock.h"
+#include "probes/probes.h"
+
+struct meter {
+	struct meter_options options;
+	const struct counters *counters;
+	struct ledger *ledger;
+	enum overhead_source source;
+	/* Why the source is OVERHEAD_NONE, or NULL. */
+	char *unavailable;
+	/* The text of the calibration, or NULL. */
+	char *calibration;
+	struct calibration prices;
+	struct run_note run;
+	struct usage_tracker usage;
+	/* The events' times when the span began. */
+	struct event_time *times_before;
+
+	struct listeners listeners;
+	/* NULL unless the source is OVERHEAD_BPF. */
+	struct probes *probes;
+	GByteArray *scratch;
+
+	struct sample_clock clock;
+	/* When usage was last measured, last noted, and last measured in the slow ways. */
+	uint64_t measured_at, noted_at, slow_at;
+	uint64_t span_begin;
+	/* RUSAGE_CHILDREN at the start. It is of use only if the span is one whole command. */
+	struct children_usage children;
+	bool spans_command;
+	/* How many events each of the workload's forks copies. */
+	uint64_t events_per_fork;
+	bool running, paused;
+};
+
+static inline uint64_t meter_now(const struct meter *meter)
+{
+	return sample_clock_now(&meter->clock);
+}
+
+void meter_load_calibration(struct meter *meter);
+
+typedef void note_sink(struct meter *meter, enum carrier_subtype type, const void *note,
+		       size_t size);
+
+note_sink meter_add_to_file, meter_add_to_ledger, meter_add_to_both;
+
+/* Adds each record of the last listeners_read() as a note of @type. */
+void meter_add_totals(struct meter *meter, enum carrier_subtype type, note_sink *add);
+void meter_add_opening_notes(struct meter *meter, note_sink *add);
+void meter_note_probes(struct meter *meter);
+void meter_note_usage(struct meter *meter);
+void meter_note_closing(struct meter *meter);
+/* Notes the command's switches, which a source would have counted. Returns its CPU time. */
+uint64_t meter_note_command(struct meter *meter);
+
+#endif
