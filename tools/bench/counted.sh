@@ -5,6 +5,7 @@
 BENCH=$ROOT/tools/bench
 TRUTH=$BENCH/truth
 kernel=$DEFAULT_KERNEL arch=arm64 config=default short=no only='' missed=no
+SHORT_SCENARIOS='\|[^|]*short'
 
 parse_options kernel:,arch:,config:,short,only: "$@"
 set -- "${OPTIONS[@]}"
@@ -29,6 +30,17 @@ STEADY_KERNEL='echo 1 | tee /sys/bus/event_source/devices/arm*/perf_event_mux_in
 
 counted_guest() {
 	"$SCRIPTS/vm" --kernel "$kernel" --arch "$arch" --config "$config" --icount --timeout 3000 "$@"
+}
+
+# list_scenarios PATTERN CPUS: prints those that match, as run-scenarios takes them. Those that name
+# a busy CPU are for the larger guest. Debian's x86-64 kernels have no PMU, and cpu-clock stands in.
+list_scenarios() {
+	local without_pmu=''
+
+	[[ $arch/$config != x86_64/debian ]] ||
+		without_pmu='/multiplexed/d; /^workload polls/d; s/cycles/cpu-clock/g'
+	grep -E -- "$1" "$TRUTH/scenarios.txt" | sed "$without_pmu" |
+		awk -F ' *[|] *' -v OFS='|' -v cpus="$2" '!/^#/ && ($2 ~ /cpu=/) == (cpus > 1) { $1 = $1; print }'
 }
 
 # judge JQ_FILE RESULTS [JQ_OPTION...]: prints a table's rows, and notes whether one has missed.
