@@ -40,6 +40,8 @@ qemu_machine() {
 	if [[ $4 == yes ]]; then
 		QEMU+=(-icount "shift=0,sleep=off" -seed 1)
 		KERNEL_ARGUMENTS+=' norandmaps'
+		# With this clock, x86-64 hangs if it starts a second CPU while booting. Later, it can.
+		[[ $1 == arm64 ]] || KERNEL_ARGUMENTS+=' maxcpus=1'
 	fi
 }
 
