@@ -9,7 +9,7 @@ replug_cpu() {
 	echo 0 >"/sys/devices/system/cpu/cpu$cpu/online"
 	echo 1 >"/sys/devices/system/cpu/cpu$cpu/online"
 	for task in $$ $BASHPID "$@"; do
-		taskset -pc "$cpu" "$task" >/dev/null
+		taskset -apc "$cpu" "$task" >/dev/null
 	done
 }
 
