@@ -42,7 +42,7 @@ void experiment_probes_read(const struct experiment *experiment, struct overhead
 				&g_array_index(cpus, struct probe_cpu, cpu).totals[slot];
 			struct perf_overhead_entry *entry = &totals->entries[kind_of(slot)];
 
-			entry->count += experiment->idle_probes ? slot_totals->outside_runs
+			entry->count += experiment->idle_probes ? slot_totals->idle_runs
 								: slot_totals->count;
 			entry->nested += slot_totals->nested;
 			entry->time += slot_totals->time;

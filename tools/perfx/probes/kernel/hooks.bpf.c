@@ -156,8 +156,7 @@ static __always_inline int count_idle_run(__u32 hook)
 	struct pass pass;
 
 	if (start_pass(&pass))
-		count_unmeasured(&pass, hook, 1,
-				 settings.scope == PROBE_CPUS || contexts_of(pass.task).first);
+		count_unmeasured(&pass, hook, 1, seems_in_scope(pass.task));
 	return 0;
 }
 

@@ -111,4 +111,10 @@ static __always_inline bool is_in_scope(struct task_struct *task)
 	return has_own_event(contexts.first) || has_own_event(contexts.second);
 }
 
+/* This is for a run that measures nothing, and must stay cheap: any profiler's task passes. */
+static __always_inline bool seems_in_scope(struct task_struct *task)
+{
+	return settings.scope == PROBE_TASKS ? contexts_of(task).first != NULL : is_in_scope(task);
+}
+
 #endif

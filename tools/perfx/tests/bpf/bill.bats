@@ -45,6 +45,23 @@ load bpf
 		and .count > 45000 and .count < 75000' stat.json
 }
 
+@test "what paused probes cost a task or a cgroup in the scope is on its bill" {
+	local scope
+
+	mkdir "$PERFX_STATE_DIR" /sys/fs/cgroup/faulting
+	# At a millisecond each, such runs dwarf the rest of listening, which is about 3 ms.
+	jq '.listening.idle_run.ns = 1e6' "$BATS_TEST_DIRNAME/../data/calibration-bpf.json" \
+		>"$(perfx calibrate --path)"
+	for scope in '' '-G faulting'; do
+		# shellcheck disable=SC2086 # the option is two words, or none
+		perfx stat -e page-faults $scope --show-overhead --format=json -o "stat${scope:+-cgroup}.json" -- \
+			sh -c 'echo $$ >/sys/fs/cgroup/faulting/cgroup.procs; exec truth-workload faults 30000 0'
+	done
+	rm -r "$PERFX_STATE_DIR"
+	jq -c '.overhead.kinds.swevent' stat.json stat-cgroup.json
+	jq -es 'length == 2 and all(.overhead.kinds.swevent | .sampled and .listening_ns > 100e6)' stat.json stat-cgroup.json
+}
+
 @test "a lower rate is not said to save the time that perfx spends on the probes' windows" {
 	perfx record -q -e cpu-clock -F 500 -- taskset 1 truth-workload ping-pong 4000 0
 	bill_is '.kinds.sched.sampled and .kinds.timer.time_ns + .recorder_ns / 4 >
