@@ -43,6 +43,10 @@ void programs_read_events(struct programs *programs, GArray *events)
 {
 }
 
+void programs_reread_events(struct programs *programs, GArray *events)
+{
+}
+
 int programs_wakeup_fd(const struct programs *programs)
 {
 	return -1;

@@ -33,7 +33,8 @@ struct probes {
 	struct probe_control control;
 	enum window_state window;
 	uint32_t refused;
-	bool events_changed;
+	/* The sum of the CPUs' event_changes when @events was last listed. */
+	uint64_t event_changes;
 	uint64_t noted_at;
 	/* The thread's CPU clock, once it has started, and the last reading that was taken. */
 	bool has_cpu_clock;
@@ -50,6 +51,23 @@ static uint64_t labelled_number(const char *path, const char *label)
 	return found ? strtoull(found + strlen(label), NULL, 10) : 0;
 }
 
+/* Returns false if the events were not read, since nobody needs them. The CPUs are read first. */
+static bool read_events(struct probes *probes)
+{
+	uint64_t changes = 0;
+
+	for (guint i = 0; i < probes->cpus->len; i++)
+		changes += g_array_index(probes->cpus, struct probe_cpu, i).event_changes;
+	if (changes != probes->event_changes)
+		programs_read_events(probes->programs, probes->events);
+	else if (probes->keeps_accounts)
+		programs_reread_events(probes->programs, probes->events);
+	else
+		return false;
+	probes->event_changes = changes;
+	return true;
+}
+
 static void read_maps(struct probes *probes, bool with_paces)
 {
 	uint64_t paces[NR_PACES] = { 0 };
@@ -64,11 +82,8 @@ static void read_maps(struct probes *probes, bool with_paces)
 		reading.paces = paces;
 	}
 	programs_read_cpus(probes->programs, probes->cpus);
-	if (probes->keeps_accounts || probes->events_changed) {
-		programs_read_events(probes->programs, probes->events);
+	if (read_events(probes))
 		reading.events = probes->events;
-		probes->events_changed = false;
-	}
 	probe_totals_update(probes->totals, &reading);
 	/* Taking the accounts is what frees those of closed events. */
 	if (reading.events && !probes->keeps_accounts)
@@ -126,9 +141,6 @@ static void follow_budget(struct probes *probes, unsigned int passes)
 
 static void follow_events(struct probes *probes, uint32_t causes)
 {
-	g_mutex_lock(&probes->lock);
-	probes->events_changed = true;
-	g_mutex_unlock(&probes->lock);
 	probes->wanted |= causes;
 	attach(probes, probes->budget.state == WINDOW_CLOSED ? causes & ~WINDOWED_SLOTS : causes);
 }
@@ -219,7 +231,6 @@ struct probes *probes_open(const struct counters *counters, bool accounts, GErro
 	probes->totals = probe_totals_new(scope_of(counters));
 	probes->cpus = g_array_new(false, false, sizeof(struct probe_cpu));
 	probes->events = g_array_new(false, false, sizeof(struct probe_event));
-	probes->events_changed = true;
 	g_mutex_init(&probes->lock);
 	probes->wanted = enter_state(probes, WINDOW_OPEN) | watchdog_causes();
 	attach(probes, probes->wanted);

@@ -346,6 +346,13 @@ void programs_read_cpus(struct programs *programs, GArray *cpus)
 		g_array_set_size(cpus, 0);
 }
 
+static void append_event(GArray *events, int map, const struct probe_event *event)
+{
+	g_array_append_vals(events, event, 1);
+	if (event->flags & PROBE_EVENT_CLOSED)
+		bpf_map_delete_elem(map, &event->account.id);
+}
+
 void programs_read_events(struct programs *programs, GArray *events)
 {
 	g_autofree struct probe_event *batch = g_new(struct probe_event, EVENTS_PER_BATCH);
@@ -360,11 +367,28 @@ void programs_read_events(struct programs *programs, GArray *events)
 		result = bpf_map_lookup_batch(map, &position, &position, ids, batch, &count, NULL);
 		if (result && result != -ENOENT)
 			return;
-		g_array_append_vals(events, batch, count);
-		for (uint32_t i = 0; i < count; i++) {
-			if (batch[i].flags & PROBE_EVENT_CLOSED)
-				bpf_map_delete_elem(map, &ids[i]);
-		}
+		for (uint32_t i = 0; i < count; i++)
+			append_event(events, map, &batch[i]);
+	}
+}
+
+/* A batch visits every bucket of the map, which takes as long as a thousand single look-ups. */
+void programs_reread_events(struct programs *programs, GArray *events)
+{
+	g_autoptr(GArray) known = NULL;
+	int map = programs->maps[MAP_EVENTS];
+	struct probe_event event;
+
+	if (events->len > EVENTS_PER_BATCH) {
+		programs_read_events(programs, events);
+		return;
+	}
+	known = g_array_copy(events);
+	g_array_set_size(events, 0);
+	for (guint i = 0; i < known->len; i++) {
+		if (!bpf_map_lookup_elem(
+			    map, &g_array_index(known, struct probe_event, i).account.id, &event))
+			append_event(events, map, &event);
 	}
 }
 

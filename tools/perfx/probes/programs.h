@@ -38,6 +38,8 @@ void programs_set_control(struct programs *programs, struct probe_control contro
 void programs_read_cpus(struct programs *programs, GArray *cpus);
 /* Fills @events with each struct probe_event. One that is closed is given only once. */
 void programs_read_events(struct programs *programs, GArray *events);
+/* The same, but quicker, if no event has been added since @events was filled. */
+void programs_reread_events(struct programs *programs, GArray *events);
 
 struct wakeups {
 	/* How often the windowed hooks were passed. */

@@ -88,6 +88,14 @@ static __always_inline void describe_owner(struct probe_event *entry, struct tas
 		entry->flags |= PROBE_EVENT_OWN;
 }
 
+static __always_inline void count_event_change(void)
+{
+	struct probe_cpu *cpu = only_element(&cpus);
+
+	if (cpu)
+		__sync_fetch_and_add(&cpu->event_changes, 1);
+}
+
 /* @holder stands in for the event's opener, if that thread has exited. Returns its causes. */
 static __always_inline __u32 add_event(struct perf_event *event, struct task_struct *holder)
 {
@@ -113,6 +121,7 @@ static __always_inline __u32 add_event(struct perf_event *event, struct task_str
 	entry.causes = event_causes(&attr, call != NULL, on_task, on_cgroup);
 	describe_owner(&entry, owner ? owner : holder);
 	bpf_map_update_elem(&events, &entry.account.id, &entry, BPF_NOEXIST);
+	count_event_change();
 	return entry.causes;
 }
 
@@ -152,6 +161,7 @@ int BPF_PROG(perfx_release, struct perf_event *event)
 	if (!entry)
 		return 0;
 	entry->flags |= PROBE_EVENT_CLOSED;
+	count_event_change();
 	wake_perfx(entry->causes | SLOT_BIT(PERF_CONTROL_OVERHEAD));
 	return 0;
 }

@@ -102,6 +102,8 @@ struct probe_cpu {
 	struct slot_totals totals[NR_SLOTS];
 	__u64 buckets[PERF_OVERHEAD_BUCKETS];
 	__u64 windowed_passes;
+	/* How many events have been added to the map "events" here, or marked as closed. */
+	__u64 event_changes;
 	/* The time of all operations so far. Its growth during one of them is what was nested. */
 	__u64 billed;
 	/* The token of the outermost open section, or 0. */
