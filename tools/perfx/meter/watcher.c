@@ -67,7 +67,8 @@ struct watcher *watcher_start(enum overhead_source source, GError **error)
 	watcher->processes = process_costs_new();
 	/* The first search for the programs' holders is set-up. */
 	bpf_costs_poll(watcher->programs);
-	if (!counters_enable(watcher->counters, error))
+	/* Switching another profiler's cgroup events also switches the CPU's enabled ones. */
+	if (meter_listens(watcher->meter) && !counters_enable(watcher->counters, error))
 		return NULL;
 	meter_start(watcher->meter, watcher->counters);
 	/* The accounts count from their first reading, so the listeners must count from there too. */
