@@ -129,7 +129,7 @@ static gpointer run_phase(gpointer data)
 
 	/* Its copies would outlive the join, and keep the probes attached into the next phase. */
 	if (has_own_table)
-		syscall(SYS_close_range, 0, UINT_MAX, 0);
+		syscall(__NR_close_range, 0, UINT_MAX, 0);
 	return GINT_TO_POINTER(done);
 }
 
