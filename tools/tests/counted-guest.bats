@@ -39,9 +39,10 @@ perfx report -i /tmp/perf.data --show-overhead >payers.txt
 
 mkdir -p /var/lib/perfx/recordings /var/lib/perfx/pprof
 sh /tmp/unit-command 2>unit.said &
+# Samples can be 100 ms apart here, so each spin lasts for two of them.
 for _ in 1 2 3; do
 	sleep 15
-	"$WORKLOADS/places" user 30 >/dev/null
+	"$WORKLOADS/places" user 200 >/dev/null
 done
 kill $!
 wait $!
