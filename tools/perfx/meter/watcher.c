@@ -71,7 +71,7 @@ struct watcher *watcher_start(enum overhead_source source, GError **error)
 	if (meter_listens(watcher->meter) && !counters_enable(watcher->counters, error))
 		return NULL;
 	meter_start(watcher->meter, watcher->counters);
-	/* The accounts count from their first reading, so the listeners must count from there too. */
+	/* The accounts count from their first reading, so the listeners must too. */
 	meter_skip_totals(watcher->meter);
 	reading = meter_accounts(watcher->meter, error);
 	if (!reading)
