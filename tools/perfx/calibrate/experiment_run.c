@@ -17,6 +17,7 @@
 #define LONG_RUN_NS (20 * NS_PER_MS)
 #define SPIN_RUN_NS (5 * NS_PER_MS)
 #define STEP_RUN_NS (4 * NS_PER_MS)
+#define BRIEF_RUN_NS (500 * NS_PER_US)
 /* These limit the length of one phase. */
 #define SPIN_TOTAL_NS (40 * NS_PER_MS)
 #define LONG_TOTAL_NS (120 * NS_PER_MS)
@@ -243,8 +244,8 @@ static bool read_totals(const struct experiment *experiment, const struct experi
 }
 
 static bool time_run(struct experiment *experiment, struct experiment_events *opened,
-		     const struct calibration *known, struct observations *observations,
-		     GError **error)
+		     const struct calibration *known, uint64_t duration_ns,
+		     struct observations *observations, GError **error)
 {
 	size_t i = observations->timings.count;
 	struct overhead_totals before, measured;
@@ -253,7 +254,7 @@ static bool time_run(struct experiment *experiment, struct experiment_events *op
 	struct loop_timing timing;
 
 	if (!read_totals(experiment, opened, &before, error) ||
-	    !loop_run(&experiment->loop, run_ns(&experiment->loop), &timing, error) ||
+	    !loop_run(&experiment->loop, duration_ns, &timing, error) ||
 	    !read_totals(experiment, opened, &measured, error))
 		return false;
 	overhead_subtract(&measured, &before);
@@ -271,6 +272,30 @@ static bool time_run(struct experiment *experiment, struct experiment_events *op
 	return true;
 }
 
+/*
+ * Operations fill most of LOOP_FORK, so the softirqs that free its events mostly interrupt one, and
+ * are measured with it. In a workload they seldom do. So the measured times of @observations become
+ * the median of runs that are too brief for most to hold such a softirq.
+ */
+static bool leave_out_freeing(struct experiment *experiment, struct experiment_events *opened,
+			      const struct calibration *known, struct observations *observations,
+			      GError **error)
+{
+	struct observations brief = { 0 };
+	double usual_ns;
+
+	for (size_t i = 0; i < EXPERIMENT_MAX_RUNS; i++) {
+		if (!time_run(experiment, opened, known, BRIEF_RUN_NS, &brief, error))
+			return false;
+	}
+	usual_ns = stats_median(brief.measured_ns, brief.timings.count);
+	for (size_t i = 0; i < observations->timings.count; i++) {
+		observations->explained_ns[i] -= observations->measured_ns[i] - usual_ns;
+		observations->measured_ns[i] = usual_ns;
+	}
+	return true;
+}
+
 static bool time_runs(struct experiment *experiment, struct experiment_events *opened,
 		      const struct calibration *known, struct observations *observations,
 		      GError **error)
@@ -281,14 +306,17 @@ static bool time_runs(struct experiment *experiment, struct experiment_events *o
 		return false;
 	experiment_events_drain(opened, &timing);
 	for (size_t i = 0; i < max_runs(&experiment->loop); i++) {
-		if (!time_run(experiment, opened, known, observations, error))
+		if (!time_run(experiment, opened, known, run_ns(&experiment->loop), observations,
+			      error))
 			return false;
 
 		if (timings_agree(&observations->timings, AGREEMENT))
 			break;
 	}
-	return observations->timings.count ||
-	       fail(error, ENODATA, "the test loop did not cause that work");
+	if (!observations->timings.count)
+		return fail(error, ENODATA, "the test loop did not cause that work");
+	return experiment->loop.kind != LOOP_FORK || !experiment->listen ||
+	       leave_out_freeing(experiment, opened, known, observations, error);
 }
 
 static bool events_phase(struct phase *phase)
