@@ -9,13 +9,10 @@ static void resize(struct trie *trie, unsigned int slot_bits)
 		g_error("more than 2^31 distinct call paths");
 	g_free(trie->slots);
 	trie->slot_bits = slot_bits;
-	trie->slots = g_new0(struct trie_slot, (size_t)1 << slot_bits);
+	trie->slots = g_new0(uint32_t, (size_t)1 << slot_bits);
 	trie->nodes = g_renew(struct trie_node, trie->nodes, (size_t)1 << (slot_bits - 1));
-	for (uint32_t node = 1; node < trie->count; node++) {
-		struct trie_slot slot = { trie->nodes[node].parent, trie->nodes[node].label, node };
-
-		*trie_slot(trie, slot.parent, slot.label) = slot;
-	}
+	for (uint32_t node = 1; node < trie->count; node++)
+		*trie_slot(trie, trie->nodes[node].parent, trie->nodes[node].label) = node;
 }
 
 void trie_init(struct trie *trie)
@@ -32,12 +29,12 @@ void trie_clear(struct trie *trie)
 	g_free(trie->slots);
 }
 
-uint32_t trie_add(struct trie *trie, struct trie_slot *slot, uint32_t parent, uint32_t label)
+uint32_t trie_add(struct trie *trie, uint32_t *slot, uint32_t parent, uint32_t label)
 {
 	uint32_t node = trie->count++;
 
 	trie->nodes[node] = (struct trie_node){ .parent = parent, .label = label };
-	*slot = (struct trie_slot){ parent, label, node };
+	*slot = node;
 	if (trie->count == (size_t)1 << (trie->slot_bits - 1))
 		resize(trie, trie->slot_bits + 1);
 	return node;

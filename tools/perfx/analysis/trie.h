@@ -35,13 +35,6 @@ struct trie_links {
 	uint32_t first_child, next_sibling;
 };
 
-/* A slot repeats its node's key, so that a search waits for memory once and not twice. */
-struct trie_slot {
-	uint32_t parent, label;
-	/* This is 0 in an empty slot. */
-	uint32_t node;
-};
-
 struct trie {
 	struct trie_node *nodes;
 	uint32_t count;
@@ -49,7 +42,7 @@ struct trie {
 	struct trie_links *links;
 
 	/* Until then, this open hash table finds the nodes. It is at most half full. */
-	struct trie_slot *slots;
+	uint32_t *slots;
 	unsigned int slot_bits;
 };
 
@@ -59,7 +52,7 @@ void trie_clear(struct trie *trie);
 void trie_finish(struct trie *trie);
 
 /* Only trie_child() calls this. */
-uint32_t trie_add(struct trie *trie, struct trie_slot *slot, uint32_t parent, uint32_t label);
+uint32_t trie_add(struct trie *trie, uint32_t *slot, uint32_t parent, uint32_t label);
 
 /* Returns the index where the search for this node starts. */
 static inline size_t trie_first_slot(const struct trie *trie, uint32_t parent, uint32_t label)
@@ -70,24 +63,25 @@ static inline size_t trie_first_slot(const struct trie *trie, uint32_t parent, u
 }
 
 /* Returns the slot that holds this node, or the empty one where it belongs. */
-static inline struct trie_slot *trie_slot(const struct trie *trie, uint32_t parent, uint32_t label)
+static inline uint32_t *trie_slot(const struct trie *trie, uint32_t parent, uint32_t label)
 {
 	size_t mask = ((size_t)1 << trie->slot_bits) - 1;
 
 	for (size_t at = trie_first_slot(trie, parent, label);; at = (at + 1) & mask) {
-		struct trie_slot *slot = &trie->slots[at];
+		uint32_t node = trie->slots[at];
 
-		if ((slot->parent == parent && slot->label == label) || !slot->node)
-			return slot;
+		if (!node ||
+		    (trie->nodes[node].parent == parent && trie->nodes[node].label == label))
+			return &trie->slots[at];
 	}
 }
 
 /* Finds or adds a child, which may move the nodes. It is inline, as it runs for every frame. */
 static inline uint32_t trie_child(struct trie *trie, uint32_t parent, uint32_t label)
 {
-	struct trie_slot *slot = trie_slot(trie, parent, label);
+	uint32_t *slot = trie_slot(trie, parent, label);
 
-	return G_LIKELY(slot->node) ? slot->node : trie_add(trie, slot, parent, label);
+	return G_LIKELY(*slot) ? *slot : trie_add(trie, slot, parent, label);
 }
 
 #endif

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "analysis/trie_batch.h"
 
-static const struct trie_slot *next_slot(const struct trie_batch *batch, const struct trie *trie,
-					 const struct trie_path *path)
+static const uint32_t *next_slot(const struct trie_batch *batch, const struct trie *trie,
+				 const struct trie_path *path)
 {
 	return &trie->slots[trie_first_slot(trie, path->node, batch->labels[path->next])];
 }
@@ -24,6 +24,8 @@ unsigned int trie_batch_descend(struct trie_batch *batch, struct trie *trie)
 		}
 		for (unsigned int i = 0; i < nr_going; i++)
 			__builtin_prefetch(next_slot(batch, trie, going[i]));
+		for (unsigned int i = 0; i < nr_going; i++)
+			__builtin_prefetch(&trie->nodes[*next_slot(batch, trie, going[i])]);
 		for (unsigned int i = 0; i < nr_going; i++)
 			going[i]->node =
 				trie_child(trie, going[i]->node, batch->labels[going[i]->next++]);

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Several paths that go down a trie together. Each step of one path waits for a load from
+ * Several paths that go down a trie together. Each step of one path waits for two loads from
  * memory, but those of different paths can overlap. Siblings get the same order as if the paths
  * went one by one.
  */

@@ -4,28 +4,20 @@
 /* The search looks back over this many nested symbols for a function that encloses them. */
 #define NESTED_MAX 8
 
-/* Returns how many entries start at or before @address. */
-static size_t count_until(const struct symtab *table, uint64_t address)
-{
-	const struct symtab_entry *low = table->entries;
-
-	if (!table->count)
-		return 0;
-	/* A branch would often be mispredicted, so fetch both ways and choose without one. */
-	for (size_t left = table->count, half; (half = left / 2); left -= half) {
-		__builtin_prefetch(low + half / 2);
-		__builtin_prefetch(low + half + half / 2);
-		low = low[half].start <= address ? low + half : low;
-	}
-	return low - table->entries + (low->start <= address);
-}
-
 const struct symtab_entry *symtab_find(const struct symtab *table, uint64_t address)
 {
-	size_t count = count_until(table, address);
+	size_t low = 0, high = table->count;
 
-	for (size_t back = 1; back <= count && back <= NESTED_MAX; back++) {
-		const struct symtab_entry *entry = &table->entries[count - back];
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (table->entries[middle].start <= address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	for (size_t back = 1; back <= low && back <= NESTED_MAX; back++) {
+		const struct symtab_entry *entry = &table->entries[low - back];
 
 		if (address - entry->start < entry->size)
 			return entry;
